@@ -1,0 +1,59 @@
+#include "base/error.h"
+
+#include <errno.h>
+
+#define FORMATTED(format)                                                                          \
+    ({                                                                                             \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        char *text_ = xvasprintf(format, arguments_);                                              \
+        va_end(arguments_);                                                                        \
+        text_;                                                                                     \
+    })
+
+static struct error *error_make(char *message, bool is_usage)
+{
+    struct error *error = xmalloc(sizeof *error);
+    error->message = message;
+    error->is_usage = is_usage;
+    return error;
+}
+
+struct error *error_new(const char *format, ...)
+{
+    return error_make(FORMATTED(format), false);
+}
+
+struct error *error_usage(const char *format, ...)
+{
+    return error_make(FORMATTED(format), true);
+}
+
+struct error *error_errno(const char *format, ...)
+{
+    int cause = errno;
+    SCOPED(heap) char *what = FORMATTED(format);
+    return error_make(xasprintf("%s: %s", what, strerror(cause)), false);
+}
+
+struct error *error_wrap(struct error *error, const char *format, ...)
+{
+    SCOPED(heap) char *context = FORMATTED(format);
+    SCOPED(heap) char *cause = error->message;
+    error->message = xasprintf("%s: %s", context, cause);
+    return error;
+}
+
+void error_free(struct error *error)
+{
+    if (error)
+        free(error->message);
+    free(error);
+}
+
+bool succeeded(struct error *error)
+{
+    bool fine = !error;
+    error_free(error);
+    return fine;
+}

@@ -1,0 +1,25 @@
+/* Filters a stack snapshot and codes it against the same thread's last one; also call chains. */
+#pragma once
+
+#include "stream/words.h"
+
+/* A thread's last snapshot, as both sides remember it. Zeroed, it makes the next one whole. */
+struct snapshot_memory {
+    const struct arch *arch;
+    uint64_t sp, start, size;
+    word_list registers, words;
+};
+
+void snapshot_memory_cleanup(struct snapshot_memory *memory);
+
+/* `scratch` only saves allocations. */
+void snapshot_encode(struct buffer *out, const struct snapshot *snapshot, struct code_namer namer,
+                     struct snapshot_memory *memory, word_list *scratch);
+/* The snapshot's words stay valid until `memory` changes. Bad input fails the reader. */
+void snapshot_decode(struct reader *in, const u64_vector *mapping_starts,
+                     struct snapshot_memory *memory, word_list *scratch, struct snapshot *snapshot);
+
+void chain_encode(struct buffer *out, struct chain chain, const struct code_namer *namer,
+                  word_list *scratch);
+struct chain chain_decode(struct reader *in, const u64_vector *mapping_starts, word_list *scratch,
+                          u64_vector *addresses);

@@ -1,0 +1,20 @@
+/*
+ * The parent of a launched program. It outlives the collector: if that dies it ends the program
+ * and all its descendants, and if told to let go it drains their output so that they can run on.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* One byte each, from the collector. The keeper answers only with the program's wait status. */
+enum keeper_order { KEEPER_END_PROGRAM = 'E', KEEPER_LET_GO = 'L' };
+
+struct keeper {
+    int socket;
+    pid_t program;
+    int outputs[2];               /* the read ends of the program's pipes, or -1 */
+    const char *upload_directory; /* removed once the program is gone; may be NULL */
+};
+
+_Noreturn void keeper_run(struct keeper keeper);

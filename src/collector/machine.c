@@ -1,0 +1,49 @@
+#include "collector/machine.h"
+
+#include "base/io.h"
+#include "collector/procfs.h"
+#include "collector/registers.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+static void put_number(struct encoder *encoder, const char *key, uint64_t number)
+{
+    SCOPED(heap) char *text = xasprintf("%" PRIu64, number);
+    encoder_property(encoder, key, text);
+}
+
+/* Each architecture has its own words for it. */
+static char *cpu_model(void)
+{
+    static const char *const keys[] = {"model name", "uarch", "isa"};
+    SCOPED(heap) char *implementer = procfs_field("/proc/cpuinfo", "CPU implementer");
+    SCOPED(heap) char *part = procfs_field("/proc/cpuinfo", "CPU part");
+    if (implementer && part)
+        return xasprintf("Arm, implementer %s, part %s", implementer, part);
+    char *model = NULL;
+    for (size_t i = 0; !model && i < COUNT_OF(keys); i++)
+        model = procfs_field("/proc/cpuinfo", keys[i]);
+    return model;
+}
+
+void machine_describe(struct encoder *encoder, const struct request *request)
+{
+    enum { COMMAND_LIMIT = 4096 };
+    struct utsname system = {0};
+    uname(&system);
+    SCOPED(vector) u32_vector cpus = {0};
+    procfs_online_cpus(&cpus);
+    SCOPED(heap) char *model = cpu_model();
+    SCOPED(heap) char *command = string_list_quote(&request->arguments);
+    if (strlen(command) > COMMAND_LIMIT)
+        memcpy(command + COMMAND_LIMIT - 3, "...", 4);
+    encoder_property(encoder, "analysis", request->analysis);
+    encoder_property(encoder, "command", command);
+    encoder_property(encoder, "arch", native_arch()->name);
+    encoder_property(encoder, "kernel", system.release);
+    encoder_property(encoder, "hostname", system.nodename);
+    encoder_property(encoder, "cpu_model", model);
+    put_number(encoder, "cpu_count", cpus.count);
+    put_number(encoder, "start_time_ns", wall_clock_ns());
+}

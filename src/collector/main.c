@@ -1,0 +1,46 @@
+#include "base/digest.h"
+#include "base/io.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "collector/registers.h"
+#include "collector/serve.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* The host reuses a collector only if this is the hash of the one that it would send. */
+static int identify(const char *own_path)
+{
+    SCOPED(buffer) struct buffer self = {0};
+    SCOPED(error) struct error *error = file_read(own_path, &self);
+    if (error) {
+        fprintf(stderr, "sonde-collector: %s\n", error->message);
+        return 1;
+    }
+    SCOPED(heap) char *hash = sha256_hex(buffer_bytes(&self));
+    puts(hash);
+    return 0;
+}
+
+int main(int count, char **arguments)
+{
+    const char *action = count > 1 ? arguments[1] : "";
+    uint64_t fd;
+    if (count == 2 && text_equal(action, "version")) {
+        printf("sonde-collector " SONDE_VERSION " (%s)\n", native_arch()->name);
+        return 0;
+    }
+    if (count == 2 && text_equal(action, "identify"))
+        return identify(arguments[0]);
+    /* Errors have gone to the host, which prints them. */
+    if (count == 2 && text_equal(action, "serve"))
+        return !succeeded(serve(STDIN_FILENO, STDOUT_FILENO));
+    if (count == 3 && text_equal(action, "serve") && text_to_u64(arguments[2], &fd) &&
+        fcntl((int)fd, F_SETFD, FD_CLOEXEC) == 0)
+        return !succeeded(serve((int)fd, (int)fd));
+    fputs("sonde-collector is started by 'sonde collect'.\n"
+          "Usage: sonde-collector version | identify | serve [DESCRIPTOR]\n",
+          stderr);
+    return 2;
+}

@@ -1,0 +1,151 @@
+#include "collector/perf_records.h"
+
+#include "collector/registers.h"
+
+uint64_t perf_sample_type(const struct perf_parser *parser)
+{
+    uint64_t type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+    if (parser->stack_size)
+        type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    return type;
+}
+
+uint64_t perf_side_band_type(void)
+{
+    return PERF_SAMPLE_TIME;
+}
+
+uint64_t perf_sample_time(const struct perf_parser *parser, const struct perf_record *record)
+{
+    struct reader body = reader_at(record->body, PERF_SAMPLE_PREFIX_SIZE - 8);
+    return reader_u64(&body) + parser->clock_offset_ns;
+}
+
+uint64_t perf_side_band_time(const struct perf_parser *parser, const struct perf_record *record)
+{
+    struct reader body = reader_at(record->body, record->body.size - 8);
+    return reader_u64(&body) + parser->clock_offset_ns;
+}
+
+uint64_t perf_lost_count(const struct perf_record *record)
+{
+    struct reader body = reader_at(record->body, 8);
+    return reader_u64(&body);
+}
+
+static struct task_ids read_ids(struct reader *body)
+{
+    struct task_ids ids = {.pid = reader_u32(body)};
+    ids.tid = reader_u32(body);
+    return ids;
+}
+
+static struct chain read_kernel_chain(struct perf_parser *parser, struct reader *body)
+{
+    parser->chain.count = 0;
+    for (uint64_t left = reader_u64(body); left && !body->failed; left--) {
+        uint64_t address = reader_u64(body);
+        if (address < PERF_CONTEXT_FIRST)
+            vector_push(&parser->chain, address);
+    }
+    return (struct chain){parser->chain.items, parser->chain.count};
+}
+
+static bool read_snapshot(struct reader *body, struct snapshot *snapshot)
+{
+    uint64_t abi = reader_u64(body);
+    if (abi == PERF_REGS_NONE)
+        return false;
+    snapshot->arch = perf_registers_read(body, abi == PERF_REGS_32, &snapshot->registers);
+    if (!snapshot->arch)
+        return false;
+    /* The kernel takes the room for a long call chain from the stack's share. */
+    struct bytes room = reader_bytes(body, reader_u64(body));
+    uint64_t copied = room.size ? reader_u64(body) : 0;
+    snapshot->start = snapshot->registers.values[snapshot->arch->sp_register];
+    snapshot->memory = room.data;
+    snapshot->size = MIN(copied, room.size);
+    snapshot->end = copied && copied >= room.size ? SNAPSHOT_FULL : SNAPSHOT_UNREADABLE;
+    return !body->failed;
+}
+
+void perf_parse_sample(struct perf_parser *parser, const struct perf_record *record, uint32_t cpu)
+{
+    struct reader body = reader_of(record->body);
+    uint64_t pc = reader_u64(&body);
+    struct task_ids ids = read_ids(&body);
+    struct event_value value = {0, parser->period_ns};
+    struct sample sample = {.time_ns = reader_u64(&body) + parser->clock_offset_ns,
+                            .cpu = cpu,
+                            .values = &value,
+                            .value_count = 1};
+    reader_u64(&body); /* the event's id */
+    struct snapshot snapshot;
+    bool is_user = (record->misc & PERF_MISC_MODE_MASK) == PERF_MISC_USER, has_snapshot = false;
+    if (parser->stack_size) {
+        sample.stack.kernel = read_kernel_chain(parser, &body);
+        has_snapshot = read_snapshot(&body, &snapshot);
+    }
+    if (is_user)
+        sample.stack.kernel.count = 0;
+    else if (!sample.stack.kernel.count)
+        sample.stack.kernel = (struct chain){&pc, 1};
+    if (is_user && !has_snapshot)
+        sample.stack.user = (struct chain){&pc, 1};
+    sample.stack.is_cut = !parser->stack_size || (is_user && !has_snapshot);
+    recorder_sample(parser->recorder, recorder_thread(parser->recorder, ids, sample.time_ns),
+                    sample, has_snapshot ? &snapshot : NULL);
+}
+
+static void parse_mapping(struct recorder *recorder, const struct perf_record *record,
+                          uint64_t time_ns)
+{
+    enum { BUILD_ID_ROOM = 20 };
+    struct reader body = reader_of(record->body);
+    struct task_ids ids = read_ids(&body);
+    struct mapped_file file = {.pid = ids.tid, .time_ns = time_ns, .start = reader_u64(&body)};
+    file.end = file.start + reader_u64(&body);
+    file.file_offset = reader_u64(&body);
+    if (record->type == PERF_RECORD_MMAP2 && record->misc & PERF_MISC_BUILD_ID) {
+        size_t size = reader_u32(&body) & 0xff;
+        struct bytes id = reader_bytes(&body, BUILD_ID_ROOM);
+        file.build_id =
+            identity_make(IDENTITY_BUILD_ID, (struct bytes){id.data, MIN(size, id.size)});
+    } else if (record->type == PERF_RECORD_MMAP2) {
+        reader_u64(&body); /* device */
+        file.inode = reader_u64(&body);
+        reader_u64(&body); /* generation */
+    }
+    if (record->type == PERF_RECORD_MMAP2)
+        reader_u64(&body); /* protection and flags */
+    file.path = reader_c_string(&body);
+    if (!body.failed)
+        recorder_map(recorder, ids, &file);
+}
+
+void perf_parse_side_band(struct perf_parser *parser, const struct perf_record *record)
+{
+    struct recorder *recorder = parser->recorder;
+    struct reader body = reader_of(record->body);
+    uint64_t time_ns = perf_side_band_time(parser, record);
+    if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
+        parse_mapping(recorder, record, time_ns);
+    } else if (record->type == PERF_RECORD_COMM) {
+        struct task_ids ids = read_ids(&body);
+        const char *name = reader_c_string(&body);
+        if (record->misc & PERF_MISC_COMM_EXEC)
+            recorder_exec(recorder, ids, name, time_ns);
+        else
+            recorder_rename(recorder, ids, name, time_ns);
+    } else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) {
+        struct task_ids child, parent;
+        child.pid = reader_u32(&body);
+        parent.pid = reader_u32(&body);
+        child.tid = reader_u32(&body);
+        parent.tid = reader_u32(&body);
+        if (record->type == PERF_RECORD_FORK)
+            recorder_fork(recorder, child, parent, time_ns);
+        else
+            recorder_exit(recorder, child, time_ns);
+    }
+}

@@ -1,0 +1,112 @@
+#include "collector/procfs.h"
+
+#include "base/io.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+char *procfs_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    SCOPED(heap) char *path = xvasprintf(format, arguments);
+    va_end(arguments);
+    char *text = file_read_text(path);
+    if (text)
+        text[strcspn(text, "\n")] = 0;
+    return text;
+}
+
+int64_t procfs_number(const char *path, int64_t fallback)
+{
+    SCOPED(heap) char *text = procfs_line("%s", path);
+    return text && *text ? strtoll(text, NULL, 10) : fallback;
+}
+
+char *procfs_field(const char *path, const char *key)
+{
+    SCOPED(heap) char *text = file_read_text(path);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        char *name = strsep(&line, ":");
+        if (line && text_equal(text_trim(name), key))
+            return xstrdup(text_trim(line));
+    }
+    return NULL;
+}
+
+void procfs_list_ids(const char *directory, u32_vector *ids)
+{
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return;
+    uint64_t id;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (text_to_u64(entry->d_name, &id))
+            vector_push(ids, (uint32_t)id);
+    closedir(listing);
+}
+
+void procfs_online_cpus(u32_vector *cpus)
+{
+    SCOPED(heap) char *online = procfs_line("/sys/devices/system/cpu/online");
+    if (online && text_to_number_list(online, cpus))
+        return;
+    /* Without /sys. Opening an event on a CPU that is offline fails harmlessly. */
+    SCOPED(heap) char *statistics = file_read_text("/proc/stat");
+    for (char *rest = statistics, *line; (line = strsep(&rest, "\n"));)
+        if (text_starts_with(line, "cpu") && line[3] != ' ')
+            vector_push(cpus, (uint32_t)strtoul(line + 3, NULL, 10));
+    for (long cpu = 0, count = cpus->count ? 0 : sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
+        vector_push(cpus, (uint32_t)cpu);
+}
+
+bool procfs_task_status(uint32_t tid, struct task_status *status)
+{
+    enum { STATE_FIELD = 0, PARENT_FIELD = 1, START_FIELD = 19 };
+    SCOPED(heap) char *path = xasprintf("/proc/%u/task/%u/stat", tid, tid);
+    SCOPED(heap) char *text = file_read_text(path);
+    const char *after_name = text ? strrchr(text, ')') : NULL;
+    SCOPED(string_list) string_list fields = {0};
+    string_list_split(&fields, after_name ? after_name + 1 : "", " ");
+    if (fields.count <= START_FIELD)
+        return false;
+    status->state = fields.items[STATE_FIELD][0];
+    status->parent_pid = (uint32_t)strtoul(fields.items[PARENT_FIELD], NULL, 10);
+    status->start_ticks = strtoull(fields.items[START_FIELD], NULL, 10);
+    return true;
+}
+
+/* "start-end perms offset major:minor inode   path" */
+static bool parse_mapping(char *line, struct mapped_file *file)
+{
+    char *fields[5];
+    FOR_EACH_IN_ARRAY (field, fields)
+        *field = strsep(&line, " ");
+    if (!fields[4] || !strchr(fields[1], 'x'))
+        return false;
+    char *dash;
+    file->start = strtoull(fields[0], &dash, 16);
+    file->end = *dash ? strtoull(dash + 1, NULL, 16) : 0;
+    file->file_offset = strtoull(fields[2], NULL, 16);
+    file->inode = strtoull(fields[4], NULL, 10);
+    file->path = line ? line + strspn(line, " ") : "";
+    return true;
+}
+
+void procfs_each_mapping(uint32_t pid, void (*visit)(void *context, const struct mapped_file *file),
+                         void *context)
+{
+    SCOPED(heap) char *path = xasprintf("/proc/%u/maps", pid);
+    FILE *maps = fopen(path, "re");
+    if (!maps)
+        return;
+    SCOPED(heap) char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
+        struct mapped_file file = {.pid = pid};
+        line[strcspn(line, "\n")] = 0;
+        if (parse_mapping(line, &file))
+            visit(context, &file);
+    }
+    fclose(maps);
+}

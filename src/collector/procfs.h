@@ -1,0 +1,36 @@
+/* What /proc and /sys say about processes and the machine. */
+#pragma once
+
+#include "base/text.h"
+#include "stream/identity.h"
+
+/* The first line of a file, or NULL. */
+char *procfs_line(const char *format, ...) PRINTF_LIKE(1, 2);
+/* A number that a file holds, or the fallback. */
+int64_t procfs_number(const char *path, int64_t fallback);
+/* The value of the first "key: value" line, as in cpuinfo and status, or NULL. */
+char *procfs_field(const char *path, const char *key);
+/* Adds the numeric names in a directory: the processes, or the threads of one. */
+void procfs_list_ids(const char *directory, u32_vector *ids);
+void procfs_online_cpus(u32_vector *cpus);
+
+struct task_status {
+    char state;
+    uint32_t parent_pid;
+    uint64_t start_ticks;
+};
+
+bool procfs_task_status(uint32_t tid, struct task_status *status);
+
+/* An executable mapping, from the kernel's records or from /proc. */
+struct mapped_file {
+    uint32_t pid;
+    uint64_t start, end, file_offset;
+    uint64_t inode;
+    struct identity build_id; /* newer kernels give this in place of the inode */
+    const char *path;
+    uint64_t time_ns; /* by the monotonic clock; 0 if it was mapped before the run */
+};
+
+void procfs_each_mapping(uint32_t pid, void (*visit)(void *context, const struct mapped_file *file),
+                         void *context);

@@ -1,0 +1,230 @@
+#include "collector/program.h"
+
+#include "base/io.h"
+#include "collector/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum launch_step { STEP_DIRECTORY, STEP_EXEC };
+
+struct launch_failure {
+    enum launch_step step;
+    int cause;
+};
+
+/* The children's ends of the descriptors in struct program. */
+struct far_ends {
+    int keeper, gate, pipes[3];
+};
+
+static void far_ends_cleanup(struct far_ends *ends)
+{
+    fd_cleanup(&ends->keeper);
+    fd_cleanup(&ends->gate);
+    FOR_EACH_IN_ARRAY (fd, ends->pipes)
+        fd_cleanup(fd);
+}
+
+static bool make_socket_pair(int *near, int *far)
+{
+    int fds[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) != 0)
+        return false;
+    *near = fds[0];
+    *far = fds[1];
+    return true;
+}
+
+static bool make_pipes(struct program *program, struct far_ends *far)
+{
+    for (int standard = 0; standard < 3; standard++) {
+        int fds[2];
+        if (pipe2(fds, O_CLOEXEC) != 0)
+            return false;
+        program->pipes[standard] = fds[standard == STDIN_FILENO];
+        far->pipes[standard] = fds[standard != STDIN_FILENO];
+        fd_set_nonblocking(program->pipes[standard]);
+    }
+    return true;
+}
+
+static _Noreturn void fail_launch(int gate, enum launch_step step)
+{
+    struct launch_failure failure = {step, errno};
+    send(gate, &failure, sizeof failure, MSG_NOSIGNAL);
+    _exit(127);
+}
+
+static _Noreturn void become_program(const struct request *request, const char *path,
+                                     const struct far_ends *far)
+{
+    for (int standard = 0; standard < 3; standard++)
+        if (far->pipes[standard] >= 0)
+            dup2(far->pipes[standard], standard);
+    /* The last resort, should the keeper be killed too. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    FOR_EACH (setting, &request->environment)
+        putenv(*setting);
+    pid_t pid = getpid();
+    char go;
+    if (send(far->gate, &pid, sizeof pid, MSG_NOSIGNAL) < 0 || read(far->gate, &go, 1) != 1)
+        _exit(127);
+    if (request->working_directory && chdir(request->working_directory) != 0)
+        fail_launch(far->gate, STEP_DIRECTORY);
+    execvp(path, request->arguments.items);
+    fail_launch(far->gate, STEP_EXEC);
+}
+
+static _Noreturn void become_keeper(struct program *program, const struct request *request,
+                                    const char *path, const char *upload_directory,
+                                    struct far_ends *far)
+{
+    fd_cleanup(&program->keeper);
+    fd_cleanup(&program->gate);
+    fd_cleanup(&program->pipes[STDIN_FILENO]);
+    /* With no terminal to share, leave the login's session and its hang-up behind. */
+    if (request->forwards_io)
+        setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t pid = fork();
+    if (pid == 0)
+        become_program(request, path, far);
+    if (pid < 0)
+        _exit(1);
+    int socket = fd_take(&far->keeper);
+    far_ends_cleanup(far);
+    for (int standard = 0; standard < 3; standard++)
+        close(standard);
+    keeper_run(
+        (struct keeper){socket, pid, {program->pipes[1], program->pipes[2]}, upload_directory});
+}
+
+/* A relative path means the same with and without a working directory for the program. */
+static char *program_path(const struct request *request, const char *upload_directory)
+{
+    const char *name = request->arguments.items[0];
+    if (request->runs_upload && upload_directory)
+        return path_join(upload_directory, path_base_name(name));
+    if (!request->working_directory || !strchr(name, '/') || access(name, F_OK) != 0)
+        return xstrdup(name);
+    SCOPED(heap) char *here = getcwd(NULL, 0);
+    return path_join(here ? here : "", name);
+}
+
+struct error *program_prepare(struct program *program, const struct request *request,
+                              const char *upload_directory, const int link_fds[2])
+{
+    SCOPED(far_ends) struct far_ends far = {-1, -1, {-1, -1, -1}};
+    SCOPED(heap) char *path = program_path(request, upload_directory);
+    if (!make_socket_pair(&program->keeper, &far.keeper) ||
+        !make_socket_pair(&program->gate, &far.gate) ||
+        (request->forwards_io && !make_pipes(program, &far)))
+        return error_errno("cannot make pipes for the program");
+    program->keeper_pid = fork();
+    if (program->keeper_pid == 0) {
+        close(link_fds[0]);
+        close(link_fds[1]);
+        become_keeper(program, request, path, upload_directory, &far);
+    }
+    if (program->keeper_pid < 0)
+        return error_errno("cannot start a process");
+    far_ends_cleanup(&far);
+    if (read(program->gate, &program->pid, sizeof program->pid) != sizeof program->pid)
+        return error_new("cannot start a process; check the limit on processes (ulimit -u)");
+    fd_set_nonblocking(program->keeper);
+    return NULL;
+}
+
+static struct error *explain_exec_failure(const struct request *request, int cause)
+{
+    const char *name = request->arguments.items[0];
+    bool exists = request->runs_upload || access(name, F_OK) == 0;
+    if (cause == ENOENT && exists && !request->runs_upload && !strchr(name, '/'))
+        return error_new("cannot run %s: it is not on PATH; write ./%s for the file here", name,
+                         name);
+    if (cause == ENOENT && exists)
+        return error_new(
+            "cannot run %s: its interpreter or dynamic loader is missing; build it for "
+            "this system's C library, or link it statically",
+            name);
+    if (cause == ENOENT)
+        return error_new("cannot run %s: no such program%s", name,
+                         request->forwards_io
+                             ? " on the target; check its path, or copy it there with --upload"
+                             : "; check its name and path");
+    if (cause == ENOEXEC)
+        return error_new("cannot run %s: it is not a program for this machine's CPU; check which "
+                         "compiler built it",
+                         name);
+    return error_new("cannot run %s: %s%s", name, strerror(cause),
+                     cause == EACCES ? "; it must be an executable file (chmod +x)" : "");
+}
+
+struct error *program_release(struct program *program, const struct request *request)
+{
+    struct launch_failure failure;
+    SCOPED(fd) int gate = fd_take(&program->gate);
+    send(gate, "", 1, MSG_NOSIGNAL);
+    if (read(gate, &failure, sizeof failure) != sizeof failure)
+        return NULL;
+    if (failure.step == STEP_DIRECTORY)
+        return error_new("cannot enter %s: %s; check --app-working-dir", request->working_directory,
+                         strerror(failure.cause));
+    return explain_exec_failure(request, failure.cause);
+}
+
+void program_check(struct program *program)
+{
+    if (!program->pid || program->has_ended)
+        return;
+    ssize_t size = read(program->keeper, &program->wait_status, sizeof program->wait_status);
+    if (size < 0 && errno == EAGAIN)
+        return;
+    program->has_ended = true;
+    if (size != sizeof program->wait_status) /* the keeper was killed, and took the program along */
+        program->wait_status = SIGKILL;
+}
+
+static void order(const struct program *program, enum keeper_order what)
+{
+    char byte = (char)what;
+    if (program->keeper >= 0)
+        send(program->keeper, &byte, 1, MSG_NOSIGNAL);
+}
+
+void program_end(struct program *program)
+{
+    order(program, KEEPER_END_PROGRAM);
+}
+
+void program_let_go(struct program *program)
+{
+    order(program, KEEPER_LET_GO);
+    program->is_let_go = true;
+}
+
+void program_describe_exit(const struct program *program, struct run_end *end)
+{
+    if (!program->has_ended)
+        return;
+    bool has_exited = WIFEXITED(program->wait_status);
+    end->exit_kind = has_exited ? EXIT_CODE : EXIT_SIGNAL;
+    end->exit_value =
+        (uint32_t)(has_exited ? WEXITSTATUS(program->wait_status) : WTERMSIG(program->wait_status));
+}
+
+void program_cleanup(struct program *program)
+{
+    fd_cleanup(&program->gate);
+    fd_cleanup(&program->keeper);
+    FOR_EACH_IN_ARRAY (fd, program->pipes)
+        fd_cleanup(fd);
+    if (program->keeper_pid > 0 && !program->is_let_go)
+        waitpid(program->keeper_pid, NULL, 0);
+}

@@ -1,0 +1,32 @@
+/* A launched program. It is held before exec until the sampler is ready for it. */
+#pragma once
+
+#include "stream/records.h"
+#include "stream/request.h"
+
+#include <sys/types.h>
+
+struct program {
+    pid_t pid, keeper_pid; /* 0 if nothing was launched */
+    int keeper;            /* readable when the program has ended */
+    int gate;
+    int pipes[3]; /* our ends of its standard descriptors, if they are forwarded, else -1 */
+    bool has_ended, is_let_go;
+    int wait_status;
+};
+
+#define NO_PROGRAM ((struct program){.keeper = -1, .gate = -1, .pipes = {-1, -1, -1}})
+
+/* `link_fds` are closed in the children, which must not keep the connection alive. */
+MUST_USE struct error *program_prepare(struct program *program, const struct request *request,
+                                       const char *upload_directory, const int link_fds[2]);
+/* Lets it call exec, and waits to see whether that worked. */
+MUST_USE struct error *program_release(struct program *program, const struct request *request);
+/* Notes an exit that the keeper has reported. Never waits. */
+void program_check(struct program *program);
+/* TERM and then KILL, to it and its descendants. */
+void program_end(struct program *program);
+/* Whatever is still running stays so when the collector exits. */
+void program_let_go(struct program *program);
+void program_describe_exit(const struct program *program, struct run_end *end);
+void program_cleanup(struct program *program);

@@ -1,0 +1,219 @@
+#include "collector/recorder.h"
+
+#include "base/io.h"
+
+/* A sample can trail its thread's exit record, on another CPU's ring or on the way out. */
+#define EXIT_GRACE_NS (250 * NS_PER_MS)
+#define MAPS_REREAD_NS (100 * NS_PER_MS)
+
+void recorder_open(struct recorder *recorder, const struct request *request, encoder_sink *sink,
+                   void *context)
+{
+    *recorder = (struct recorder){.request = request, .start_ns = monotonic_ns()};
+    recorder->encoder = encoder_new("linux", "monotonic", sink, context);
+    recorder->tasks = encoder_tasks(recorder->encoder);
+    recorder->catalog = catalog_new(recorder->encoder);
+}
+
+void recorder_cleanup(struct recorder *recorder)
+{
+    if (!recorder->encoder)
+        return;
+    catalog_free(recorder->catalog);
+    encoder_free(recorder->encoder);
+    vector_free(&recorder->ended_tids);
+}
+
+uint64_t recorder_time(const struct recorder *recorder, uint64_t time_ns)
+{
+    return time_ns > recorder->start_ns ? time_ns - recorder->start_ns : 0;
+}
+
+struct mapping_target {
+    struct recorder *recorder;
+    struct process *process;
+};
+
+static void add_mapping(void *context, const struct mapped_file *file)
+{
+    struct mapping_target *target = context;
+    struct recorder *recorder = target->recorder;
+    struct mapping mapping = {.start = file->start,
+                              .end = file->end,
+                              .file_offset = file->file_offset,
+                              .module = catalog_module(recorder->catalog, file)};
+    /* Generated code is known by its run-time address, and the vDSO's offset can be anything. */
+    uint32_t kind = encoder_module(recorder->encoder, mapping.module)->kind;
+    if (kind != MODULE_FILE)
+        mapping.file_offset = kind == MODULE_ANONYMOUS ? file->start : 0;
+    address_space_insert(&target->process->space, mapping);
+}
+
+/* Through a live thread, since a main thread that has exited shows no mappings. */
+static void read_maps(struct recorder *recorder, const struct thread *thread)
+{
+    thread->process->maps_read_ns = monotonic_ns();
+    procfs_each_mapping(thread->tid, add_mapping,
+                        &(struct mapping_target){recorder, thread->process});
+}
+
+static void announce(struct recorder *recorder, struct thread *thread)
+{
+    thread->stated_epoch = 0;
+    if (!recorder->is_congested)
+        encoder_announce_thread(recorder->encoder, thread);
+}
+
+static void forget_thread(struct recorder *recorder, uint32_t tid, uint64_t time_ns)
+{
+    struct thread *thread = tasks_find_thread(recorder->tasks, tid);
+    if (thread)
+        encoder_end_thread(recorder->encoder, thread,
+                           recorder_time(recorder, thread->end_ns ? thread->end_ns : time_ns));
+}
+
+struct thread *recorder_thread(struct recorder *recorder, struct task_ids ids, uint64_t time_ns)
+{
+    struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
+    if (thread && thread->process->pid == ids.pid)
+        return thread;
+    forget_thread(recorder, ids.tid, time_ns);
+    struct process *process = tasks_find_process(recorder->tasks, ids.pid);
+    if (!process) {
+        SCOPED(heap) char *name = procfs_line("/proc/%u/comm", ids.pid);
+        process = tasks_add_process(recorder->tasks, ids.pid, name ? name : "[unknown]", NULL);
+    }
+    SCOPED(heap) char *name = procfs_line("/proc/%u/task/%u/comm", ids.pid, ids.tid);
+    thread = tasks_add_thread(recorder->tasks, process, ids.tid, name ? name : process->name, 0);
+    if (!process->maps_read_ns && !process->space.mappings.count)
+        read_maps(recorder, thread);
+    announce(recorder, thread);
+    return thread;
+}
+
+void recorder_fork(struct recorder *recorder, struct task_ids child, struct task_ids parent,
+                   uint64_t time_ns)
+{
+    uint64_t start_ns = recorder_time(recorder, time_ns);
+    const struct thread *known = tasks_find_thread(recorder->tasks, child.tid);
+    if (child.tid == parent.tid || (known && !known->end_ns && known->process->pid == child.pid))
+        return;
+    forget_thread(recorder, child.tid, time_ns);
+    const struct thread *creator = recorder_thread(recorder, parent, time_ns);
+    struct process *process = creator->process;
+    if (child.pid != parent.pid)
+        process = tasks_add_process(recorder->tasks, child.pid, process->name, process);
+    announce(recorder,
+             tasks_add_thread(recorder->tasks, process, child.tid, creator->name, start_ns));
+}
+
+void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *name,
+                   uint64_t time_ns)
+{
+    struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
+    if (thread) {
+        /* If another thread called exec, it has taken over the id of the one that just ended. */
+        thread->end_ns = 0;
+        encoder_exec(recorder->encoder, thread, name);
+    } else {
+        thread = tasks_add_thread(recorder->tasks,
+                                  tasks_add_process(recorder->tasks, ids.pid, name, NULL), ids.tid,
+                                  name, recorder_time(recorder, time_ns));
+    }
+    thread->process->is_loading = true;
+    announce(recorder, thread);
+}
+
+void recorder_rename(struct recorder *recorder, struct task_ids ids, const char *name,
+                     uint64_t time_ns)
+{
+    struct thread *thread = recorder_thread(recorder, ids, time_ns);
+    if (text_equal(thread->name, name))
+        return;
+    text_replace(&thread->name, name);
+    announce(recorder, thread);
+}
+
+void recorder_exit(struct recorder *recorder, struct task_ids ids, uint64_t time_ns)
+{
+    struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
+    if (!thread || thread->end_ns)
+        return;
+    thread->end_ns = time_ns;
+    vector_push(&recorder->ended_tids, ids.tid);
+}
+
+void recorder_map(struct recorder *recorder, struct task_ids ids, const struct mapped_file *file)
+{
+    struct thread *thread = recorder_thread(recorder, ids, file->time_ns);
+    add_mapping(&(struct mapping_target){recorder, thread->process}, file);
+}
+
+/* Whether the pc is in code that we know of, after asking /proc again if there is cause. */
+static bool knows_code_at(struct recorder *recorder, const struct thread *thread, uint64_t pc)
+{
+    const struct process *process = thread->process;
+    bool is_known = address_space_find(&process->space, pc);
+    if (process->maps_read_ns < recorder->side_band_lost_ns ||
+        (!is_known && monotonic_ns() - process->maps_read_ns >= MAPS_REREAD_NS)) {
+        read_maps(recorder, thread);
+        is_known = address_space_find(&process->space, pc);
+    }
+    return is_known;
+}
+
+void recorder_sample(struct recorder *recorder, struct thread *thread, struct sample sample,
+                     struct snapshot *snapshot)
+{
+    struct process *process = thread->process;
+    if (recorder->is_congested) {
+        recorder_lose(recorder, LOSS_LINK_SLOW, 1);
+        return;
+    }
+    if (sample.stack.kernel.count)
+        kernel_view_update(&recorder->kernel, recorder->encoder, sample.stack.kernel,
+                           sample.time_ns);
+    /* Until the kernel has loaded a new program, the registers are still the old one's. */
+    if (process->is_loading && snapshot && sample.stack.kernel.count &&
+        !address_space_find(&process->space, snapshot->registers.pc))
+        snapshot = NULL;
+    if (snapshot) {
+        process->is_loading = false;
+        bool is_known = knows_code_at(recorder, thread, snapshot->registers.pc);
+        snapshot->is_filtered = recorder->request->filters_stacks && is_known;
+    } else if (sample.stack.user.count) {
+        knows_code_at(recorder, thread, sample.stack.user.addresses[0]);
+    }
+    sample.stack.snapshot = snapshot;
+    sample.time_ns = recorder_time(recorder, sample.time_ns);
+    encoder_sample(recorder->encoder, thread, &sample);
+}
+
+void recorder_lose(struct recorder *recorder, enum loss_cause cause, uint64_t count)
+{
+    recorder->losses[cause] += count;
+    if (cause == LOSS_SIDE_BAND && count)
+        recorder->side_band_lost_ns = monotonic_ns();
+}
+
+void recorder_settle(struct recorder *recorder, bool is_final)
+{
+    uint64_t now = monotonic_ns();
+    for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+        if (recorder->losses[cause])
+            encoder_loss(recorder->encoder, recorder_time(recorder, now), cause,
+                         recorder->losses[cause]);
+        recorder->losses[cause] = 0;
+    }
+    size_t kept = 0;
+    FOR_EACH (tid, &recorder->ended_tids) {
+        const struct thread *thread = tasks_find_thread(recorder->tasks, *tid);
+        if (!thread || !thread->end_ns)
+            continue;
+        if (is_final || now > thread->end_ns + EXIT_GRACE_NS)
+            forget_thread(recorder, *tid, now);
+        else
+            recorder->ended_tids.items[kept++] = *tid;
+    }
+    recorder->ended_tids.count = kept;
+}

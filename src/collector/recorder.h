@@ -1,0 +1,49 @@
+/*
+ * Turns what a sampler sees into the stream. It follows processes, threads and mappings, and
+ * asks /proc about any that it was not told of. Times here are the monotonic clock's.
+ */
+#pragma once
+
+#include "collector/catalog.h"
+#include "collector/kernel.h"
+#include "stream/request.h"
+
+struct recorder {
+    const struct request *request;
+    struct encoder *encoder;
+    struct tasks *tasks;
+    struct catalog *catalog;
+    struct kernel_view kernel;
+    uint64_t start_ns;
+    bool is_congested; /* the link is behind: drop samples before encoding them */
+    uint64_t losses[LOSS_CAUSE_COUNT];
+    uint64_t side_band_lost_ns;
+    u32_vector ended_tids;
+};
+
+/* Whose sample or record something is. */
+struct task_ids {
+    uint32_t pid, tid;
+};
+
+void recorder_open(struct recorder *recorder, const struct request *request, encoder_sink *sink,
+                   void *context);
+void recorder_cleanup(struct recorder *recorder);
+/* Since the start of the run. */
+uint64_t recorder_time(const struct recorder *recorder, uint64_t time_ns);
+
+struct thread *recorder_thread(struct recorder *recorder, struct task_ids ids, uint64_t time_ns);
+void recorder_fork(struct recorder *recorder, struct task_ids child, struct task_ids parent,
+                   uint64_t time_ns);
+void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *name,
+                   uint64_t time_ns);
+void recorder_rename(struct recorder *recorder, struct task_ids ids, const char *name,
+                     uint64_t time_ns);
+void recorder_exit(struct recorder *recorder, struct task_ids ids, uint64_t time_ns);
+void recorder_map(struct recorder *recorder, struct task_ids ids, const struct mapped_file *file);
+/* `snapshot` may be NULL, and may be changed. */
+void recorder_sample(struct recorder *recorder, struct thread *thread, struct sample sample,
+                     struct snapshot *snapshot);
+void recorder_lose(struct recorder *recorder, enum loss_cause cause, uint64_t count);
+/* Writes the losses so far, and forgets threads that can have no more samples. */
+void recorder_settle(struct recorder *recorder, bool is_final);

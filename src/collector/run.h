@@ -1,0 +1,39 @@
+/* One collection, from opening the sampler to the stream's last record. It knows no link. */
+#pragma once
+
+#include "collector/program.h"
+#include "collector/sampler.h"
+
+enum run_state {
+    RUN_IDLE,
+    RUN_SAMPLING,
+    RUN_ENDING, /* waiting for the program's status and the last identities */
+    RUN_ENDED,
+};
+
+struct run {
+    enum run_state state;
+    struct request request;
+    struct recorder recorder;
+    struct program program;
+    struct sampler *sampler;
+    struct run_end end;
+    uint64_t end_ns;
+    uint64_t flushed_ns, accounted_ns, epoch_start_ns;
+    bool has_work;
+};
+
+struct run_setting {
+    encoder_sink *sink;
+    void *context;
+    const char *upload_directory;
+    int link_fds[2];
+};
+
+/* Carries out run->request. */
+MUST_USE struct error *run_start(struct run *run, const struct run_setting *setting);
+/* Adds what to wait for, and returns the longest time that the wait may take. */
+uint64_t run_prepare(struct run *run, poll_list *waits);
+void run_step(struct run *run);
+void run_stop(struct run *run, enum end_reason reason);
+void run_cleanup(struct run *run);

@@ -1,0 +1,191 @@
+#include "collector/serve.h"
+
+#include "base/io.h"
+#include "base/version.h"
+#include "collector/file_service.h"
+#include "collector/forwarder.h"
+#include "collector/run.h"
+#include "collector/upload.h"
+
+#include <signal.h>
+
+/* Samples that wait for a slow link. Past this they are dropped, and counted. */
+enum { SAMPLE_BACKLOG_LIMIT = 1 << 20 };
+
+#define PARTING_PATIENCE_NS (2 * NS_PER_SECOND)
+
+static volatile sig_atomic_t is_asked_to_stop;
+
+struct server {
+    struct link link;
+    struct run run;
+    struct upload upload;
+    struct forwarder forwarder;
+    struct file_service files;
+    bool has_files_to_send, is_done;
+};
+
+static void note_signal(int signal_number)
+{
+    if (signal_number == SIGTERM)
+        is_asked_to_stop = true;
+}
+
+/*
+ * Ctrl-C reaches a local collector too, but it is the host that decides what it means. These are
+ * caught, not ignored, so that the program starts with the dispositions that the user gave it.
+ */
+static void catch_signals(void)
+{
+    static const int caught[] = {SIGINT, SIGQUIT, SIGHUP, SIGTERM, SIGPIPE};
+    FOR_EACH_IN_ARRAY (signal_number, caught) {
+        struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART}, old;
+        if (sigaction(*signal_number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(*signal_number, &action, NULL);
+    }
+}
+
+static void send_samples(void *context, struct bytes records, bool starts_epoch)
+{
+    struct server *server = context;
+    link_send_chunk(&server->link, CHANNEL_SAMPLES, starts_epoch ? CHUNK_STARTS_EPOCH : 0, records);
+    link_write(&server->link);
+    server->run.recorder.is_congested =
+        server->link.channels[CHANNEL_SAMPLES].queue.size > SAMPLE_BACKLOG_LIMIT;
+}
+
+static struct error *start(struct server *server, struct reader *message)
+{
+    if (server->run.state != RUN_IDLE)
+        return error_new("the host asked for a second run");
+    TRY(upload_finish(&server->upload));
+    TRY(request_decode(message, &server->run.request));
+    struct run_setting setting = {
+        send_samples, server, server->upload.directory, {server->link.in_fd, server->link.out_fd}};
+    TRY(run_start(&server->run, &setting));
+    link_send(&server->link, CHANNEL_CONTROL, MESSAGE_STARTED, (struct bytes){0});
+    return NULL;
+}
+
+static struct error *obey(struct server *server, struct record *message)
+{
+    struct reader *body = &message->body;
+    switch (message->tag) {
+    case MESSAGE_START:
+        return start(server, body);
+    case MESSAGE_UPLOAD:
+        return upload_begin(&server->upload, body);
+    case MESSAGE_FILE_DATA:
+        link_give_credit(&server->link, CHANNEL_FILES, body->left);
+        return upload_write(&server->upload, reader_bytes(body, body->left));
+    case MESSAGE_COMMAND:
+        run_stop(&server->run, END_STOPPED);
+        break;
+    case MESSAGE_WANT_FILE:
+        if (server->run.state != RUN_IDLE)
+            file_service_take_wish(&server->files, body);
+        break;
+    case MESSAGE_IO:
+        forwarder_take_input(&server->forwarder, body);
+        break;
+    case MESSAGE_CREDIT:
+        link_take_credit(&server->link, body);
+        break;
+    case MESSAGE_GOODBYE:
+        server->is_done = true;
+        break;
+    default:
+        break;
+    }
+    return NULL;
+}
+
+static struct error *obey_all(struct server *server)
+{
+    link_read(&server->link);
+    for (;;) {
+        struct chunk chunk;
+        bool found;
+        TRY(link_next(&server->link, &chunk, &found));
+        if (!found)
+            return NULL;
+        struct reader payload = reader_of(chunk.payload);
+        for (struct record message; record_next(&payload, &message);)
+            TRY(obey(server, &message));
+    }
+}
+
+static void wait_for_work(struct server *server)
+{
+    SCOPED(vector) poll_list waits = {0};
+    poll_list_add(&waits, server->link.in_fd, POLLIN);
+    if (link_backlog(&server->link))
+        poll_list_add(&waits, server->link.out_fd, POLLOUT);
+    forwarder_prepare(&server->forwarder, &server->run.program, &server->link, &waits);
+    uint64_t patience_ns = run_prepare(&server->run, &waits);
+    patience_ns = server->has_files_to_send ? 0 : MIN(patience_ns, NS_PER_SECOND / 2);
+    ppoll(waits.items, waits.count, &(struct timespec){.tv_nsec = (long)patience_ns}, NULL);
+}
+
+static bool host_is_gone(const struct server *server)
+{
+    uint64_t timeout_ns = server->run.request.link_timeout_ns;
+    return server->link.is_closed ||
+           (timeout_ns && monotonic_ns() - server->link.heard_ns > timeout_ns);
+}
+
+static struct error *serve_until_done(struct server *server)
+{
+    struct run *run = &server->run;
+    while (!server->is_done && !host_is_gone(server)) {
+        link_write(&server->link);
+        wait_for_work(server);
+        TRY(obey_all(server));
+        if (is_asked_to_stop && run->state == RUN_IDLE)
+            return error_new("the collector was told to stop before the run began");
+        if (is_asked_to_stop)
+            run_stop(run, END_STOPPED);
+        run_step(run);
+        if (run->state == RUN_ENDED && !server->forwarder.is_closing)
+            forwarder_close(&server->forwarder, &run->program);
+        forwarder_pump(&server->forwarder, &run->program, &server->link);
+        server->has_files_to_send =
+            file_service_pump(&server->files, &run->recorder, &server->link);
+    }
+    return NULL;
+}
+
+/* Waits for the host to hang up first, or a transport might drop our last words. */
+static void report_failure(struct link *link, const struct error *error)
+{
+    link_send_text(link, MESSAGE_FAILED, error->message);
+    for (uint64_t start_ns = monotonic_ns();
+         !link->is_closed && monotonic_ns() - start_ns < PARTING_PATIENCE_NS;) {
+        link_write(link);
+        poll(&(struct pollfd){.fd = link->in_fd, .events = POLLIN}, 1, 20);
+        link->parsed = link->received.size;
+        link_read(link);
+    }
+}
+
+struct error *serve(int in_fd, int out_fd)
+{
+    struct server server = {.run.program = NO_PROGRAM};
+    request_set_defaults(&server.run.request);
+    catch_signals();
+    link_open(&server.link, in_fd, out_fd);
+    SCOPED(buffer) struct buffer hello = {0};
+    buffer_varint(&hello, LINK_VERSION);
+    buffer_string(&hello, SONDE_VERSION);
+    link_send(&server.link, CHANNEL_CONTROL, MESSAGE_HELLO, buffer_bytes(&hello));
+
+    struct error *error = serve_until_done(&server);
+    if (error)
+        report_failure(&server.link, error);
+    run_cleanup(&server.run);
+    upload_close(&server.upload, server.run.program.is_let_go);
+    file_service_cleanup(&server.files);
+    buffer_cleanup(&server.forwarder.input);
+    link_cleanup(&server.link);
+    return error;
+}

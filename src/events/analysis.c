@@ -1,0 +1,110 @@
+#include "events/analysis.h"
+
+#include "base/io.h"
+
+#include <strings.h>
+
+const struct analysis analyses[] = {
+    {"hotspots", "basic-hotspots", "hs", "CPU time with call stacks, by timer"},
+    {0},
+};
+
+const struct analysis *analysis_find(const char *name)
+{
+    for (const struct analysis *analysis = analyses; analysis->name; analysis++)
+        if (text_equal(analysis->name, name) ||
+            (analysis->alias && text_equal(analysis->alias, name)))
+            return analysis;
+    return NULL;
+}
+
+bool parse_boolean(const char *text, bool *out)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *out = i % 2;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool parse_duration(const char *text, uint64_t unit_ns, uint64_t *out_ns)
+{
+    /* By hand, because strtod would add a tenth to the collector's size. */
+    static const uint64_t century_ns = NS_PER_SECOND * 3600 * 24 * 365 * 100;
+    const char *point = strchrnul(text, '.');
+    const char *fraction = *point ? point + 1 : "";
+    SCOPED(heap) char *whole_text = xstrndup(text, (size_t)(point - text));
+    uint64_t whole = 0;
+    if (*whole_text ? !text_to_u64(whole_text, &whole) : !*fraction)
+        return false;
+    if (whole > century_ns / unit_ns || fraction[strspn(fraction, "0123456789")])
+        return false;
+    *out_ns = whole * unit_ns;
+    for (; *fraction; fraction++)
+        *out_ns += (uint64_t)(*fraction - '0') * (unit_ns /= 10);
+    return true;
+}
+
+static bool apply_flag(uint64_t *flag, const char *value)
+{
+    bool is_set;
+    if (!parse_boolean(value, &is_set))
+        return false;
+    *flag = is_set;
+    return true;
+}
+
+static bool apply_interval(struct request *request, const char *value)
+{
+    /* The kernel's timer takes no period under 10 microseconds. */
+    return parse_duration(value, NS_PER_MS, &request->interval_ns) &&
+           request->interval_ns >= NS_PER_MS / 100 && request->interval_ns <= NS_PER_SECOND;
+}
+
+static bool apply_stacks(struct request *request, const char *value)
+{
+    return apply_flag(&request->collects_stacks, value);
+}
+
+static bool apply_filter(struct request *request, const char *value)
+{
+    return apply_flag(&request->filters_stacks, value);
+}
+
+static bool apply_stack_size(struct request *request, const char *value)
+{
+    uint64_t size;
+    if (!text_to_u64(value, &size) || (size && size < 64) || size > 65536)
+        return false;
+    request->stack_size = MIN(size & ~UINT64_C(7), STACK_SIZE_MAX);
+    return true;
+}
+
+static bool apply_sampling_mode(struct request *request, const char *value)
+{
+    (void)request;
+    return text_equal(value, "sw");
+}
+
+const struct knob knobs[] = {
+    {"sampling-interval", "0.01 to 1000", "Milliseconds of CPU time between samples (default 1)",
+     apply_interval},
+    {"enable-stack-collection", "true or false", "Take call stacks (default true)", apply_stacks},
+    {"stack-size", "64 to 65536, or 0", "Bytes of stack to copy (default 0: as many as possible)",
+     apply_stack_size},
+    {"stack-filter", "true or false",
+     "Send only the stack words that point to code or stack (default true)", apply_filter},
+    {"sampling-mode", "sw", "Sample by the kernel's timer", apply_sampling_mode},
+    {0},
+};
+
+const struct knob *knob_find(const char *name)
+{
+    for (const struct knob *knob = knobs; knob->name; knob++)
+        if (text_equal(knob->name, name))
+            return knob;
+    return NULL;
+}

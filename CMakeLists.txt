@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(sonde C)
+
+option(SONDE_WERROR "Treat compiler warnings as errors" OFF)
+option(SONDE_SANITIZE "Build the host code under ASan and UBSan" OFF)
+set(SONDE_SYSROOTS "" CACHE PATH "Where scripts/fetch-musl unpacked its packages")
+set(SONDE_COLLECTORS_FROM "" CACHE PATH "Embed another build tree's collectors instead of building them")
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The host and every collector compile with these.
+set(SONDE_FLAGS -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -O2 -g
+    -Wall -Wextra -Wconversion -Wshadow -Wvla -I${PROJECT_SOURCE_DIR}/src)
+if(SONDE_WERROR)
+    list(APPEND SONDE_FLAGS -Werror)
+endif()
+add_compile_options(${SONDE_FLAGS})
+
+if(SONDE_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_compile_options(${sanitizers})
+    add_link_options(${sanitizers})
+endif()
+
+include(cmake/libraries.cmake)
+include(cmake/collectors.cmake)
+
+file(GLOB host_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER host_sources EXCLUDE REGEX "/src/(collector|cli)/[^/]*$")
+add_library(sonde-host STATIC ${host_sources} ${EMBEDDED_COLLECTORS_SOURCE})
+target_link_libraries(sonde-host PUBLIC sonde-libraries)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+    add_executable(sonde ${cli_sources})
+    target_link_libraries(sonde PRIVATE sonde-host)
+endif()
+
+include(cmake/tests.cmake)

@@ -1,0 +1,78 @@
+# The front door to CMake and Ninja; docs/development.md describes the targets.
+# Plain `make` installs and downloads nothing. demo, test, lint and bench install what they lack.
+
+BUILD ?= build
+WERROR ?= OFF
+# Downloads stay outside the clone, so that every checkout and `make clean` share them.
+export SONDE_DOWNLOADS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sonde-build
+
+# Debian's pytest, flake8 and mypy belong to Debian's interpreter, whatever comes first on PATH.
+PYTHON = /usr/bin/python3
+JOBS ?= $(shell nproc)
+
+tree = $(abspath $(BUILD))
+sanitized_tree = $(tree)/sanitize
+# Configuring every time is quick, and notices a compiler or a sysroot that has just arrived.
+cmake = cmake -S . -G Ninja --log-level=NOTICE -DSONDE_WERROR=$(WERROR)
+pytest = $(PYTHON) -m pytest -n $(JOBS) --maxprocesses 4
+submake = $(MAKE) --no-print-directory
+
+.PHONY: all configure collectors sanitize test-programs demo test test-unit test-e2e \
+        test-e2e-sanitized lint format bench clean
+.NOTPARALLEL:
+
+all: configure
+	@ninja -C $(tree)
+
+configure:
+	@scripts/check-build-tools
+	@$(cmake) -B $(tree) -DSONDE_SYSROOTS=$(SONDE_DOWNLOADS)/musl >/dev/null
+
+collectors: configure
+	@ninja -C $(tree) collectors
+
+test-programs: configure
+	@ninja -C $(tree) all test-programs
+
+sanitize: collectors
+	@$(cmake) -B $(sanitized_tree) -DSONDE_SANITIZE=ON -DSONDE_COLLECTORS_FROM=$(tree) >/dev/null
+	@ninja -C $(sanitized_tree) all test-programs
+
+demo:
+	@scripts/install-packages product
+	@scripts/fetch-musl
+	@$(submake) all
+	@scripts/demo $(BUILD)
+
+test:
+	@scripts/install-packages product test
+	@scripts/fetch-musl
+	@scripts/fetch-sshd
+	@$(submake) WERROR=ON test-unit test-e2e test-e2e-sanitized
+
+test-unit: test-programs sanitize
+	cd $(tree) && ctest -j $(JOBS) --output-on-failure --no-tests=error
+	cd $(sanitized_tree) && ctest -j $(JOBS) --output-on-failure --no-tests=error
+
+test-e2e: test-programs
+	SONDE=$(tree)/sonde $(pytest) $(PYTEST_FLAGS)
+
+test-e2e-sanitized: sanitize
+	SONDE=$(sanitized_tree)/sonde $(pytest) -m 'not board and not workload' $(PYTEST_FLAGS)
+
+lint:
+	@scripts/install-packages product lint
+	@$(submake) configure
+	@scripts/lint $(tree)
+
+format:
+	@scripts/list-files c | xargs -0 clang-format -i
+
+bench:
+	@scripts/install-packages product bench
+	@scripts/fetch-musl
+	@$(submake) all
+	$(PYTHON) -m bench --sonde $(tree)/sonde $(BENCH_FLAGS)
+
+clean:
+	rm -rf $(tree)

@@ -1,0 +1,93 @@
+# Builds collectors/ARCH/sonde-collector for each row of architectures.txt that has a compiler, and
+# sets EMBEDDED_COLLECTORS_SOURCE to the generated file that embeds them in the host.
+#
+# CMake knows one compiler a build tree, so the collectors are made by custom commands.
+
+file(GLOB collector_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
+     src/base/*.c src/stream/*.c src/events/*.c src/collector/*.c)
+
+# Sets OUT to the compiler for an architecture, or to a false value.
+function(find_collector_compiler arch triplet out)
+    find_program(compiler ${triplet}-gcc NO_CACHE)
+    if(NOT compiler AND arch STREQUAL CMAKE_SYSTEM_PROCESSOR)
+        set(compiler ${CMAKE_C_COMPILER})
+    endif()
+    set(${out} ${compiler} PARENT_SCOPE)
+endfunction()
+
+# Sets OUT to the path of one of a compiler's own files, or to nothing.
+function(find_compiler_file compiler name out)
+    execute_process(COMMAND ${compiler} -print-file-name=${name}
+                    OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(NOT IS_ABSOLUTE "${path}")
+        set(path "")
+    endif()
+    set(${out} "${path}" PARENT_SCOPE)
+endfunction()
+
+function(add_collector arch triplet debian_arch musl_triplet)
+    find_collector_compiler(${arch} ${triplet} compiler)
+    if(NOT compiler)
+        string(REPLACE "_" "-" package gcc-${triplet})
+        message(NOTICE "No ${arch} collector: it needs ${triplet}-gcc "
+                       "(Debian packages ${package} and libc6-dev-${debian_arch}-cross)")
+        return()
+    endif()
+
+    set(flags ${SONDE_FLAGS} -g0 -fno-pie -ffunction-sections -fdata-sections
+        -fno-asynchronous-unwind-tables -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= ${ARGN})
+    set(musl ${SONDE_SYSROOTS}/${debian_arch}/usr/lib/${musl_triplet})
+    if(SONDE_SYSROOTS AND EXISTS ${musl}/libc.a)
+        find_compiler_file(${compiler} include compiler_headers)
+        list(APPEND flags -nostdinc -isystem ${SONDE_SYSROOTS}/${debian_arch}/usr/include/${musl_triplet}
+             -isystem ${compiler_headers})
+        set(link_first -nostdlib ${musl}/crt1.o ${musl}/crti.o)
+        set(link_last -Wl,--start-group ${musl}/libc.a -lgcc -Wl,--end-group ${musl}/crtn.o)
+    else()
+        find_compiler_file(${compiler} libc.a static_libc)
+        if(NOT static_libc)
+            message(NOTICE "No ${arch} collector: ${compiler} has no static C library "
+                           "(Debian package libc6-dev-${debian_arch}-cross)")
+            return()
+        endif()
+    endif()
+
+    set(objects "")
+    foreach(source ${collector_sources})
+        set(object ${PROJECT_BINARY_DIR}/CMakeFiles/collectors/${arch}/${source}.o)
+        add_custom_command(OUTPUT ${object}
+            COMMAND ${compiler} ${flags} -MMD -MF ${object}.d -c ${PROJECT_SOURCE_DIR}/src/${source} -o ${object}
+            DEPENDS ${PROJECT_SOURCE_DIR}/src/${source}
+            DEPFILE ${object}.d
+            COMMENT "Building ${source} for ${arch}" VERBATIM)
+        list(APPEND objects ${object})
+    endforeach()
+
+    set(collector ${PROJECT_BINARY_DIR}/collectors/${arch}/sonde-collector)
+    add_custom_command(OUTPUT ${collector}
+        COMMAND ${compiler} ${ARGN} -static -no-pie -s -Wl,--gc-sections -Wl,-z,noexecstack
+                ${link_first} ${objects} ${link_last} -o ${collector}
+        DEPENDS ${objects}
+        COMMENT "Linking the ${arch} collector" VERBATIM)
+    set(collectors ${collectors} ${collector} PARENT_SCOPE)
+endfunction()
+
+set(collectors "")
+if(SONDE_COLLECTORS_FROM)
+    file(GLOB collectors CONFIGURE_DEPENDS ${SONDE_COLLECTORS_FROM}/collectors/*/sonde-collector)
+else()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/architectures.txt)
+    file(STRINGS cmake/architectures.txt rows REGEX "^[a-z]")
+    foreach(row ${rows})
+        separate_arguments(row)
+        add_collector(${row})
+    endforeach()
+endif()
+add_custom_target(collectors DEPENDS ${collectors})
+
+set(EMBEDDED_COLLECTORS_SOURCE ${PROJECT_BINARY_DIR}/embedded_collectors.c)
+add_custom_command(OUTPUT ${EMBEDDED_COLLECTORS_SOURCE}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${EMBEDDED_COLLECTORS_SOURCE} "-DCOLLECTORS=${collectors}"
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${collectors} cmake/embed.cmake
+    COMMENT "Embedding the collectors" VERBATIM)

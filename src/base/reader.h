@@ -76,7 +76,7 @@ static inline uint64_t reader_varint(struct reader *reader)
         uint8_t byte = *reader->next++;
         reader->left--;
         value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+        if (byte < 0x80 && (shift < 63 || byte <= 1))
             return value;
     }
     reader_fail(reader);

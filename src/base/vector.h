@@ -80,7 +80,7 @@ NEVER_NULL void *vector_grow(void *items, size_t *capacity, size_t needed, size_
 
 /* `item` points to each item in turn. The body must not grow the vector. */
 #define FOR_EACH(item, vector)                                                                     \
-    for (__typeof__(&(vector)->items[0]) item = (vector)->items;                                   \
+    for (__typeof__(*(vector)->items) *item = (vector)->items;                                     \
          item && item < (vector)->items + (vector)->count; item++)
 
 #define FOR_EACH_IN_ARRAY(item, array)                                                             \

@@ -39,7 +39,8 @@ enum chunk_status chunk_read(struct bytes input, struct chunk *chunk)
     uint32_t stored_size = reader_u32(&reader);
     chunk->raw_size = reader_u32(&reader);
     uint32_t crc = reader_u32(&reader);
-    if (stored_size > CHUNK_MAX_SIZE || chunk->raw_size > CHUNK_MAX_SIZE)
+    if (stored_size > CHUNK_MAX_SIZE || chunk->raw_size > CHUNK_MAX_SIZE ||
+        (!reader.failed && chunk->codec == CODEC_NONE && chunk->raw_size != stored_size))
         return CHUNK_DAMAGED;
     chunk->payload = reader_bytes(&reader, stored_size);
     if (reader.failed)

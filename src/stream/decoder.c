@@ -7,11 +7,17 @@
 
 #include <inttypes.h>
 
+enum {
+    STACK_FLAGS = HAS_KERNEL_CHAIN | HAS_USER_CHAIN | HAS_SNAPSHOT | HAS_CUT_CHAIN,
+    SAMPLE_FLAGS = STACK_FLAGS | HAS_CPU | HAS_VALUES,
+};
+
 struct decoder {
     const struct stream_listener *listener;
     void *context;
     struct decoder_totals totals;
     bool in_epoch;
+    const char *newer_feature; /* what the record being read has that only a later Sonde knows */
 
     uint64_t time_ns;
     struct map processes, threads, modules; /* by id */
@@ -115,6 +121,8 @@ static struct error *read_header(struct decoder *decoder, struct reader *body)
     decoder_note_gap(decoder);
     decoder->time_ns = reader_varint(body);
     decoder->in_epoch = true;
+    if (!version)
+        reader_fail(body);
     TELL(decoder, epoch, number, decoder->time_ns);
     TELL(decoder, property, "producer", producer);
     TELL(decoder, property, "os", os);
@@ -222,6 +230,22 @@ static void read_mapping(struct decoder *decoder, struct reader *body)
     address_space_insert(&process->space, mapping);
 }
 
+static void refuse(struct decoder *decoder, struct reader *body, const char *feature)
+{
+    decoder->newer_feature = feature;
+    reader_fail(body);
+}
+
+/* A flag may move every field after it, so none can be ignored. */
+static uint64_t read_flags(struct decoder *decoder, struct reader *body, uint64_t known,
+                           const char *feature)
+{
+    uint64_t flags = reader_varint(body);
+    if (flags & ~known)
+        refuse(decoder, body, feature);
+    return flags;
+}
+
 static struct stack read_stack(struct decoder *decoder, struct reader *body, uint64_t flags,
                                struct decoded_thread *thread)
 {
@@ -233,6 +257,8 @@ static struct stack read_stack(struct decoder *decoder, struct reader *body, uin
     if (flags & HAS_USER_CHAIN)
         stack.user = chain_decode(body, starts, &decoder->scratch, &decoder->user_chain);
     if (flags & HAS_SNAPSHOT) {
+        if (snapshot_is_newer(*body))
+            refuse(decoder, body, "stack snapshots of a kind or an architecture");
         snapshot_decode(body, starts, &thread->snapshot, &decoder->scratch, &decoder->snapshot);
         stack.snapshot = &decoder->snapshot;
     }
@@ -268,7 +294,7 @@ static bool wants_stacks(const struct decoder *decoder)
 
 static void read_sample(struct decoder *decoder, struct reader *body)
 {
-    uint64_t flags = reader_varint(body);
+    uint64_t flags = read_flags(decoder, body, SAMPLE_FLAGS, "samples with flags");
     struct decoded_thread *thread = map_get_pointer(&decoder->threads, reader_varint(body));
     if (!thread || !decoder->periods.count) {
         reader_fail(body);
@@ -288,9 +314,9 @@ static void read_sample(struct decoder *decoder, struct reader *body)
 
 static void read_interval(struct decoder *decoder, struct reader *body)
 {
+    uint64_t flags = read_flags(decoder, body, STACK_FLAGS, "intervals with flags");
     if (!wants_stacks(decoder))
         return;
-    uint64_t flags = reader_varint(body);
     uint64_t thread_id = reader_varint(body);
     struct decoded_thread *thread = map_get_pointer(&decoder->threads, thread_id);
     struct interval interval = {.start_ns = decoder->time_ns += reader_delta(body)};
@@ -301,7 +327,7 @@ static void read_interval(struct decoder *decoder, struct reader *body)
     interval.object = reader_varint(body);
     if (thread)
         interval.stack = read_stack(decoder, body, flags, thread);
-    else if (thread_id)
+    else if (thread_id || flags)
         reader_fail(body);
     TELL(decoder, interval, thread, &process_for(decoder, KERNEL_PROCESS_ID)->space, &interval);
 }
@@ -359,6 +385,9 @@ static struct error *read_record(struct decoder *decoder, struct record *record)
         return error_new("it has records of type %" PRIu64 ", which sonde " SONDE_VERSION
                          " does not know and may not skip; upgrade Sonde",
                          record->tag >> 1);
+    if (decoder->newer_feature)
+        return error_new("it has %s that sonde " SONDE_VERSION " does not know; upgrade Sonde",
+                         TAKE(decoder->newer_feature));
     return NULL;
 }
 
@@ -368,6 +397,8 @@ struct error *decoder_feed(struct decoder *decoder, struct bytes records, bool s
         decoder->totals.skipped_chunks++;
         return NULL;
     }
+    if (starts_epoch)
+        decoder_note_gap(decoder);
     struct reader payload = reader_of(records);
     for (struct record record; record_next(&payload, &record);) {
         TRY(read_record(decoder, &record));

@@ -145,6 +145,13 @@ void snapshot_encode(struct buffer *out, const struct snapshot *snapshot, struct
     remember(&memory->words, scratch);
 }
 
+bool snapshot_is_newer(struct reader in)
+{
+    uint64_t flags = reader_varint(&in);
+    return flags & ~(uint64_t)KNOWN_FLAGS || (flags >> END_SHIFT & END_MASK) > SNAPSHOT_STACK_END ||
+           (flags & IS_WHOLE && reader_varint(&in) >= ARCH_COUNT);
+}
+
 static bool decode_extent(struct reader *in, uint64_t flags, struct snapshot_memory *memory)
 {
     if (flags & IS_WHOLE) {
@@ -158,15 +165,16 @@ static bool decode_extent(struct reader *in, uint64_t flags, struct snapshot_mem
         memory->size = old_end - memory->start;
     else if (!(flags & SAME_SIZE))
         memory->size = reader_varint(in);
-    return memory->arch && !(flags & ~(uint64_t)KNOWN_FLAGS) && memory->size <= SNAPSHOT_MAX_SIZE &&
+    return memory->arch && memory->size <= SNAPSHOT_MAX_SIZE &&
            memory->start + memory->size >= memory->start;
 }
 
 void snapshot_decode(struct reader *in, const u64_vector *mapping_starts,
                      struct snapshot_memory *memory, word_list *scratch, struct snapshot *snapshot)
 {
+    bool is_newer = snapshot_is_newer(*in);
     uint64_t flags = reader_varint(in);
-    if (!decode_extent(in, flags, memory)) {
+    if (is_newer || !decode_extent(in, flags, memory)) {
         reader_fail(in);
         return;
     }

@@ -15,6 +15,8 @@ void snapshot_memory_cleanup(struct snapshot_memory *memory);
 /* `scratch` only saves allocations. */
 void snapshot_encode(struct buffer *out, const struct snapshot *snapshot, struct code_namer namer,
                      struct snapshot_memory *memory, word_list *scratch);
+/* Whether the snapshot at `in` has a flag, an end or an architecture of a later Sonde. */
+bool snapshot_is_newer(struct reader in);
 /* The snapshot's words stay valid until `memory` changes. Bad input fails the reader. */
 void snapshot_decode(struct reader *in, const u64_vector *mapping_starts,
                      struct snapshot_memory *memory, word_list *scratch, struct snapshot *snapshot);

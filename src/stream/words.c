@@ -186,7 +186,8 @@ void words_decode(struct reader *in, const struct word_layout *layout, const wor
         uint64_t address =
             now->count ? vector_last(now)->address + layout->word_size : layout->start;
         uint64_t gap = number * layout->word_size;
-        if (address >= layout->end || gap >= layout->end - address)
+        /* The address wraps to below the start after a word at the very top of memory. */
+        if (address < layout->start || address >= layout->end || gap >= layout->end - address)
             break;
         address += gap;
         uint64_t value = token <= TOKEN_CODE_SIGNED ? get_code(in, token, mapping_starts, &ordinal)

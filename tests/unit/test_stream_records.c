@@ -106,6 +106,21 @@ TEST(exec_and_a_reused_pid_give_new_ids_and_no_old_mappings)
                                              "sample at 4 thread 2 e0=1000 user 1000\n");
 }
 
+TEST(an_unchanged_word_names_the_new_program_after_exec)
+{
+    SCOPED(tape) struct tape tape;
+    tape_open(&tape);
+    struct thread *thread = tape_add_process(&tape, 7, "sh");
+    struct snapshot snapshot = {.arch = arch_by_id(ARCH_X86_64), .registers.pc = 0x1000};
+    tape_map(&tape, thread->process, "/sh", 0x1000, 0x1000);
+    tape_sample(&tape, thread, 1, (struct stack){.snapshot = &snapshot});
+    encoder_exec(tape.encoder, thread, "ls");
+    tape_map(&tape, thread->process, "/ls", 0x1000, 0x1000);
+    tape_sample(&tape, thread, 2, (struct stack){.snapshot = &snapshot});
+    SCOPED(heap) char *second = tape_lines(&tape, "sample at 2");
+    assert_contains(second, "pc=1000@1+0");
+}
+
 TEST(the_end_has_an_epoch_of_its_own_that_repeats_properties_and_notices)
 {
     SCOPED(tape) struct tape tape;
@@ -128,4 +143,5 @@ RUN_TESTS(cmocka_unit_test(samples_carry_any_list_of_events),
           cmocka_unit_test(chains_keep_unmapped_addresses_and_bring_the_kernels_symbols),
           cmocka_unit_test(a_module_is_stated_when_first_reached_and_again_when_identified),
           cmocka_unit_test(exec_and_a_reused_pid_give_new_ids_and_no_old_mappings),
+          cmocka_unit_test(an_unchanged_word_names_the_new_program_after_exec),
           cmocka_unit_test(the_end_has_an_epoch_of_its_own_that_repeats_properties_and_notices))

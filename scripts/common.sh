@@ -23,6 +23,7 @@ private_apt() {
     touch "$state/status"
     # Container images turn the package cache off and compress the lists, which costs seconds a call.
     apt-get -qq -o Dir::State="$state" -o Dir::State::status="$state/status" -o Dir::Cache="$state" \
-        -o Dir::Cache::pkgcache=pkgcache.bin -o Acquire::GzipIndexes=false \
+        -o Dir::Cache::pkgcache=pkgcache.bin -o Dir::Cache::srcpkgcache=srcpkgcache.bin \
+        -o Acquire::GzipIndexes=false \
         -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none -o Acquire::Retries=3 "${@:2}"
 }

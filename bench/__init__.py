@@ -1,0 +1,1 @@
+"""Measures Sonde beside perf; docs/performance.md gives the method."""

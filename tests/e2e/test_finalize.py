@@ -1,0 +1,99 @@
+"""Search directories, deferred finalization and finalizing again."""
+
+import re
+import shutil
+
+import pytest
+from pytest import approx
+
+from tests.support.checks import check_three_to_one
+from tests.support.programs import build_id, copy_into, strip_into
+
+
+@pytest.fixture
+def unstripped(build):
+    return build("three_to_one.c")
+
+
+@pytest.fixture
+def stripped(unstripped, scratch):
+    return strip_into(scratch / "stripped", unstripped)
+
+
+def test_a_stripped_program_has_whole_stacks_and_unnamed_functions(sonde, stripped):
+    result = sonde.collect(stripped)
+    [(name, share)] = result.shares().most_common(1)
+    assert re.fullmatch(r"func@0x[0-9a-f]+", name)
+    assert share == approx(75, abs=7)
+    assert result.whole_stack_share() >= 99
+    assert result.module("three_to_one")["symbols"] == "none"
+    printed = result.collected.stdout + result.collected.stderr
+    assert "three_to_one" in printed and "--search-dir" in printed
+
+
+def test_a_symbol_table_gives_names_without_lines(sonde, build):
+    result = sonde.collect(build("three_to_one.c", "-g0"), "0.3")
+    assert result.module("three_to_one")["symbols"] == "symbol-table"
+    hottest = result.rows("hotspots", "--group-by", "function,source-line")[0]
+    assert (hottest["function"], hottest["source_line"]) == ("heavy", None)
+
+
+def test_search_directories_are_searched_in_depth_by_build_id(sonde, stripped, unstripped, scratch):
+    deep = scratch / "symbols/a/b"
+    deep.mkdir(parents=True)
+    shutil.copy(unstripped, deep / "three_to_one.debug")
+    result = sonde.collect(stripped, options=["--search-dir", scratch / "symbols"])
+    check_three_to_one(result)
+    module = result.module("three_to_one")
+    assert (module["symbols"], module["build_id"]) == ("debug-info", build_id(unstripped))
+
+
+def test_another_build_of_the_same_name_is_not_used(sonde, build, stripped):
+    other = build("three_to_one.c", "-O1")
+    result = sonde.collect(stripped, "0.3", options=["--search-dir", other.parent])
+    assert "heavy" not in result.shares()
+    module = result.module("three_to_one")
+    assert module["symbols"] == "none"
+    [attempt] = [attempt for attempt in module["tried"] if attempt["path"] == str(other)]
+    assert attempt["verdict"]
+
+
+def test_finalize_adds_names_from_a_new_search_directory(sonde, stripped, unstripped):
+    result = sonde.collect(stripped)
+    samples = result.summary()["samples"]
+    sonde.run("finalize", "--search-dir", unstripped.parent)
+    check_three_to_one(result)
+    assert result.summary()["samples"] == samples
+
+
+def test_a_deferred_result_is_finalized_later(sonde, unstripped, target):
+    result = sonde.collect(unstripped, options=[*target, "--finalization-mode", "deferred"])
+    assert not (result.path / "profile.db").exists()
+    sonde.run("finalize", "-r", result.path)
+    assert (result.path / "profile.db").exists()
+    check_three_to_one(result)
+
+
+def test_a_report_finalizes_a_deferred_result_with_its_search_directories(
+    sonde, stripped, unstripped
+):
+    options = ["--finalization-mode", "deferred", "--search-dir", unstripped.parent]
+    check_three_to_one(sonde.collect(stripped, options=options))
+
+
+def test_finalizing_again_changes_nothing(sonde, build):
+    result = sonde.collect(build("family.c"))
+    before = result.rows("top-down")
+    sonde.run("finalize", "-r", result.path)
+    assert result.rows("top-down") == before
+
+
+def test_a_moved_result_opens_without_its_binary_or_the_cache(sonde, unstripped, scratch):
+    program = copy_into(scratch / "bin", unstripped)
+    result = sonde.collect(program, "0.3")
+    before = result.rows("hotspots", "--group-by", "function,source-line")
+    program.unlink()
+    shutil.rmtree(sonde.cache, ignore_errors=True)
+    result.path.rename(sonde.cwd / "moved")
+    assert sonde.result("moved").rows("hotspots", "--group-by", "function,source-line") == before
+    assert before[0]["function"] == "heavy"

@@ -1,0 +1,81 @@
+"""Functions, lines and inline frames; demangling; the kernel and the vDSO."""
+
+import re
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from tests.support.checks import from_main
+from tests.support.machine import IS_ROOT, PERF_EVENT_PARANOID
+from tests.support.programs import line_of
+
+
+def kernel_symbols():
+    lines = Path("/proc/kallsyms").read_text().splitlines()
+    return {name for address, _, name, *_ in map(str.split, lines) if int(address, 16)}
+
+
+@pytest.fixture
+def in_kernel(profile_of):
+    if not (IS_ROOT or PERF_EVENT_PARANOID < 2) or not kernel_symbols():
+        pytest.skip("this user may not see into the kernel; the board's tests cover it")
+    return profile_of("in_kernel.c")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_inlined_functions_are_frames_unless_turned_off(sonde, build, compiler):
+    result = sonde.collect(build("inlined.c", compiler=compiler))
+    [(stack, _)] = result.stacks().most_common(1)
+    assert from_main(stack) == ("main", "outer", "middle", "inner")
+    hottest = result.rows("hotspots", "--group-by", "source-line")[0]
+    assert hottest["source_line"] == line_of("inlined.c", "inner's hot line")
+    assert result.shares()["inner"] > 85
+    assert result.shares("function", "--inline-mode", "off")["outer"] > 85
+
+
+def test_cpp_names_are_whole_and_demangled(profile_of):
+    shares = profile_of("mangled.cpp").shares()
+    assert shares["geometry::Mesh::refine(int, char const*) const"] == approx(50, abs=10)
+    [template] = [name for name in shares if "geometry::traverse<std::map<" in name]
+    assert template.endswith(" const&)") and len(template) > 300
+    assert not any(name.startswith("_Z") for name in shares)
+
+
+@pytest.mark.parametrize(
+    "flags, pattern",
+    [
+        ([], r"mangled::geometry::Mesh::refine|<mangled::geometry::Mesh>::refine"),
+        (["-Csymbol-mangling-version=v0"], r"<mangled::geometry::Mesh>::refine"),
+    ],
+    ids=["default", "v0"],
+)
+def test_rust_names_are_demangled_without_their_hash(sonde, build, flags, pattern):
+    result = sonde.collect(build("mangled.rs", *flags))
+    [(name, share)] = result.shares("function", "--inline-mode", "off").most_common(1)
+    assert re.fullmatch(pattern, name)
+    assert share > 80
+
+
+def test_kernel_frames_are_named_and_hang_under_their_callers(in_kernel):
+    assert in_kernel.shares("module")["vmlinux"] > 80
+    [(stack, _)] = in_kernel.stacks().most_common(1)
+    assert from_main(stack)[:2] == ("main", "read_zeros")
+    assert stack[-1] in kernel_symbols()
+    assert any(name.endswith("sys_read") or name == "vfs_read" for name in stack)
+
+
+def test_user_only_stacks_charge_the_kernels_time_to_the_program(in_kernel):
+    stacks = in_kernel.stacks("--call-stack-mode", "user-only")
+    assert stacks.total() == approx(in_kernel.stacks().total(), rel=0.05)
+    [(stack, _)] = stacks.most_common(1)
+    assert "read_zeros" in stack
+    assert not any(name.endswith("sys_read") or name == "vfs_read" for name in stack)
+
+
+def test_vdso_functions_are_named_and_unwound(profile_of):
+    result = profile_of("in_vdso.c")
+    in_vdso = ("--filter", "module=[vdso]")
+    assert any("time" in name for name in result.shares("function", *in_vdso))
+    [(stack, _)] = result.stacks(*in_vdso).most_common(1)
+    assert from_main(stack)[:2] == ("main", "ask_the_time")

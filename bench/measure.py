@@ -1,7 +1,10 @@
 """One run of a workload under each profiler."""
 
+import contextlib
 import json
+import os
 import re
+import select
 import subprocess
 import time
 from dataclasses import dataclass
@@ -11,7 +14,7 @@ from typing import Any
 from .agreement import PERF_RECORD, Difference, largest_difference, output_of, under_perf
 
 # The functions of glibc and its loader that lie at the bottom of a whole stack.
-STACK_BOTTOM = re.compile(r"\b(_start|__libc_start_main\w*|start_thread|_*clone3?|_dl_start\w*)\b")
+STACK_BOTTOM = re.compile(r"\b(_start|__libc_start_\w+|start_thread|_*clone3?|_dl_start\w*)\b")
 
 
 @dataclass(frozen=True)
@@ -23,25 +26,36 @@ class Measurement:
     lost_samples: int
 
 
-def run(*command: str | Path) -> None:
-    finished = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if finished.returncode != 0:
-        raise SystemExit(f"{command[0]} failed:\n{finished.stderr}")
+def find_process(root_pid: int, command: list[str]) -> int | None:
+    """The pid of the command, if it now runs among the root's descendants."""
+    pids = [root_pid]
+    for pid in pids:
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if Path(f"/proc/{pid}/cmdline").read_text().split("\0")[:-1] == command:
+                return pid
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                pids.extend(map(int, children.read_text().split()))
+    return None
 
 
-class ExitClock:
-    """Times from the moment that a workload exits, which only its parent sees."""
+def profile(profiler: list[str | Path], command: list[str]) -> float:
+    """Runs the command under the profiler, and returns the moment at which the command exited.
 
-    def __init__(self, directory: Path) -> None:
-        self.stamp = directory / "exit-time"
-
-    def wrap(self, command: list[str]) -> list[str]:
-        script = '"$@" >/dev/null && echo "$EPOCHREALTIME" >"$0"'
-        self.stamp.unlink(missing_ok=True)
-        return ["bash", "-c", script, str(self.stamp), *command]
-
-    def seconds_since_exit(self) -> float:
-        return time.time() - float(self.stamp.read_text().replace(",", "."))
+    It watches from outside because a wrapper's exec makes perf lose the bottom of each stack.
+    """
+    with subprocess.Popen(
+        [*profiler, "--", *command], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+    ) as process:
+        while not (pid := find_process(process.pid, command)):
+            if process.poll() is not None:
+                raise SystemExit(f"{profiler[0]} did not run {command[0]}")
+            time.sleep(0.01)
+        with open(os.pidfd_open(pid), "rb", buffering=0) as workload:
+            select.select([workload], [], [])
+        exit_time = time.monotonic()
+    if process.returncode != 0:
+        raise SystemExit(f"{profiler[0]} failed")
+    return exit_time
 
 
 def report(sonde: Path, result: Path, *arguments: str) -> Any:
@@ -49,9 +63,8 @@ def report(sonde: Path, result: Path, *arguments: str) -> Any:
 
 
 def measure_sonde(sonde: Path, command: list[str], result: Path) -> Measurement:
-    clock = ExitClock(result.parent)
-    run(sonde, "collect", "hotspots", "-r", result, "--", *clock.wrap(command))
-    seconds = clock.seconds_since_exit()
+    exit_time = profile([sonde, "collect", "hotspots", "-q", "-r", result], command)
+    seconds = time.monotonic() - exit_time
     summary = report(sonde, result, "summary")
     samples = summary["samples"]
     return Measurement(
@@ -64,11 +77,10 @@ def measure_sonde(sonde: Path, command: list[str], result: Path) -> Measurement:
 
 
 def measure_perf(command: list[str], recording: Path) -> Measurement:
-    clock = ExitClock(recording.parent)
     options = ["-F", "999", "-z", "--call-graph", "dwarf,65528"]
-    run(*PERF_RECORD, *options, "-o", recording, "--", *clock.wrap(command))
-    run("perf", "report", "-i", recording, "--stdio", "--no-children", "--no-inline")
-    seconds = clock.seconds_since_exit()
+    exit_time = profile([*PERF_RECORD, *options, "-o", recording], command)
+    output_of("perf", "report", "-i", recording, "--stdio", "--no-children", "--no-inline")
+    seconds = time.monotonic() - exit_time
 
     script = output_of("perf", "script", "-i", recording, "-F", "tid,ip,sym", "--no-inline",
                        "--no-demangle", "--max-stack", "4096", "--show-lost-events")
@@ -87,6 +99,6 @@ def measure_perf(command: list[str], recording: Path) -> Measurement:
 
 def measure_difference(sonde: Path, command: list[str], result: Path) -> Difference:
     recording = result.with_suffix(".data")
-    run(sonde, "collect", "hotspots", "-r", result, "--", *under_perf(command, recording))
+    output_of(sonde, "collect", "hotspots", "-r", result, "--", *under_perf(command, recording))
     table = report(sonde, result, "hotspots", "--group-by", "process,function", "--inline-mode=off")
     return largest_difference(recording, table["rows"])

@@ -10,7 +10,7 @@ export SONDE_DOWNLOADS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sonde-build
 PYTHON = /usr/bin/python3
 JOBS ?= $(shell nproc)
 
-tree = $(abspath $(BUILD))
+tree = "$(abspath $(BUILD))"
 sanitized_tree = $(tree)/sanitize
 # Configuring every time is quick, and notices a compiler or a sysroot that has just arrived.
 cmake = cmake -S . -G Ninja --log-level=NOTICE -DSONDE_WERROR=$(WERROR)
@@ -26,7 +26,7 @@ all: configure
 
 configure:
 	@scripts/check-build-tools
-	@$(cmake) -B $(tree) -DSONDE_SYSROOTS=$(SONDE_DOWNLOADS)/musl >/dev/null
+	@$(cmake) -B $(tree) -DSONDE_SYSROOTS="$(SONDE_DOWNLOADS)/musl" >/dev/null
 
 collectors: configure
 	@ninja -C $(tree) collectors

@@ -25,7 +25,7 @@ def path_without(directory, *unwanted):
     for name in os.listdir("/usr/bin"):
         if name not in unwanted:
             (directory / name).symlink_to(f"/usr/bin/{name}")
-    return directory
+    return str(directory)
 
 
 @pytest.mark.parametrize("arch", EMULATORS)

@@ -8,7 +8,7 @@ file(GLOB collector_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
 
 # Sets OUT to the compiler for an architecture, or to a false value.
 function(find_collector_compiler arch triplet out)
-    find_program(compiler ${triplet}-gcc NO_CACHE)
+    find_program(compiler ${triplet}-gcc NO_CACHE NO_CMAKE_SYSTEM_PATH)
     if(NOT compiler AND arch STREQUAL CMAKE_SYSTEM_PROCESSOR)
         set(compiler ${CMAKE_C_COMPILER})
     endif()

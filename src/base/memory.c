@@ -31,7 +31,7 @@ void *xreallocarray(void *memory, size_t count, size_t size)
     return checked(realloc(memory, total ? total : 1));
 }
 
-void *xmemdup(const void *memory, size_t size)
+void *xmemcopy(const void *memory, size_t size)
 {
     void *copy = xmalloc(size);
     return size ? memcpy(copy, memory, size) : copy;

@@ -83,6 +83,23 @@ void text_shell_quote(struct buffer *out, const char *word)
     buffer_u8(out, '\'');
 }
 
+size_t utf8_length(const char *text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    size_t length = (size_t)__builtin_clz(~((uint32_t)bytes[0] << 24));
+    if (length < 2 || length > 4)
+        return length == 0;
+    uint32_t point = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        point = point << 6 | (bytes[i] & 0x3fU);
+    }
+    return point >= smallest[length] && point <= 0x10ffff && point >> 11 != 0xd800 >> 11 ? length
+                                                                                         : 0;
+}
+
 int text_compare(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);

@@ -25,6 +25,8 @@ bool text_to_u64(const char *text, uint64_t *out);
 bool text_to_number_list(const char *text, u32_vector *out);
 /* The word in the quotes that a POSIX shell needs to read it back, if it needs any. */
 void text_shell_quote(struct buffer *out, const char *word);
+/* The length of the character that starts here, or 0 if it is not UTF-8. */
+size_t utf8_length(const char *text);
 /* For qsort on an array of strings. */
 int text_compare(const void *left, const void *right);
 

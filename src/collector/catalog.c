@@ -155,7 +155,7 @@ static void identify_vdso(const struct mapped_file *file, struct entry *entry,
         sha256_add(&sha, buffer_bytes(&image));
         module->identity = identity_of_digest(IDENTITY_CONTENT, &sha);
     }
-    entry->image = xmemdup(image.data, image.size);
+    entry->image = xmemcopy(image.data, image.size);
     entry->size = image.size;
     entry->was_opened = true;
 }

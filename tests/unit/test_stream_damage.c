@@ -150,7 +150,7 @@ TEST(mutated_payloads_give_well_formed_samples_and_spare_the_next_epoch)
         for (size_t i = 0; i < CHUNKS_IN_EPOCH; i++) {
             struct bytes records = buffer_bytes(&tape.chunks.items[i].records);
             /* A copy of the exact size lets the sanitizer see a read past the end. */
-            SCOPED(heap) uint8_t *copy = xmemdup(records.data, records.size);
+            SCOPED(heap) uint8_t *copy = xmemcopy(records.data, records.size);
             for (int change = 0; i == victim && change <= round % 3; change++) {
                 uint64_t noise = random_next(&seed);
                 copy[random_below(&seed, records.size)] ^=

@@ -1,0 +1,156 @@
+#include "finalize/finalize.h"
+
+#include "capture/compress.h"
+#include "finalize/naming.h"
+#include "finalize/replay.h"
+#include "finalize/sources.h"
+#include "os/file.h"
+#include "profile/store.h"
+
+struct locator locator_for(const struct search_settings *search)
+{
+    struct locator locator = {0};
+    string_list_add_all(&locator.known_files, &search->known_files);
+    string_list_add_all(&locator.search.roots, &search->binary_directories);
+    return locator;
+}
+
+struct location_order {
+    uint32_t module, id;
+    uint64_t offset;
+};
+
+static int location_compare(const void *left, const void *right)
+{
+    const struct location_order *a = left, *b = right;
+    return a->module != b->module ? COMPARE(a->module, b->module) : COMPARE(a->offset, b->offset);
+}
+
+/* In order of address, so that each compilation unit and each function is read once. */
+static void name_all(struct module_set *modules, struct earlier *earlier)
+{
+    struct profile *profile = modules->builder->profile;
+    SCOPED(vector) VECTOR(struct location_order) order = {0};
+    for (uint32_t id = 1; id < profile->locations.count; id++)
+        if (profile->locations.items[id].module)
+            vector_push(&order, (struct location_order){profile->locations.items[id].module, id,
+                                                        profile->locations.items[id].offset});
+    vector_sort(&order, location_compare);
+    SCOPED(buffer) struct buffer code = {0}, packed = {0};
+    SCOPED(vector) u32_vector locations = {0};
+    FOR_EACH (entry, &order) {
+        vector_push(&locations, entry->id);
+        if (entry == vector_last(&order) || entry[1].module != entry->module) {
+            name_module(modules, modules->by_row.items[entry->module], earlier, &locations, &code);
+            locations.count = 0;
+        }
+    }
+    compress_append(&packed, buffer_bytes(&code));
+    profile->packed_code = profile_blob(profile, buffer_bytes(&packed));
+}
+
+static struct error *make_profile(const struct result *result, const struct profile *known,
+                                  bool may_write, struct profile **out)
+{
+    SCOPED(builder) struct builder builder;
+    builder_open(&builder);
+    SCOPED(locator) struct locator locator = locator_for(&result->search);
+    locator.servers = debuginfod_open();
+    SCOPED(heap) char *directory = result_path(result, MODULES_NAME);
+    SCOPED(heap) char *capture = result_path(result, CAPTURE_NAME);
+    SCOPED(module_set)
+    struct module_set modules = {
+        .builder = &builder, .locator = &locator, .directory = directory, .may_write = may_write};
+    TRY(replay_capture(capture, &modules));
+    if (modules.error)
+        return TAKE(modules.error);
+
+    SCOPED(earlier) struct earlier earlier;
+    earlier_open(&earlier, known);
+    name_all(&modules, &earlier);
+    SCOPED(search_path) struct search_path sources = {0};
+    string_list_add_all(&sources.roots, &result->search.source_directories);
+    keep_sources(&modules, &earlier,
+                 &(struct source_finder){result->search.source_maps, &sources, &locator.search,
+                                         locator.servers});
+    *out = TAKE(builder.profile);
+    return NULL;
+}
+
+static struct error *store(struct result *result, struct profile *profile)
+{
+    SCOPED(heap) char *path = result_path(result, PROFILE_NAME);
+    SCOPED(heap)
+    struct profile_file *with_text =
+        xmemcopy(profile->files.items, profile->files.count * sizeof *with_text);
+    if (result->omits_source)
+        forget_source_texts(profile);
+    struct error *error = profile_save(profile, path);
+    memcpy(profile->files.items, with_text, profile->files.count * sizeof *with_text);
+    TRY(error);
+    result_set(result, "analysis", profile_property(profile, "analysis"));
+    result_set(result, "state", profile_is_complete(profile) ? "complete" : "partial");
+    return result_save(result);
+}
+
+/* Another command may have remembered directories while this one waited for the lock. */
+static struct error *refresh_settings(struct result *result, const struct finalize_options *options)
+{
+    SCOPED(result) struct result *current = NULL;
+    TRY(result_open(result->directory, &current));
+    search_settings_merge(&result->search, &current->search);
+    if (options->search)
+        search_settings_merge(&result->search, options->search);
+    result->omits_source = current->omits_source || options->omits_source;
+    return NULL;
+}
+
+struct error *result_profile(struct result *result, const struct finalize_options *options,
+                             struct profile **out)
+{
+    SCOPED(heap) char *path = result_path(result, PROFILE_NAME);
+    SCOPED(heap) char *capture = result_path(result, CAPTURE_NAME);
+    SCOPED(fd) int lock = path_lock(result->directory, true);
+    TRY(refresh_settings(result, options));
+    bool is_newer, is_running = result_is_running(result);
+    SCOPED(profile) struct profile *known = NULL;
+    SCOPED(error) struct error *load_error = profile_load(path, &known, &is_newer);
+    struct file_status status;
+    bool has_capture = file_status(capture, &status);
+    if (is_newer || (load_error && !has_capture))
+        return TAKE(load_error);
+    bool wants_change = options->is_forced || options->omits_source ||
+                        (options->search && !search_settings_are_empty(options->search));
+    bool is_current = known && (!has_capture || known->run.capture_size == status.size);
+    if (!has_capture && wants_change)
+        return error_new("%s has no " CAPTURE_NAME ", so it cannot be finalized again",
+                         result->directory);
+    if (is_current && !wants_change &&
+        !(options->needs_source && result->omits_source && has_capture)) {
+        *out = TAKE(known);
+        return NULL;
+    }
+    bool may_write =
+        !is_running && file_is_writable(result->directory) && (wants_change || !is_current);
+    if (options->is_forced && !may_write)
+        return error_new(is_running
+                             ? "%s is still being collected; end it with 'sonde command stop'"
+                             : "%s is read-only; copy it with 'sonde import', or give the "
+                               "directories to 'sonde report'",
+                         result->directory);
+    if (may_write)
+        drafts_remove(result->directory);
+    TRY(make_profile(result, known, may_write, out));
+    /* With a full disk the profile can still be shown, and is made again next time. */
+    SCOPED(error) struct error *store_error = may_write ? store(result, *out) : NULL;
+    if (store_error && options->is_forced)
+        return TAKE(store_error);
+    SCOPED(heap)
+    char *notice =
+        store_error ? xasprintf("this profile was not saved: %s", store_error->message) : NULL;
+    if (notice || is_running)
+        profile_add_notice(
+            *out,
+            notice ? notice : "the collection is still running; this is what it has stored so far");
+    return NULL;
+}

@@ -1,0 +1,174 @@
+#include "finalize/modules.h"
+
+#include "image/cache.h"
+#include "os/user.h"
+
+#include <inttypes.h>
+
+static struct module_work *work_for(struct module_set *set, uint32_t stream_id)
+{
+    struct module_work *module = map_get_pointer(&set->by_stream_id, stream_id);
+    if (!module) {
+        module = xcalloc(1, sizeof *module);
+        module->info = (struct module_info){.kind = MODULE_ANONYMOUS, .path = xstrdup("[unknown]")};
+        module->kernel_symbols = set->kernel_symbols;
+        map_put_pointer(&set->by_stream_id, stream_id, module);
+        vector_push(&set->all, module);
+    }
+    return module;
+}
+
+void module_set_state(struct module_set *set, uint32_t stream_id, const struct module_info *info)
+{
+    if (info->kind == MODULE_KERNEL_SYMBOLS)
+        set->kernel_symbols = info->identity;
+    struct module_work *module = work_for(set, stream_id);
+    module_info_cleanup(&module->info);
+    module_info_copy(&module->info, info);
+}
+
+bool module_is_kernel(const struct module_work *module)
+{
+    return module->info.kind == MODULE_KERNEL || module->info.kind == MODULE_DRIVER;
+}
+
+const segment_list *module_segments(const struct module_work *module)
+{
+    return module->info.segments.count || !module->tables ? &module->info.segments
+                                                          : &module->tables->segments;
+}
+
+static struct module_tables *open_tables(const char *path, const struct identity *identity)
+{
+    SCOPED(tables) struct module_tables *tables = NULL;
+    return path && succeeded(tables_open(path, &tables)) &&
+                   identity_equal(&tables->identity, identity)
+               ? TAKE(tables)
+               : NULL;
+}
+
+/* Tables are made once for each set of files, in the cache. */
+static struct error *make_tables(struct module_work *module, const struct module_tables *earlier,
+                                 char **path)
+{
+    uint64_t stamp = hash_pair(TABLES_VERSION, earlier ? file_stamp(earlier->image->path) : 0);
+    FOR_EACH (image, &module->binary.images)
+        stamp = hash_pair(stamp, file_stamp((*image)->path));
+    FOR_EACH (anchor, &module->info.anchors)
+        stamp += hash_pair(hash_bytes(bytes_of_text(anchor->name)),
+                           anchor->runtime_addr - module->info.anchors.items[0].runtime_addr);
+    SCOPED(heap) char *directory = NULL;
+    TRY(user_cache_directory("tables", &directory));
+    *path = xasprintf("%s/%s-%016" PRIx64, directory, identity_format(&module->info.identity).text,
+                      stamp);
+    if ((module->tables = open_tables(*path, &module->info.identity)))
+        return NULL;
+    TRY(tables_write(*path, &module->info, &module->binary.images, earlier));
+    TRY(cache_link(&module->info.identity, CACHED_TABLES, *path));
+    return tables_open(*path, &module->tables);
+}
+
+static struct error *find_files(struct module_set *set, struct module_work *module)
+{
+    const struct identity *identity = &module->info.identity;
+    SCOPED(heap) char *kept_path = path_join(set->directory, identity_format(identity).text);
+    SCOPED(tables) struct module_tables *earlier = open_tables(kept_path, identity);
+    binary_locate(&module->binary, set->locator, &module->info, earlier);
+    FOR_EACH (image, &module->binary.images)
+        if (!((*image)->contents & HAS_DWARF)) /* libdw finds .dwo files through the descriptor */
+            image_release_descriptor(*image);
+    if (earlier && !(module->binary.contents & ~earlier->contents)) {
+        if (!module->binary.images.count)
+            binary_note(&module->binary, "(this result)", VERDICT_MATCH,
+                        "matches: tables kept by an earlier finalization");
+        module->tables = TAKE(earlier);
+        return NULL;
+    }
+    SCOPED(heap) char *path = NULL;
+    if (module->binary.images.count) {
+        struct error *error = make_tables(module, earlier, &path);
+        if (error)
+            module->tables = TAKE(earlier);
+        TRY(error);
+    } else if ((module->tables =
+                    open_tables(path = cache_path(identity, CACHED_TABLES), identity))) {
+        binary_note(&module->binary, path, VERDICT_MATCH, "matches: tables kept in the cache");
+    }
+    if (!module->tables || !set->may_write)
+        return NULL;
+    TRY(directory_make_all(set->directory));
+    return file_link_or_copy(path, kept_path);
+}
+
+static uint64_t key_of(const struct module_info *info)
+{
+    uint64_t key = hash_pair(hash_bytes(bytes_of_text(info->path)),
+                             hash_bytes(identity_bytes(&info->identity)));
+    FOR_EACH (anchor, &info->anchors)
+        key += hash_u64(anchor->runtime_addr);
+    return key;
+}
+
+struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
+{
+    struct module_work *module = work_for(set, stream_id);
+    if (module->row)
+        return module;
+    struct module_work *same = map_get_pointer(&set->by_key, key_of(&module->info));
+    if (same) {
+        map_put_pointer(&set->by_stream_id, stream_id, same);
+        return same;
+    }
+    map_put_pointer(&set->by_key, key_of(&module->info), module);
+    struct error *error = module->info.identity.kind ? find_files(set, module) : NULL;
+    if (set->error)
+        error_free(error);
+    else
+        set->error = error;
+    if (!module->info.identity.kind && module->info.kind == MODULE_FILE)
+        binary_note(
+            &module->binary, module->info.path, VERDICT_UNUSABLE,
+            "unidentified: on the target it was no ELF file, unreadable, or already replaced");
+    const struct arch *arch = module->tables ? module->tables->image->arch : NULL;
+    module->row = builder_module(
+        set->builder,
+        (struct profile_module){.name = path_base_name(module->info.path),
+                                .path = module->info.path,
+                                .identity = identity_format(&module->info.identity).text,
+                                .kind = module->info.kind,
+                                .arch = arch ? arch->id : module->info.arch});
+    vector_resize(&set->by_row, module->row + 1);
+    set->by_row.items[module->row] = module;
+    return module;
+}
+
+struct unwind_module module_set_for_unwinding(void *set, uint32_t stream_id)
+{
+    struct module_work *module = module_set_reach(set, stream_id);
+    const char *path = module->info.path;
+    if (module->tables && !module->rules)
+        module->rules = rule_book_open(module->tables,
+                                       strstr(path, "musl") || text_ends_with(path, "/libc.so"));
+    /* Some runtimes keep generated code in a file that exists only in memory. */
+    bool is_generated = module->info.kind == MODULE_ANONYMOUS ||
+                        (!module->info.identity.kind && text_starts_with(path, "/memfd:"));
+    return (struct unwind_module){module->rules, module_segments(module), is_generated};
+}
+
+void module_set_cleanup(struct module_set *set)
+{
+    FOR_EACH (item, &set->all) {
+        struct module_work *module = *item;
+        if (module->rules)
+            rule_book_close(module->rules);
+        tables_cleanup(&module->tables);
+        binary_cleanup(&module->binary);
+        module_info_cleanup(&module->info);
+        free(module);
+    }
+    vector_free(&set->all);
+    vector_free(&set->by_row);
+    map_cleanup(&set->by_stream_id);
+    map_cleanup(&set->by_key);
+    error_free(set->error);
+}

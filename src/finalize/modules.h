@@ -1,0 +1,39 @@
+/* The modules of one finalization. Each is looked for, and its tables made, when a stack first
+ * reaches it. */
+#pragma once
+
+#include "image/locate.h"
+#include "profile/builder.h"
+#include "unwind/unwinder.h"
+
+struct module_work {
+    struct module_info info;
+    struct identity kernel_symbols; /* the list that was current when it was first stated */
+    uint32_t row;                   /* in the profile; 0 until it is reached */
+    struct binary binary;
+    struct module_tables *tables; /* may be NULL */
+    struct rule_book *rules;
+};
+
+struct module_set {
+    struct builder *builder;
+    struct locator *locator;
+    const char *directory; /* the result's modules/ */
+    bool may_write;
+    struct error *error; /* the first failure to keep tables */
+
+    struct map by_stream_id;
+    VECTOR(struct module_work *) all;
+    VECTOR(struct module_work *) by_row;
+    struct map by_key; /* of those reached: one file may have several ids in a stream */
+    struct identity kernel_symbols;
+};
+
+/* A later statement of the same id replaces the earlier. */
+void module_set_state(struct module_set *set, uint32_t stream_id, const struct module_info *info);
+/* NO_MODULE gives the module of code that no mapping explains. */
+struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id);
+struct unwind_module module_set_for_unwinding(void *set, uint32_t stream_id);
+const segment_list *module_segments(const struct module_work *module);
+bool module_is_kernel(const struct module_work *module);
+void module_set_cleanup(struct module_set *set);

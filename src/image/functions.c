@@ -1,0 +1,168 @@
+#include "image/functions.h"
+
+#include "image/relocations.h"
+
+#include <lzma.h>
+
+enum { MINI_DEBUG_SIZE_LIMIT = 512 << 20, EXPAND_STEP = 256 << 10 };
+
+static bool names_function(const struct elf_symbol *symbol)
+{
+    if (!symbol->is_defined || !*symbol->name)
+        return false;
+    if (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC)
+        return true;
+    /* Assembly often has no types. "$x" and ".L1" only mark places inside a function. */
+    return symbol->type == STT_NOTYPE && symbol->is_in_code && symbol->name[0] != '$' &&
+           symbol->name[0] != '.';
+}
+
+static void add_table(struct function_table *table, const struct elf_symbols *symbols)
+{
+    bool is_arm = symbols->image->arch && symbols->image->arch->id == ARCH_ARMV7;
+    struct elf_symbol symbol;
+    for (size_t index = 0; elf_symbols_get(symbols, index, &symbol); index++) {
+        if (!names_function(&symbol))
+            continue;
+        bool is_thumb = is_arm && symbol.elf_addr & 1;
+        uint64_t start = symbol.elf_addr - is_thumb;
+        /* "memcpy@@GLIBC_2.14" is memcpy, but a stub keeps its suffix. */
+        size_t length =
+            text_ends_with(symbol.name, "@plt") ? strlen(symbol.name) : strcspn(symbol.name, "@");
+        unsigned rank =
+            (symbol.type == STT_NOTYPE ? 64U : 0U) + (symbol.binding == STB_LOCAL ? 32U : 0U) +
+            (unsigned)MIN(strspn(symbol.name, "_"), 7) * 2 + (symbol.binding == STB_WEAK);
+        vector_push(
+            &table->symbols,
+            (struct function_symbol){
+                start, start + symbol.size,
+                arena_copy(&table->names, (struct bytes){(const uint8_t *)symbol.name, length}),
+                is_thumb, (uint8_t)rank, symbol.section_end});
+    }
+}
+
+static bool expand_xz(struct bytes packed, struct buffer *out)
+{
+    lzma_stream stream = {.next_in = packed.data, .avail_in = packed.size};
+    lzma_ret result = lzma_stream_decoder(&stream, MINI_DEBUG_SIZE_LIMIT, 0);
+    while (result == LZMA_OK && out->size < MINI_DEBUG_SIZE_LIMIT) {
+        stream.next_out = buffer_room(out, EXPAND_STEP);
+        stream.avail_out = EXPAND_STEP;
+        result = lzma_code(&stream, LZMA_FINISH);
+        out->size += EXPAND_STEP - stream.avail_out;
+    }
+    lzma_end(&stream);
+    return result == LZMA_STREAM_END;
+}
+
+struct image *image_open_mini_debug(struct image *image)
+{
+    SCOPED(buffer) struct buffer expanded = {0};
+    struct image *inner = NULL;
+    if (image->contents & HAS_MINI_DEBUG &&
+        expand_xz(image_section(image, ".gnu_debugdata").bytes, &expanded))
+        error_free(image_from_memory(image->path, &expanded, &inner));
+    return inner;
+}
+
+void functions_add_symbols(struct function_table *table, struct image *image)
+{
+    GElf_Shdr header;
+    const char *name;
+    for (Elf_Scn *scn = NULL; (scn = image_next_section(image, scn, &header, &name));) {
+        if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) {
+            struct elf_symbols symbols = elf_symbols_of(image, scn);
+            if (symbols.count)
+                add_table(table, &symbols);
+        }
+    }
+}
+
+static int symbol_compare(const void *left, const void *right)
+{
+    const struct function_symbol *a = left, *b = right;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    if ((a->end == a->start) != (b->end == b->start))
+        return a->end == a->start ? 1 : -1;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    size_t a_length = strlen(a->name), b_length = strlen(b->name);
+    return a_length != b_length ? COMPARE(a_length, b_length) : strcmp(a->name, b->name);
+}
+
+/* A symbol without a size ends with the unwind entry that it lies in, or before the next. */
+static uint64_t guess_end(const struct function_symbol *symbol, const range_list *bounds)
+{
+    size_t before = vector_count_up_to(bounds, start, symbol->start);
+    if (before && symbol->start < bounds->items[before - 1].end)
+        return MIN(bounds->items[before - 1].end, symbol->reach_end);
+    return before < bounds->count ? MIN(bounds->items[before].start, symbol->reach_end)
+                                  : symbol->reach_end;
+}
+
+static void keep_best_symbols(struct function_table *table, const range_list *bounds)
+{
+    vector_sort(&table->symbols, symbol_compare);
+    size_t kept = 0;
+    uint64_t sized_end = 0;
+    FOR_EACH (symbol, &table->symbols) {
+        struct function_symbol *last = kept ? &table->symbols.items[kept - 1] : NULL;
+        bool is_sized = symbol->end > symbol->start;
+        bool is_inside_last = symbol->start < sized_end && symbol->end <= sized_end;
+        if ((last && last->start == symbol->start) ||
+            (is_inside_last && (!is_sized || symbol->end < sized_end)))
+            continue;
+        if (is_sized)
+            sized_end = symbol->end;
+        else
+            symbol->end = guess_end(symbol, bounds);
+        if (symbol->end <= symbol->start)
+            continue;
+        if (last)
+            last->end = MIN(last->end, symbol->start);
+        table->symbols.items[kept++] = *symbol;
+    }
+    table->symbols.count = kept;
+}
+
+void functions_finish(struct function_table *table, const range_list *bounds)
+{
+    keep_best_symbols(table, bounds);
+    __typeof__(table->symbols) merged = {0};
+    size_t next = 0;
+    uint64_t covered = 0;
+    FOR_EACH (range, bounds) {
+        for (; next < table->symbols.count && table->symbols.items[next].start <= range->start;
+             next++) {
+            vector_push(&merged, table->symbols.items[next]);
+            covered = vector_last(&merged)->end;
+        }
+        uint64_t end = next < table->symbols.count
+                           ? MIN(range->end, table->symbols.items[next].start)
+                           : range->end;
+        if (range->start >= covered) {
+            vector_push(&merged,
+                        (struct function_symbol){.start = range->start, .end = end, .name = ""});
+            covered = end;
+        }
+    }
+    for (; next < table->symbols.count; next++)
+        vector_push(&merged, table->symbols.items[next]);
+    free(table->symbols.items);
+    table->symbols = merged;
+}
+
+const struct function_symbol *functions_find(const struct function_table *table, uint64_t elf_addr)
+{
+    size_t count = vector_count_up_to(&table->symbols, start, elf_addr);
+    return count && elf_addr < table->symbols.items[count - 1].end
+               ? &table->symbols.items[count - 1]
+               : NULL;
+}
+
+void function_table_cleanup(struct function_table *table)
+{
+    vector_free(&table->symbols);
+    arena_cleanup(&table->names);
+}

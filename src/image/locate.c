@@ -1,0 +1,290 @@
+#include "image/locate.h"
+
+#include "image/cache.h"
+#include "image/relocations.h"
+
+#include <zlib.h>
+
+#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
+
+/* Names such as "libc.so.6" recur in every package of a build tree. */
+enum { SAME_NAME_LIMIT = 200 };
+
+struct hunt {
+    struct binary *binary;
+    struct locator *locator;
+    const struct module_info *module;
+    unsigned wanted;
+    const struct image *linked; /* an image that has a debug link */
+};
+
+void locator_cleanup(struct locator *locator)
+{
+    string_list_cleanup(&locator->known_files);
+    search_path_cleanup(&locator->search);
+    debuginfod_close(TAKE(locator->servers));
+}
+
+void binary_note(struct binary *binary, const char *path, enum verdict_kind kind,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vector_push(&binary->attempts,
+                (struct attempt){xstrdup(path), xvasprintf(format, arguments), kind});
+    va_end(arguments);
+}
+
+void binary_cleanup(struct binary *binary)
+{
+    FOR_EACH (image, &binary->images)
+        image_close(*image);
+    FOR_EACH (attempt, &binary->attempts) {
+        free(attempt->path);
+        free(attempt->verdict);
+    }
+    image_cleanup(&binary->shared_debug);
+    free(binary->images.items);
+    free(binary->attempts.items);
+    *binary = (struct binary){0};
+}
+
+static void add_build_id_place(const struct identity *build_id, string_list *paths)
+{
+    struct identity_text id = identity_format(build_id);
+    if (build_id->kind == IDENTITY_BUILD_ID && build_id->size > 1)
+        string_list_take(paths, xasprintf(SYSTEM_DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug",
+                                          id.text, id.text + 2));
+}
+
+void debug_file_places(const char *binary_path, const struct identity *build_id,
+                       const char *debug_link, string_list *paths)
+{
+    add_build_id_place(build_id, paths);
+    if (*binary_path != '/')
+        return;
+    SCOPED(heap) char *directory = path_directory(binary_path);
+    const char *own_name = path_base_name(binary_path),
+               *name = debug_link ? path_base_name(debug_link) : own_name;
+    if (!text_equal(name, own_name))
+        string_list_take(paths, path_join(directory, name));
+    string_list_take(paths, xasprintf("%s/.debug/%s", directory, name));
+    string_list_take(paths, xasprintf(SYSTEM_DEBUG_DIRECTORY "%s/%s", directory, name));
+    if (!debug_link)
+        string_list_take(paths, xasprintf(SYSTEM_DEBUG_DIRECTORY "%s.debug", binary_path));
+}
+
+bool shared_debug_places(struct image *debug, const char *debug_path, struct identity *build_id,
+                         string_list *paths)
+{
+    struct reader link = reader_of(image_section(debug, ".gnu_debugaltlink").bytes);
+    const char *name = reader_c_string(&link);
+    if (link.failed)
+        return false;
+    *build_id = identity_make(IDENTITY_BUILD_ID, reader_bytes(&link, link.left));
+    SCOPED(heap) char *directory = path_directory(debug_path);
+    string_list_take(paths, path_join(directory, name));
+    add_build_id_place(build_id, paths);
+    return true;
+}
+
+static bool was_tried(const struct binary *binary, const char *path)
+{
+    FOR_EACH (attempt, &binary->attempts)
+        if (text_equal(attempt->path, path))
+            return true;
+    return false;
+}
+
+static struct image *open_candidate(struct binary *binary, const char *path)
+{
+    struct image *image = NULL;
+    SCOPED(error) struct error *error = was_tried(binary, path) ? NULL : image_open(path, &image);
+    if (error)
+        binary_note(binary, path, file_exists(path) ? VERDICT_UNUSABLE : VERDICT_ABSENT, "%s",
+                    error->message);
+    return image;
+}
+
+static bool has_identity(struct binary *binary, const struct image *image,
+                         const struct identity *wanted)
+{
+    struct identity found =
+        image_identity(image, image->build_id.kind ? IDENTITY_BUILD_ID : wanted->kind);
+    if (identity_equal(&found, wanted))
+        return true;
+    binary_note(
+        binary, image->path, VERDICT_OTHER_BUILD, "another build: its id is %s, the target ran %s",
+        found.kind ? identity_format(&found).text : "missing", identity_format(wanted).text);
+    return false;
+}
+
+/* Without a build id, only the checksum in the binary's debug link vouches for a debug file. */
+static bool is_linked_debug_file(const struct hunt *hunt, const struct image *image)
+{
+    return hunt->module->identity.kind != IDENTITY_BUILD_ID && hunt->linked &&
+           crc32_z(0, image->bytes.data, image->bytes.size) == hunt->linked->debug_link_crc;
+}
+
+static bool find_shared_debug(struct hunt *hunt, struct image *debug)
+{
+    struct identity id;
+    SCOPED(string_list) string_list paths = {0};
+    SCOPED(heap) char *real_path = path_resolve(debug->path);
+    if (!shared_debug_places(debug, real_path ? real_path : debug->path, &id, &paths))
+        return true;
+    char *cached = cache_path(&id, CACHED_DEBUG), *fetched = NULL;
+    if (cached && file_exists(cached))
+        string_list_add(&paths, cached);
+    free(cached);
+    search_path_find_build_id(&hunt->locator->search, &id, &paths);
+    for (size_t next = 0; next < paths.count; next++) {
+        SCOPED(image) struct image *shared = NULL;
+        if (succeeded(image_open(paths.items[next], &shared)) &&
+            has_identity(hunt->binary, shared, &id)) {
+            binary_note(hunt->binary, shared->path, VERDICT_MATCH,
+                        "matches: debug information shared by dwz");
+            hunt->binary->shared_debug = TAKE(shared);
+            return true;
+        }
+        if (next + 1 == paths.count && !fetched && hunt->locator->servers &&
+            succeeded(
+                debuginfod_fetch(hunt->locator->servers, DEBUGINFOD_DEBUG, &id, NULL, &fetched)))
+            string_list_take(&paths, fetched);
+    }
+    binary_note(hunt->binary, paths.items[0], VERDICT_UNUSABLE,
+                "missing: %s needs it, as its debug information is shared by dwz",
+                path_base_name(debug->path));
+    return false;
+}
+
+static const char *offer_text(unsigned contents)
+{
+    if (contents & HAS_DWARF)
+        return contents & HAS_CODE ? "matches: code and debug information"
+                                   : "matches: debug information";
+    if (contents & (HAS_SYMBOLS | HAS_MINI_DEBUG))
+        return "matches: symbols, but no debug information";
+    return "matches, but is stripped";
+}
+
+static bool is_over(const struct hunt *hunt)
+{
+    return (hunt->binary->contents & hunt->wanted) == hunt->wanted;
+}
+
+static void try_path(struct hunt *hunt, const char *path, bool is_foreign)
+{
+    struct binary *binary = hunt->binary;
+    SCOPED(image) struct image *image = is_over(hunt) ? NULL : open_candidate(binary, path);
+    if (!image || !(is_linked_debug_file(hunt, image) ||
+                    has_identity(binary, image, &hunt->module->identity)))
+        return;
+    binary_note(binary, path, VERDICT_MATCH, "%s", offer_text(image->contents));
+    if (hunt->wanted & image->contents & ~binary->contents & HAS_DWARF &&
+        !find_shared_debug(hunt, image))
+        image->contents &= ~(unsigned)HAS_DWARF;
+    if (!(image->contents & ~binary->contents))
+        return;
+    image->is_foreign = is_foreign;
+    if (hunt->module->kind == MODULE_DRIVER)
+        image_place_driver(image, hunt->module);
+    if (image->debug_link && !hunt->linked)
+        hunt->linked = image;
+    binary->contents |= image->contents;
+    vector_push(&binary->images, TAKE(image));
+}
+
+static void try_paths(struct hunt *hunt, string_list *paths)
+{
+    for (size_t next = 0; next < MIN(paths->count, SAME_NAME_LIMIT); next++)
+        try_path(hunt, paths->items[next], false);
+    string_list_cleanup(paths);
+}
+
+static void try_name(struct hunt *hunt, const char *name, const char *suffix)
+{
+    SCOPED(heap) char *full_name = xasprintf("%s%s", path_base_name(name), suffix);
+    string_list paths = {0};
+    if (!is_over(hunt))
+        search_path_find_name(&hunt->locator->search, full_name, &paths);
+    try_paths(hunt, &paths);
+}
+
+static void try_cache(struct hunt *hunt, enum cache_role role)
+{
+    SCOPED(heap) char *path = cache_path(&hunt->module->identity, role);
+    if (path && file_exists(path))
+        try_path(hunt, path, true);
+}
+
+static void try_binaries(struct hunt *hunt)
+{
+    const char *path = hunt->module->path;
+    FOR_EACH (known, &hunt->locator->known_files)
+        if (text_equal(path_base_name(*known), path_base_name(path)))
+            try_path(hunt, *known, false);
+    if (hunt->module->kind == MODULE_FILE)
+        try_path(hunt, path, false);
+    try_name(hunt, path, "");
+    if (!(hunt->binary->contents & HAS_CODE))
+        try_cache(hunt, CACHED_FILE);
+}
+
+static void try_debug_files(struct hunt *hunt)
+{
+    const struct module_info *module = hunt->module;
+    const char *link = hunt->linked ? hunt->linked->debug_link : NULL;
+    string_list paths = {0};
+    debug_file_places(module->path, &module->identity, link, &paths);
+    FOR_EACH (image, &hunt->binary->images)
+        if (!(*image)->is_foreign)
+            debug_file_places((*image)->path, &module->identity, link, &paths);
+    try_paths(hunt, &paths);
+    if (link)
+        try_name(hunt, link, "");
+    try_name(hunt, module->path, ".debug");
+    if (!is_over(hunt) && module->identity.kind == IDENTITY_BUILD_ID) {
+        search_path_find_build_id(&hunt->locator->search, &module->identity, &paths);
+        try_paths(hunt, &paths);
+    }
+    try_cache(hunt, CACHED_FILE);
+    try_cache(hunt, CACHED_DEBUG);
+}
+
+static void try_servers(struct hunt *hunt, enum debuginfod_kind kind,
+                        enum image_content for_content)
+{
+    const struct identity *id = &hunt->module->identity;
+    if (!hunt->locator->servers || id->kind != IDENTITY_BUILD_ID ||
+        hunt->binary->contents & for_content)
+        return;
+    SCOPED(heap) char *path = NULL;
+    SCOPED(error)
+    struct error *error = debuginfod_fetch(hunt->locator->servers, kind, id, NULL, &path);
+    if (error)
+        binary_note(hunt->binary, "debuginfod", VERDICT_ABSENT, "%s", error->message);
+    else
+        try_path(hunt, path, true);
+}
+
+void binary_locate(struct binary *binary, struct locator *locator, const struct module_info *module,
+                   const struct module_tables *earlier)
+{
+    struct hunt hunt = {binary, locator, module, HAS_CODE | HAS_DWARF,
+                        earlier && earlier->image->debug_link ? earlier->image : NULL};
+    if (!module->identity.kind)
+        return;
+    try_binaries(&hunt);
+    try_debug_files(&hunt);
+    try_servers(&hunt, DEBUGINFOD_DEBUG, HAS_DWARF);
+    try_servers(&hunt, DEBUGINFOD_EXECUTABLE, HAS_CODE);
+}
+
+void binary_locate_code(struct binary *binary, struct locator *locator,
+                        const struct module_info *module)
+{
+    struct hunt hunt = {binary, locator, module, HAS_CODE, NULL};
+    if (module->identity.kind)
+        try_binaries(&hunt);
+}

@@ -1,0 +1,155 @@
+#include "image/relocations.h"
+
+/* Where sections go that the target did not say were loaded: beyond any sampled offset. */
+#define UNPLACED_START UINT64_C(0x40000000)
+
+struct elf_symbols elf_symbols_of(const struct image *image, Elf_Scn *scn)
+{
+    GElf_Shdr header;
+    Elf_Data *data = scn && gelf_getshdr(scn, &header) ? elf_getdata(scn, NULL) : NULL;
+    if (!data || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+        return (struct elf_symbols){0};
+    return (struct elf_symbols){image, data,
+                                data->d_size / gelf_fsize(image->elf, ELF_T_SYM, 1, EV_CURRENT),
+                                header.sh_link};
+}
+
+bool elf_symbols_get(const struct elf_symbols *symbols, size_t index, struct elf_symbol *out)
+{
+    GElf_Sym symbol;
+    *out = (struct elf_symbol){.name = ""};
+    if (index >= symbols->count || !gelf_getsym(symbols->data, (int)index, &symbol))
+        return false;
+    Elf *elf = symbols->image->elf;
+    const char *name = elf_strptr(elf, symbols->names_index, symbol.st_name);
+    *out = (struct elf_symbol){name ? name : "",
+                               symbol.st_value,
+                               symbol.st_size,
+                               GELF_ST_TYPE(symbol.st_info),
+                               GELF_ST_BIND(symbol.st_info),
+                               .is_defined = symbol.st_shndx != SHN_UNDEF};
+    GElf_Shdr section;
+    if (out->is_defined && symbol.st_shndx < SHN_LORESERVE &&
+        gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section)) {
+        out->is_in_code = section.sh_flags & SHF_EXECINSTR;
+        out->section_end = section.sh_addr + section.sh_size;
+        if (symbols->image->is_relocatable)
+            out->elf_addr += section.sh_addr;
+    }
+    return true;
+}
+
+bool image_find_symbol(const struct image *image, const char *name, uint64_t *elf_addr)
+{
+    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(image->elf, scn));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(scn, &header) || header.sh_type != SHT_SYMTAB)
+            continue;
+        struct elf_symbols symbols = elf_symbols_of(image, scn);
+        struct elf_symbol symbol;
+        for (size_t index = symbols.count; index && elf_symbols_get(&symbols, --index, &symbol);) {
+            if (symbol.is_defined && text_equal(symbol.name, name)) {
+                *elf_addr = symbol.elf_addr;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool read_relocation(Elf_Data *data, int index, bool has_addend, GElf_Rela *out)
+{
+    GElf_Rel plain;
+    if (has_addend)
+        return gelf_getrela(data, index, out);
+    if (!gelf_getrel(data, index, &plain))
+        return false;
+    *out = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+    return true;
+}
+
+void image_each_relocation(struct image *image, bool (*wants)(const char *section_name),
+                           void (*visit)(void *context, const struct relocation *relocation),
+                           void *context)
+{
+    GElf_Shdr header;
+    const char *name;
+    for (Elf_Scn *scn = NULL; (scn = image_next_section(image, scn, &header, &name));) {
+        if ((header.sh_type != SHT_RELA && header.sh_type != SHT_REL) || !wants(name))
+            continue;
+        struct elf_symbols symbols = elf_symbols_of(image, elf_getscn(image->elf, header.sh_link));
+        Elf_Data *data = elf_getdata(scn, NULL);
+        struct relocation relocation = {.has_addend = header.sh_type == SHT_RELA,
+                                        .patched = elf_getscn(image->elf, header.sh_info)};
+        GElf_Rela raw;
+        for (int index = 0; data && read_relocation(data, index, relocation.has_addend, &raw);
+             index++) {
+            relocation.offset = raw.r_offset;
+            relocation.type = (unsigned)GELF_R_TYPE(raw.r_info);
+            relocation.addend = (uint64_t)raw.r_addend;
+            elf_symbols_get(&symbols, GELF_R_SYM(raw.r_info) ? GELF_R_SYM(raw.r_info) : SIZE_MAX,
+                            &relocation.symbol);
+            visit(context, &relocation);
+        }
+    }
+}
+
+/* The kinds that compilers put in debug sections. RISC-V writes a difference as a pair. */
+static const struct patch {
+    enum arch_id arch;
+    unsigned type, bits;
+    int sign; /* 0 sets the field */
+} patches[] = {
+    {ARCH_X86_64, R_X86_64_64, 64, 0},      {ARCH_X86_64, R_X86_64_32, 32, 0},
+    {ARCH_I686, R_386_32, 32, 0},           {ARCH_AARCH64, R_AARCH64_ABS64, 64, 0},
+    {ARCH_AARCH64, R_AARCH64_ABS32, 32, 0}, {ARCH_ARMV7, R_ARM_ABS32, 32, 0},
+    {ARCH_RISCV64, R_RISCV_64, 64, 0},      {ARCH_RISCV64, R_RISCV_32, 32, 0},
+    {ARCH_RISCV64, R_RISCV_ADD8, 8, 1},     {ARCH_RISCV64, R_RISCV_SUB8, 8, -1},
+    {ARCH_RISCV64, R_RISCV_ADD16, 16, 1},   {ARCH_RISCV64, R_RISCV_SUB16, 16, -1},
+    {ARCH_RISCV64, R_RISCV_ADD32, 32, 1},   {ARCH_RISCV64, R_RISCV_SUB32, 32, -1},
+    {ARCH_RISCV64, R_RISCV_ADD64, 64, 1},   {ARCH_RISCV64, R_RISCV_SUB64, 64, -1},
+};
+
+static void apply(void *context, const struct relocation *relocation)
+{
+    struct image *image = context;
+    struct section section = image_section_data(image, relocation->patched);
+    FOR_EACH_IN_ARRAY (patch, patches) {
+        if (patch->arch != image->arch->id || patch->type != relocation->type)
+            continue;
+        struct reader field = reader_at(section.bytes, relocation->offset);
+        uint8_t *place = (uint8_t *)field.next;
+        uint64_t old = reader_uint(&field, patch->bits / 8);
+        uint64_t value =
+            relocation->symbol.elf_addr + (relocation->has_addend ? relocation->addend : old);
+        if (patch->sign)
+            value = patch->sign > 0 ? old + value : old - value;
+        if (!field.failed)
+            memcpy(place, &value, patch->bits / 8);
+    }
+}
+
+static bool patches_debug_data(const char *section_name)
+{
+    return strstr(section_name, ".debug_");
+}
+
+void image_place_driver(struct image *image, const struct module_info *module)
+{
+    if (!image->is_relocatable || !image->arch || !module->anchors.count)
+        return;
+    uint64_t unplaced = UNPLACED_START;
+    GElf_Shdr header;
+    const char *name;
+    for (Elf_Scn *scn = NULL; (scn = image_next_section(image, scn, &header, &name));) {
+        if (!(header.sh_flags & SHF_ALLOC))
+            continue;
+        header.sh_addr = unplaced;
+        unplaced += (header.sh_size + 63) & ~UINT64_C(63);
+        FOR_EACH (anchor, &module->anchors)
+            if (*name && text_equal(anchor->name, name) && anchor->runtime_addr)
+                header.sh_addr = anchor->runtime_addr - module->anchors.items[0].runtime_addr;
+        gelf_update_shdr(scn, &header);
+    }
+    image_each_relocation(image, patches_debug_data, apply, image);
+}

@@ -1,0 +1,106 @@
+#include "image/tables.h"
+
+#include "image/relocations.h"
+
+struct image *images_find(const image_list *images, enum image_content content)
+{
+    FOR_EACH (image, images)
+        if ((*image)->contents & content)
+            return *image;
+    return NULL;
+}
+
+static struct error *read_description(struct module_tables *tables)
+{
+    struct reader reader = reader_of(image_section(tables->image, ".sonde.module").bytes);
+    if (reader_varint(&reader) > TABLES_VERSION)
+        return error_new("written by a newer version of Sonde");
+    tables->contents = reader_varint32(&reader);
+    SCOPED(module_info) struct module_info module;
+    module_info_decode(&reader, &module);
+    tables->identity = module.identity;
+    FOR_EACH (segment, &module.segments)
+        vector_push(&tables->segments, *segment);
+    return reader_check(&reader, "module description");
+}
+
+static struct error *read_code(struct module_tables *tables)
+{
+    struct reader reader = reader_of(image_section(tables->image, ".sonde.code").bytes);
+    while (reader.left) {
+        struct section run = {.elf_addr = reader_varint(&reader)};
+        run.bytes = reader_blob(&reader);
+        vector_push(&tables->code, run);
+    }
+    return reader_check(&reader, "code");
+}
+
+static void read_functions(struct module_tables *tables)
+{
+    bool is_arm = tables->image->arch && tables->image->arch->id == ARCH_ARMV7;
+    GElf_Shdr header;
+    const char *name;
+    for (Elf_Scn *scn = NULL; (scn = image_next_section(tables->image, scn, &header, &name));) {
+        if (header.sh_type != SHT_SYMTAB)
+            continue;
+        struct elf_symbols symbols = elf_symbols_of(tables->image, scn);
+        struct elf_symbol symbol;
+        for (size_t index = 1; elf_symbols_get(&symbols, index, &symbol); index++) {
+            bool is_thumb = is_arm && symbol.elf_addr & 1;
+            uint64_t start = symbol.elf_addr - is_thumb;
+            vector_push(&tables->functions.symbols,
+                        (struct function_symbol){.start = start,
+                                                 .end = start + symbol.size,
+                                                 .name = symbol.name,
+                                                 .is_thumb = is_thumb});
+        }
+    }
+}
+
+struct error *tables_open(const char *path, struct module_tables **out)
+{
+    SCOPED(tables) struct module_tables *tables = xcalloc(1, sizeof *tables);
+    TRY(image_open(path, &tables->image));
+    image_release_descriptor(tables->image);
+    TRY(read_description(tables));
+    TRY(read_code(tables));
+    read_functions(tables);
+    *out = TAKE(tables);
+    return NULL;
+}
+
+void tables_close(struct module_tables *tables)
+{
+    image_cleanup(&tables->image);
+    function_table_cleanup(&tables->functions);
+    vector_free(&tables->segments);
+    vector_free(&tables->code);
+    free(tables);
+}
+
+struct bytes tables_code_at(const struct module_tables *tables, uint64_t elf_addr)
+{
+    size_t count = vector_count_up_to(&tables->code, elf_addr, elf_addr);
+    if (!count)
+        return (struct bytes){0};
+    const struct section *run = &tables->code.items[count - 1];
+    struct reader reader = reader_at(run->bytes, elf_addr - run->elf_addr);
+    return reader_bytes(&reader, reader.left);
+}
+
+bool code_is_thumb(const struct function_symbol *function, uint64_t elf_addr, struct bytes code)
+{
+    enum { WORDS_TO_JUDGE = 24, ALWAYS = 0xe, UNCONDITIONAL = 0xf };
+    if (function && *function->name)
+        return function->is_thumb;
+    if (elf_addr % 4)
+        return true;
+    /* Nearly every ARM instruction has the condition "always"; few Thumb pairs look like that. */
+    struct reader reader = reader_of(code);
+    size_t words = 0, score = 0;
+    for (; words < WORDS_TO_JUDGE && reader.left >= 4; words++) {
+        uint32_t condition = reader_u32(&reader) >> 28;
+        score += condition == ALWAYS ? 2 : condition == UNCONDITIONAL;
+    }
+    return score < words;
+}

@@ -1,0 +1,36 @@
+/*
+ * A module's tables: its segments, whole unwind tables and function symbols, and the code that
+ * no call frame information covers. They are kept as a small ELF file, in the cache and in each
+ * result, so that stacks can be unwound again and named when the binary itself is gone.
+ */
+#pragma once
+
+#include "image/functions.h"
+
+enum { TABLES_VERSION = 1 };
+
+struct module_tables {
+    struct image *image;
+    struct identity identity;
+    unsigned contents; /* what the files that they were made from had to offer */
+    segment_list segments;
+    struct function_table functions;
+    VECTOR(struct section) code; /* sorted */
+};
+
+typedef VECTOR(struct image *) image_list;
+
+/* The first that has this content, or NULL. */
+struct image *images_find(const image_list *images, enum image_content content);
+
+/* Writes the best of the images and of earlier tables, which may be NULL. */
+MUST_USE struct error *tables_write(const char *path, const struct module_info *module,
+                                    const image_list *images, const struct module_tables *earlier);
+MUST_USE struct error *tables_open(const char *path, struct module_tables **out);
+void tables_close(struct module_tables *tables);
+DEFINE_CLEANUP(tables, struct module_tables *, tables_close)
+
+/* From this address to the end of the kept code around it. */
+struct bytes tables_code_at(const struct module_tables *tables, uint64_t elf_addr);
+/* For 32-bit Arm: the instruction set of the code at this address, from a symbol or its looks. */
+bool code_is_thumb(const struct function_symbol *function, uint64_t elf_addr, struct bytes code);

@@ -1,0 +1,40 @@
+/*
+ * How the profile's rows are stored, as data. A reader matches columns by name and takes a missing
+ * one for zero, so adding a column or a table needs no new version. docs/result.md has the rules.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+enum column_type { COLUMN_NUMBER, COLUMN_TEXT, COLUMN_BLOB };
+
+struct column_schema {
+    const char *name;
+    enum column_type type;
+    size_t offset, size;
+};
+
+struct table_schema {
+    const char *name;
+    size_t offset, row_size; /* of its vector in struct profile */
+    bool is_packed;          /* too many rows for SQL: each column is a compressed blob */
+    const struct column_schema *columns;
+};
+
+/* Both lists, and each list of columns, end with a NULL name. */
+extern const struct table_schema table_schemas[];
+extern const struct column_schema run_columns[];
+
+struct rows {
+    uint8_t *items;
+    size_t count, capacity;
+};
+
+struct rows table_rows(const struct profile *profile, const struct table_schema *table);
+/* New rows are zeroed, with empty texts. */
+struct rows table_resize(struct profile *profile, const struct table_schema *table, size_t count);
+uint64_t column_get(const struct column_schema *column, const uint8_t *row);
+void column_set(const struct column_schema *column, uint8_t *row, uint64_t value);
+
+/* A stored profile may be damaged or a stranger's: every index is checked before any is used. */
+MUST_USE struct error *profile_validate(const struct profile *profile);

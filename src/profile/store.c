@@ -1,0 +1,259 @@
+#include "profile/store.h"
+
+#include "capture/compress.h"
+#include "os/file.h"
+#include "profile/schema.h"
+
+#include <sqlite3.h>
+
+enum { APPLICATION_ID = 0x536e6465, ROWS_IN_PART = 1 << 20 };
+
+DEFINE_CLEANUP(database, sqlite3 *, sqlite3_close)
+DEFINE_CLEANUP(statement, sqlite3_stmt *, sqlite3_finalize)
+
+static struct error *database_error(sqlite3 *database)
+{
+    return error_new("%s", sqlite3_errmsg(database));
+}
+
+static struct error *execute(sqlite3 *database, const char *sql)
+{
+    return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK ? NULL
+                                                                      : database_error(database);
+}
+
+static struct error *prepare(sqlite3 *database, const char *sql, sqlite3_stmt **out)
+{
+    return sqlite3_prepare_v2(database, sql, -1, out, NULL) == SQLITE_OK ? NULL
+                                                                         : database_error(database);
+}
+
+static struct error *insert(sqlite3_stmt *statement)
+{
+    return sqlite3_step(statement) == SQLITE_DONE && sqlite3_reset(statement) == SQLITE_OK
+               ? NULL
+               : database_error(sqlite3_db_handle(statement));
+}
+
+static void bind_column(sqlite3_stmt *statement, int place, const struct column_schema *column,
+                        const uint8_t *row)
+{
+    const char *text;
+    struct bytes blob;
+    if (column->type == COLUMN_NUMBER) {
+        sqlite3_bind_int64(statement, place, (int64_t)column_get(column, row));
+    } else if (column->type == COLUMN_TEXT) {
+        memcpy(&text, row + column->offset, sizeof text);
+        sqlite3_bind_text(statement, place, text, -1, SQLITE_STATIC);
+    } else {
+        memcpy(&blob, row + column->offset, sizeof blob);
+        sqlite3_bind_blob64(statement, place, blob.data, blob.size, SQLITE_STATIC);
+    }
+}
+
+static struct error *save_rows(sqlite3 *database, const struct table_schema *table,
+                               struct rows rows)
+{
+    static const char *const types[] = {
+        [COLUMN_NUMBER] = "INTEGER", [COLUMN_TEXT] = "TEXT", [COLUMN_BLOB] = "BLOB"};
+    SCOPED(buffer) struct buffer create = {0}, add = {0};
+    buffer_printf(&create, "CREATE TABLE \"%s\" (id INTEGER PRIMARY KEY", table->name);
+    buffer_printf(&add, "INSERT INTO \"%s\" VALUES (?", table->name);
+    for (const struct column_schema *column = table->columns; column->name; column++) {
+        buffer_printf(&create, ", \"%s\" %s", column->name, types[column->type]);
+        buffer_print(&add, ", ?");
+    }
+    buffer_u8(&create, ')');
+    buffer_u8(&add, ')');
+    TRY(execute(database, buffer_text(&create)));
+    SCOPED(statement) sqlite3_stmt *statement = NULL;
+    TRY(prepare(database, buffer_text(&add), &statement));
+    for (size_t row = 0; row < rows.count; row++) {
+        int place = 1;
+        sqlite3_bind_int64(statement, place, (int64_t)row);
+        for (const struct column_schema *column = table->columns; column->name; column++)
+            bind_column(statement, ++place, column, rows.items + row * table->row_size);
+        TRY(insert(statement));
+    }
+    return NULL;
+}
+
+static struct error *save_packed(sqlite3 *database, const struct table_schema *table,
+                                 struct rows rows)
+{
+    SCOPED(statement) sqlite3_stmt *statement = NULL;
+    TRY(prepare(database, "INSERT INTO packed VALUES (?, ?, ?, ?)", &statement));
+    SCOPED(buffer) struct buffer deltas = {0}, packed = {0};
+    for (size_t first = 0; first < rows.count; first += ROWS_IN_PART) {
+        for (const struct column_schema *column = table->columns; column->name; column++) {
+            deltas.size = packed.size = 0;
+            uint64_t last = 0;
+            for (size_t row = first; row < MIN(rows.count, first + ROWS_IN_PART); row++) {
+                uint64_t value = column_get(column, rows.items + row * table->row_size);
+                buffer_delta(&deltas, value - last);
+                last = value;
+            }
+            compress_append(&packed, buffer_bytes(&deltas));
+            sqlite3_bind_text(statement, 1, table->name, -1, SQLITE_STATIC);
+            sqlite3_bind_text(statement, 2, column->name, -1, SQLITE_STATIC);
+            sqlite3_bind_int64(statement, 3, (int64_t)first);
+            sqlite3_bind_blob64(statement, 4, packed.data, packed.size, SQLITE_STATIC);
+            TRY(insert(statement));
+        }
+    }
+    return NULL;
+}
+
+static const struct table_schema run_table = {.name = "run", .columns = run_columns};
+
+static struct error *save_all(const struct profile *profile, const char *path)
+{
+    SCOPED(database) sqlite3 *database = NULL;
+    /* No locks: the file is ours alone until it is renamed, and never changes after. */
+    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, "unix-none") != SQLITE_OK)
+        return database_error(database);
+    SCOPED(heap)
+    char *setup = xasprintf(
+        "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
+        "PRAGMA application_id=%d; PRAGMA user_version=%d;"
+        "CREATE TABLE packed (table_name TEXT, column_name TEXT, first_row INTEGER, data BLOB)",
+        APPLICATION_ID, PROFILE_VERSION);
+    TRY(execute(database, setup));
+    TRY(save_rows(database, &run_table, (struct rows){(uint8_t *)profile, 1, 1}));
+    for (const struct table_schema *table = table_schemas; table->name; table++)
+        TRY((table->is_packed ? save_packed : save_rows)(database, table,
+                                                         table_rows(profile, table)));
+    return execute(database, "COMMIT");
+}
+
+struct error *profile_save(const struct profile *profile, const char *path)
+{
+    SCOPED(heap) char *directory = path_directory(path);
+    SCOPED(draft) struct draft draft = {0};
+    TRY(draft_open(&draft, directory));
+    SCOPED(heap) char *absolute = path_absolute(draft.path); /* SQLite reads "file:" as a URI */
+    TRY_WHILE(save_all(profile, absolute), "cannot write %s", path);
+    return draft_commit(&draft, path);
+}
+
+static const struct column_schema *find_column(const struct table_schema *table, const char *name)
+{
+    for (const struct column_schema *column = table->columns; name && column->name; column++)
+        if (text_equal(column->name, name))
+            return column;
+    return NULL;
+}
+
+static struct bytes blob_at(sqlite3_stmt *statement, int place)
+{
+    const uint8_t *data = sqlite3_column_blob(statement, place);
+    return (struct bytes){data, (size_t)sqlite3_column_bytes(statement, place)};
+}
+
+static void load_column(struct profile *profile, sqlite3_stmt *statement, int place,
+                        const struct column_schema *column, uint8_t *row)
+{
+    if (column->type == COLUMN_NUMBER) {
+        column_set(column, row, (uint64_t)sqlite3_column_int64(statement, place));
+    } else if (column->type == COLUMN_TEXT) {
+        const char *text =
+            profile_text(profile, (const char *)sqlite3_column_text(statement, place));
+        memcpy(row + column->offset, &text, sizeof text);
+    } else {
+        struct bytes blob = profile_blob(profile, blob_at(statement, place));
+        memcpy(row + column->offset, &blob, sizeof blob);
+    }
+}
+
+static struct error *load_rows(sqlite3 *database, struct profile *profile,
+                               const struct table_schema *table)
+{
+    if (sqlite3_table_column_metadata(database, NULL, table->name, NULL, NULL, NULL, NULL, NULL,
+                                      NULL) != SQLITE_OK)
+        return NULL;
+    SCOPED(heap) char *sql = xasprintf("SELECT * FROM \"%s\" ORDER BY id", table->name);
+    SCOPED(statement) sqlite3_stmt *statement = NULL;
+    TRY(prepare(database, sql, &statement));
+    SCOPED(vector) VECTOR(const struct column_schema *) columns = {0};
+    for (int place = 0; place < sqlite3_column_count(statement); place++)
+        vector_push(&columns, find_column(table, sqlite3_column_name(statement, place)));
+    int status;
+    for (size_t count = 1; (status = sqlite3_step(statement)) == SQLITE_ROW; count++) {
+        uint8_t *row = table == &run_table ? (uint8_t *)profile
+                                           : table_resize(profile, table, count).items +
+                                                 (count - 1) * table->row_size;
+        for (size_t place = 0; place < columns.count; place++)
+            if (columns.items[place])
+                load_column(profile, statement, (int)place, columns.items[place], row);
+    }
+    return status == SQLITE_DONE ? NULL : database_error(database);
+}
+
+static struct error *load_part(struct profile *profile, const struct table_schema *table,
+                               sqlite3_stmt *statement)
+{
+    const struct column_schema *column =
+        find_column(table, (const char *)sqlite3_column_text(statement, 0));
+    size_t row = (size_t)sqlite3_column_int64(statement, 1), count = 0;
+    SCOPED(buffer) struct buffer deltas = {0};
+    if (!column)
+        return NULL;
+    if (row > table_rows(profile, table).count ||
+        !decompress(blob_at(statement, 2), (size_t)ROWS_IN_PART * VARINT_MAX_SIZE, &deltas))
+        return error_new("its table '%s' is damaged", table->name);
+    for (size_t at = 0; at < deltas.size; at++)
+        count += deltas.data[at] < 0x80;
+    struct rows rows = table_resize(profile, table, row + count);
+    struct reader reader = reader_of(buffer_bytes(&deltas));
+    for (uint64_t value = 0; count--; row++)
+        column_set(column, rows.items + row * table->row_size, value += reader_delta(&reader));
+    return reader_check(&reader, "column");
+}
+
+static struct error *load_packed(sqlite3 *database, struct profile *profile,
+                                 const struct table_schema *table)
+{
+    SCOPED(statement) sqlite3_stmt *statement = NULL;
+    TRY(prepare(
+        database,
+        "SELECT column_name, first_row, data FROM packed WHERE table_name = ? ORDER BY rowid",
+        &statement));
+    sqlite3_bind_text(statement, 1, table->name, -1, SQLITE_STATIC);
+    int status;
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW)
+        TRY(load_part(profile, table, statement));
+    return status == SQLITE_DONE ? NULL : database_error(database);
+}
+
+static struct error *load_all(const char *path, struct profile *profile, bool *is_newer)
+{
+    SCOPED(database) sqlite3 *database = NULL;
+    SCOPED(statement) sqlite3_stmt *statement = NULL;
+    if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READONLY, "unix-none") != SQLITE_OK)
+        return database_error(database);
+    /* A stranger's file must not be able to run queries of its own. */
+    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    TRY(prepare(database, "PRAGMA user_version", &statement));
+    int version = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int(statement, 0) : 0;
+    *is_newer = version > PROFILE_VERSION;
+    if (*is_newer)
+        return error_new("it has profile format %d, and this Sonde reads up to %d; upgrade Sonde",
+                         version, PROFILE_VERSION);
+    TRY(load_rows(database, profile, &run_table));
+    for (const struct table_schema *table = table_schemas; table->name; table++)
+        TRY((table->is_packed ? load_packed : load_rows)(database, profile, table));
+    return profile_validate(profile);
+}
+
+struct error *profile_load(const char *path, struct profile **out, bool *is_newer)
+{
+    SCOPED(profile) struct profile *profile = profile_new();
+    SCOPED(heap) char *absolute = path_absolute(path);
+    *is_newer = false;
+    if (!file_is_regular(path))
+        return error_new("%s is missing", path);
+    TRY_WHILE(load_all(absolute, profile, is_newer), "cannot read %s", path);
+    *out = TAKE(profile);
+    return NULL;
+}

@@ -1,0 +1,43 @@
+/*
+ * From an address to its function, line and chain of inlined calls. Only the compilation units
+ * that are asked about get parsed, and sorted addresses are quickest. For one thread at a time.
+ */
+#pragma once
+
+#include "image/locate.h"
+#include "symbols/line_table.h"
+
+struct source_function {
+    const char *name;
+    const struct line_file *file; /* of its definition; may be NULL */
+    uint32_t line;
+    uint32_t handle; /* the caller's own; starts as 0 */
+};
+
+struct source_frame {
+    struct source_function *function; /* NULL if only the line is known */
+    const struct line_file *file;     /* may be NULL */
+    uint32_t line;
+};
+
+typedef VECTOR(struct source_frame) source_frame_list;
+
+struct debug_info;
+
+/* The binary must have DWARF, and outlive the result. Notes on it what turns out to be missing. */
+MUST_USE struct error *debug_info_open(struct binary *binary, struct search_path *search,
+                                       struct debug_info **out);
+void debug_info_close(struct debug_info *info);
+DEFINE_CLEANUP(debug_info, struct debug_info *, debug_info_close)
+
+/* Outermost first; empty if nothing covers the address. `symbol` is the linker's function there, or
+ * NULL. */
+void debug_info_frames(struct debug_info *info, uint64_t elf_addr,
+                       const struct function_symbol *symbol, source_frame_list *out);
+/* Whether a unit that was asked about is damaged, or lacks its split DWARF file. */
+bool debug_info_is_incomplete(const struct debug_info *info);
+/* Visits the start of each stretch of the range that belongs to one line. */
+void debug_info_each_line(struct debug_info *info, struct range range,
+                          void (*visit)(void *context, uint64_t elf_addr,
+                                        const struct line_file *file, uint32_t line),
+                          void *context);

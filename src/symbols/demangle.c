@@ -1,0 +1,108 @@
+#include "symbols/demangle.h"
+
+#include "base/text.h"
+
+#include <libiberty/demangle.h>
+
+bool is_mangled(const char *name)
+{
+    return text_starts_with(name, "_Z") || text_starts_with(name, "_R");
+}
+
+char *demangle(const char *name)
+{
+    if (!is_mangled(name))
+        return xstrdup(name);
+    const char *suffix = strchrnul(name, '@');
+    SCOPED(heap) char *bare = xstrndup(name, (size_t)(suffix - name));
+    /* Rust's older names are also valid C++ ones. libiberty refuses long names unless told not to.
+     */
+    enum { LONGEST_SAFE_NAME = 8192 };
+    int options =
+        DMGL_PARAMS | DMGL_ANSI | (strlen(bare) <= LONGEST_SAFE_NAME ? DMGL_NO_RECURSE_LIMIT : 0);
+    SCOPED(heap) char *plain = rust_demangle(bare, DMGL_PARAMS);
+    if (!plain)
+        plain = cplus_demangle_v3(bare, options);
+    return plain ? xasprintf("%s%s", plain, suffix) : xstrdup(name);
+}
+
+/* The length of an operator's name at this place, whose brackets are not brackets; else 0. */
+static size_t operator_length(const char *at)
+{
+    size_t length = strlen("operator");
+    if (*at != 'o' || !text_starts_with(at, "operator"))
+        return 0;
+    if (text_starts_with(at + length, "()"))
+        return length + 2;
+    length += strspn(at + length, "<>=-");
+    return length + (at[length] == ' ');
+}
+
+static int nesting_change(const char *at)
+{
+    if (*at == '-' && at[1] == '>') /* balanced by the '>' that follows */
+        return 1;
+    return strchr("<({[", *at) ? 1 : strchr(">)}]", *at) ? -1 : 0;
+}
+
+char *name_without_parameters(const char *name)
+{
+    const char *start = name, *end = NULL, *after_space = name;
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (operator_length(at)) {
+            at += operator_length(at) - 1;
+            continue;
+        }
+        if (!depth && *at == ' ' && !end)
+            after_space = at + 1;
+        /* The last list wins: a lambda's name includes its enclosing function's parameters. */
+        if (!depth && *at == '(' && at > after_space && !text_starts_with(at, "(anonymous")) {
+            start = after_space;
+            end = at;
+        }
+        if (!depth && *at == ':' && end)
+            end = NULL;
+        depth += nesting_change(at);
+    }
+    return end ? xstrndup(start, (size_t)(end - start)) : xstrdup(name);
+}
+
+/* Empties the brackets that are nested deeper than `kept_depth`. */
+static char *elide_brackets(const char *name, int kept_depth)
+{
+    struct buffer out = {0};
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        size_t length = MAX(operator_length(at), 1);
+        /* A Rust name may open with "<Type as Trait>", which is the name itself. */
+        int change = length > 1 ? 0 : nesting_change(at), kept = kept_depth + (*name == '<');
+        depth += MIN(change, 0);
+        if (depth <= kept)
+            buffer_append(&out, (struct bytes){(const uint8_t *)at, length});
+        if (change > 0 && depth++ == kept && at[1] && nesting_change(at + 1) >= 0)
+            buffer_print(&out, "...");
+        at += length - 1;
+    }
+    return buffer_take_text(&out);
+}
+
+char *name_shorten(const char *name, size_t width)
+{
+    if (strlen(name) <= width)
+        return xstrdup(name);
+    SCOPED(heap) char *bare = name_without_parameters(name);
+    SCOPED(heap) char *shorter = xstrdup(bare);
+    for (int depth = 2; depth >= 0 && strlen(shorter) > width; depth--) {
+        free(shorter);
+        shorter = elide_brackets(bare, depth);
+    }
+    size_t length = strlen(shorter);
+    if (length <= width)
+        return TAKE(shorter);
+    /* The end of a name says the most. */
+    const char *tail = shorter + length - (MAX(width, 4) - 3);
+    while ((*tail & 0xc0) == 0x80)
+        tail++;
+    return xasprintf("...%s", tail);
+}

@@ -1,0 +1,38 @@
+/* What unwinding must know about an architecture: one row each, in a file of its name. */
+#pragma once
+
+#include "base/reader.h"
+#include "unwind/machine.h"
+
+/* The code that returns from a signal handler, and the registers that the kernel saved for it. */
+struct signal_frame {
+    const char *code;
+    size_t code_size;
+    int32_t offset; /* of the first saved register, from the stack pointer */
+    const int8_t *numbers;
+    size_t count;
+};
+
+#define SIGNAL_FRAME(code, offset, numbers)                                                        \
+    {                                                                                              \
+        code, sizeof(code) - 1, offset, numbers, COUNT_OF(numbers)                                 \
+    }
+
+enum { NO_REGISTER = -1 };
+
+struct unwind_arch {
+    int link_register;  /* NO_REGISTER if a call pushes its return address */
+    int frame_register; /* NO_REGISTER if frame records have no one layout */
+    /* A frame record is the caller's frame pointer, then the return address. */
+    int32_t record_offset;
+    bool record_ends_frame;
+    unsigned call_alignment; /* of the stack pointer, if the ABI is kept strictly enough to check */
+    const struct signal_frame *signal_frames;
+    size_t signal_frame_count;
+    /* Runs one instruction. `tool` starts as NULL, and is freed through release_tool. */
+    struct instruction (*execute)(struct machine *machine, struct bytes code, void **tool);
+    void (*release_tool)(void *tool);
+};
+
+extern const struct unwind_arch unwind_x86_64, unwind_i686, unwind_aarch64, unwind_armv7,
+    unwind_riscv64;

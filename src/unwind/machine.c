@@ -1,0 +1,53 @@
+#include "unwind/machine.h"
+
+static struct value value_plus(struct value value, int64_t offset)
+{
+    int64_t sum = (int64_t)((uint64_t)value.offset + (uint64_t)offset);
+    if ((value.kind != VALUE_SUM && offset) || sum < -(1 << 30) || sum > 1 << 30)
+        return (struct value){VALUE_UNKNOWN, 0, 0};
+    value.offset = (int32_t)sum;
+    return value;
+}
+
+void machine_set(struct machine *machine, unsigned to, unsigned from, int64_t offset)
+{
+    machine->registers[to] = value_plus(machine->registers[from], offset);
+}
+
+static size_t find_store(const struct machine *machine, struct value address)
+{
+    size_t at = 0;
+    while (at < machine->store_count && (machine->stores[at].address.base != address.base ||
+                                         machine->stores[at].address.offset != address.offset))
+        at++;
+    return at;
+}
+
+void machine_load(struct machine *machine, unsigned to, unsigned base, int64_t offset)
+{
+    struct value address = value_plus(machine->registers[base], offset);
+    size_t store = find_store(machine, address);
+    if (address.kind != VALUE_SUM)
+        machine_forget(machine, to);
+    else if (store < machine->store_count)
+        machine->registers[to] = machine->stores[store].value;
+    else
+        machine->registers[to] = (struct value){VALUE_LOADED, address.base, address.offset};
+}
+
+/* When there is no more room the earliest stores stay: those are the prologue's. */
+void machine_store(struct machine *machine, unsigned from, unsigned base, int64_t offset)
+{
+    struct value address = value_plus(machine->registers[base], offset);
+    size_t store = find_store(machine, address);
+    if (address.kind != VALUE_SUM || store == MACHINE_STORE_LIMIT)
+        return;
+    machine->store_count = MAX(machine->store_count, store + 1);
+    machine->stores[store].address = address;
+    machine->stores[store].value = machine->registers[from];
+}
+
+void machine_forget(struct machine *machine, unsigned number)
+{
+    machine->registers[number] = (struct value){VALUE_UNKNOWN, 0, 0};
+}

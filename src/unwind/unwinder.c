@@ -1,0 +1,215 @@
+#include "unwind/unwinder.h"
+
+#include "stream/words.h"
+#include "unwind/frame_state.h"
+
+enum { FRAME_LIMIT = 1 << 16, SIGNAL_FRAME_SIZE_LIMIT = 64 << 10 };
+
+struct unwinder {
+    unwind_module_source *source;
+    void *context;
+    struct arena arena;
+    struct hash_index by_key;
+    site_list sites;
+};
+
+struct unwinder *unwinder_new(unwind_module_source *source, void *context)
+{
+    struct unwinder *unwinder = xcalloc(1, sizeof *unwinder);
+    unwinder->source = source;
+    unwinder->context = context;
+    return unwinder;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+    arena_cleanup(&unwinder->arena);
+    hash_index_cleanup(&unwinder->by_key);
+    vector_free(&unwinder->sites);
+    free(unwinder);
+}
+
+static struct code_site *find_site(struct unwinder *unwinder, const struct address_space *space,
+                                   uint64_t runtime_addr, bool follows_call)
+{
+    const struct mapping *mapping = address_space_find(space, runtime_addr);
+    struct code_site key = {.module = mapping ? mapping->module : NO_MODULE,
+                            .follows_call = follows_call};
+    key.file_offset = mapping ? runtime_addr - mapping->start + mapping->file_offset : 0;
+    uint64_t hash = hash_pair(key.module, key.file_offset << 1 | follows_call);
+    FOR_EACH_MATCH (match, &unwinder->by_key, hash) {
+        struct code_site *site = unwinder->sites.items[match.id];
+        if (site->file_offset == key.file_offset && site->module == key.module &&
+            site->follows_call == follows_call)
+            return site;
+    }
+    hash_index_add(&unwinder->by_key, hash, unwinder->sites.count);
+    vector_push(&unwinder->sites,
+                memcpy(arena_alloc(&unwinder->arena, sizeof key), &key, sizeof key));
+    return *vector_last(&unwinder->sites);
+}
+
+void unwind_chain(struct unwinder *unwinder, const struct address_space *space, struct chain chain,
+                  site_list *out)
+{
+    for (size_t i = 0; i < chain.count; i++)
+        vector_push(out, find_site(unwinder, space, chain.addresses[i], i > 0));
+}
+
+static void compile_site(struct unwinder *unwinder, struct code_site *site, const struct arch *arch,
+                         bool is_thumb)
+{
+    struct unwind_module module = unwinder->source(unwinder->context, site->module);
+    struct frame_place place = {.follows_call = site->follows_call, .is_thumb = is_thumb};
+    site->has_rule = true;
+    if (module.is_generated)
+        site->rule = frame_pointer_rule(arch, &unwinder->arena);
+    else if (!module.rules)
+        site->rule.kind = RULE_NO_BINARY;
+    else if (segments_translate(module.segments, site->file_offset - site->follows_call,
+                                &place.elf_addr)) {
+        place.elf_addr += site->follows_call;
+        site->rule = rule_book_find(module.rules, place, &unwinder->arena);
+    }
+}
+
+static enum read_outcome find_cfa(struct frame_state *state, const struct rule *rule,
+                                  bool sp_is_too_low, uint64_t *cfa)
+{
+    if (rule->cfa_expression)
+        return frame_evaluate(state, rule->cfa_expression, 0, cfa);
+    const struct arch *arch = state->snapshot->arch;
+    uint64_t base = rule->cfa_register;
+    int64_t offset = rule->cfa_offset;
+    /* The frame pointer still points at this frame's record, and the rule says where that lies. */
+    for (size_t i = 0; sp_is_too_low && i < rule->restore_count; i++) {
+        if (rule->restores[i].number == frame_pointer_register(arch) &&
+            rule->restores[i].kind == RESTORE_AT_OFFSET) {
+            base = rule->restores[i].number;
+            offset = -(int64_t)rule->restores[i].operand;
+        }
+    }
+    enum read_outcome outcome = frame_read_register(state, base, cfa);
+    if (outcome == READ_OK && !*cfa) /* filtered out of its slot */
+        return READ_UNKNOWN_REGISTER;
+    *cfa += (uint64_t)offset;
+    return outcome;
+}
+
+struct restored {
+    uint64_t value;
+    enum { IS_UNCHANGED, IS_UNKNOWN, IS_VALUE, IS_SLOT } form;
+};
+
+static struct restored restore_one(struct frame_state *state, const struct restore *restore,
+                                   uint64_t cfa, uint64_t sp)
+{
+    struct restored out = {cfa + (uint64_t)restore->operand, IS_VALUE};
+    if (restore->kind == RESTORE_FROM_REGISTER &&
+        frame_read_register(state, (uint64_t)restore->operand, &out.value) != READ_OK)
+        out.form = IS_UNKNOWN;
+    else if (restore->expression &&
+             frame_evaluate(state, restore->expression, cfa, &out.value) != READ_OK)
+        out.form = IS_UNKNOWN;
+    else if (restore->kind == RESTORE_AT_OFFSET || restore->kind == RESTORE_AT_EXPRESSION)
+        /* An x86 epilogue's tables still name a slot after it has been popped. */
+        out.form = out.value < sp ? IS_UNCHANGED : IS_SLOT;
+    return out;
+}
+
+static void set_register(struct frame_registers *registers, unsigned number,
+                         struct restored restored)
+{
+    if (restored.form == IS_UNCHANGED)
+        return;
+    uint64_t bit = REGISTER_BIT(number);
+    registers->values[number] = restored.value;
+    registers->known =
+        restored.form == IS_UNKNOWN ? registers->known & ~bit : registers->known | bit;
+    registers->saved = restored.form == IS_SLOT ? registers->saved | bit : registers->saved & ~bit;
+}
+
+static enum unwind_stop stop_for(const struct frame_state *state, enum read_outcome outcome,
+                                 const struct rule *rule)
+{
+    if (outcome == READ_OUTSIDE_SNAPSHOT && state->snapshot->end == SNAPSHOT_FULL)
+        return STOP_SNAPSHOT_FULL;
+    if (rule->is_guess || outcome == READ_BAD_EXPRESSION)
+        return STOP_NO_RULE;
+    if (outcome == READ_UNKNOWN_REGISTER)
+        return state->snapshot->is_filtered ? STOP_FILTERED_REGISTER : STOP_BAD_RETURN;
+    return state->snapshot->end == SNAPSHOT_UNREADABLE ? STOP_UNREADABLE_PAGE : STOP_BAD_RETURN;
+}
+
+struct walk {
+    struct frame_state state;
+    uint64_t sp;
+    bool sp_is_too_low, is_on_other_stack;
+};
+
+/* Moves to the caller. STOP_WHOLE here means that the step was made. */
+static enum unwind_stop step(struct walk *walk, const struct rule *rule, bool follows_call)
+{
+    struct frame_state *state = &walk->state;
+    const struct arch *arch = state->snapshot->arch;
+    uint64_t cfa = 0, sp = 0;
+    enum read_outcome outcome = find_cfa(state, rule, walk->sp_is_too_low, &cfa);
+    if (outcome != READ_OK && !rule->is_signal_frame)
+        return stop_for(state, outcome, rule);
+    /* Callers lie further up the stack; only a leaf can have a frame of no size. */
+    if (!rule->is_signal_frame && (cfa < walk->sp + follows_call || cfa - walk->sp > STACK_REACH))
+        return rule->is_guess ? STOP_NO_RULE : STOP_BAD_RETURN;
+
+    struct restored restored[UNWIND_REGISTER_COUNT];
+    for (size_t i = 0; i < rule->restore_count; i++)
+        restored[i] = restore_one(state, &rule->restores[i], cfa, walk->sp);
+    set_register(&state->registers, arch->sp_register, (struct restored){cfa, IS_VALUE});
+    for (size_t i = 0; i < rule->restore_count; i++)
+        set_register(&state->registers, rule->restores[i].number, restored[i]);
+    if ((outcome = frame_read_register(state, rule->return_register, &state->pc)) != READ_OK ||
+        (outcome = frame_read_register(state, arch->sp_register, &sp)) != READ_OK)
+        return stop_for(state, outcome, rule);
+    /* The call overwrote the link register, so the caller cannot use its value again. */
+    state->registers.known &= ~REGISTER_BIT(rule->return_register);
+    walk->is_on_other_stack =
+        rule->is_signal_frame && (sp <= walk->sp || sp - walk->sp > SIGNAL_FRAME_SIZE_LIMIT);
+    walk->sp = sp;
+    walk->sp_is_too_low = rule->sp_is_too_low;
+    return STOP_WHOLE;
+}
+
+enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
+                              const struct snapshot *snapshot, site_list *out)
+{
+    const struct arch *arch = snapshot->arch;
+    uint64_t code_mask = arch->signs_pointers ? address_space_mask(space) : UINT64_MAX;
+    struct walk walk = {.state = {.snapshot = snapshot, .pc = snapshot->registers.pc},
+                        .sp = snapshot->registers.values[arch->sp_register]};
+    walk.state.registers.known = (uint32_t)snapshot->registers.present;
+    memcpy(walk.state.registers.values, snapshot->registers.values,
+           sizeof walk.state.registers.values);
+    const struct rule *last = NULL;
+    for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
+        bool is_thumb = arch->id == ARCH_ARMV7 && walk.state.pc & 1;
+        walk.state.pc = (walk.state.pc & code_mask) - is_thumb;
+        struct code_site *site =
+            find_site(unwinder, space, walk.state.pc, last && !last->is_signal_frame);
+        if (site->module == NO_MODULE && last)
+            return last->is_guess ? STOP_NO_RULE : STOP_BAD_RETURN;
+        vector_push(out, site);
+        if (site->module == NO_MODULE)
+            return STOP_UNKNOWN_CODE;
+        if (!site->has_rule)
+            compile_site(unwinder, site, arch, is_thumb);
+        last = &site->rule;
+        if (last->kind != RULE_STEP)
+            return last->kind == RULE_OUTERMOST   ? STOP_WHOLE
+                   : last->kind == RULE_NO_BINARY ? STOP_NO_BINARY
+                                                  : STOP_NO_RULE;
+        enum unwind_stop stop =
+            walk.is_on_other_stack ? STOP_OTHER_STACK : step(&walk, last, site->follows_call);
+        if (stop != STOP_WHOLE)
+            return stop;
+    }
+    return STOP_BAD_RETURN;
+}

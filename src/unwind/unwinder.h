@@ -1,0 +1,64 @@
+/*
+ * Registers and stack words in, code addresses out. It does no I/O: its owner supplies each
+ * module's rules. One unwinder serves one thread at a time.
+ */
+#pragma once
+
+#include "stream/address_space.h"
+#include "unwind/rule_book.h"
+
+/* Why a walk ended. Stored in profiles: never renumber. */
+enum unwind_stop {
+    STOP_WHOLE = 0,
+    STOP_SNAPSHOT_FULL = 1,
+    STOP_UNREADABLE_PAGE = 2,
+    STOP_OTHER_STACK = 3,
+    STOP_NOT_COLLECTED = 4,
+    STOP_NO_RULE = 5,
+    STOP_NO_BINARY = 6,
+    STOP_FILTERED_REGISTER = 7,
+    STOP_BAD_RETURN = 8,
+    STOP_UNKNOWN_CODE = 9,
+    STOP_COUNT
+};
+
+/* Whether the data ran out, as opposed to our means of reading it. */
+static inline bool unwind_stop_is_cut(enum unwind_stop stop)
+{
+    return stop >= STOP_SNAPSHOT_FULL && stop <= STOP_NOT_COLLECTED;
+}
+
+/* What the owner knows about a module. */
+struct unwind_module {
+    struct rule_book *rules; /* NULL without tables */
+    const segment_list *segments;
+    bool is_generated;
+};
+
+#define NO_MODULE UINT32_MAX
+
+/* One distinct place in the code, with its rule compiled once. */
+struct code_site {
+    uint32_t module;
+    uint32_t handle; /* the owner's own; starts as 0 */
+    uint64_t file_offset;
+    bool follows_call;
+    bool has_rule; /* a site that only call chains reach never needs one */
+    struct rule rule;
+};
+
+typedef VECTOR(struct code_site *) site_list;
+
+struct unwinder;
+
+typedef struct unwind_module unwind_module_source(void *context, uint32_t module);
+
+struct unwinder *unwinder_new(unwind_module_source *source, void *context);
+void unwinder_free(struct unwinder *unwinder);
+
+/* Appends sites, innermost first. Those found before a stop stay valid. */
+enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
+                              const struct snapshot *snapshot, site_list *out);
+/* The same for addresses that the target has already found. */
+void unwind_chain(struct unwinder *unwinder, const struct address_space *space, struct chain chain,
+                  site_list *out);

@@ -1,0 +1,44 @@
+/* One collection, from reaching the target to a capture on disk. It prints nothing of its own. */
+#pragma once
+
+#include "events/analysis.h"
+#include "result/result.h"
+#include "target/options.h"
+
+struct collect_options {
+    const struct analysis *analysis;
+    struct request request; /* the user's part of it */
+    struct target_options target;
+    const char *result_template;
+    bool uploads_program;
+    string_list companions; /* uploaded beside the program */
+    struct search_settings search;
+    bool omits_source;
+};
+
+enum collect_phase { PHASE_CONNECTING, PHASE_UPLOADING, PHASE_SAMPLING, PHASE_FETCHING };
+
+struct collect_progress {
+    enum collect_phase phase;
+    uint64_t elapsed_ns, samples, lost_samples, received_bytes;
+    const char *file; /* the one in transit, or NULL */
+    uint64_t file_bytes;
+};
+
+struct collect_listener {
+    /* At each change of phase, and about five times a second once the target has answered. */
+    void (*progress)(void *context, const struct collect_progress *progress);
+    /* Before and after a remote program's bytes are written to our standard output or error. */
+    void (*will_write)(void *context, int fd);
+    void (*did_write)(void *context, int fd, struct bytes bytes);
+    /* A warning that should not wait for the summary. */
+    void (*notice)(void *context, const char *text);
+    void *context;
+};
+
+/*
+ * A run that never started leaves no result. One that broke off gives both an error and a result.
+ * The first interrupt stops the run; the second also gives up on files.
+ */
+MUST_USE struct error *collect_run(struct collect_options *options,
+                                   const struct collect_listener *listener, struct result **out);

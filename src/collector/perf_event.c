@@ -26,8 +26,9 @@ int perf_event_open(const struct perf_limits *limits, struct perf_attributes att
     attributes.flags &= ~limits->missing_flags;
     attributes.read_format &= ~limits->missing_formats;
     attributes.clock_id = attributes.flags & PERF_USE_CLOCK_ID ? CLOCK_MONOTONIC : 0;
+    /* Newer kernels refuse a request for their call chain even if they are never sampled. */
     if (limits->is_user_only)
-        attributes.flags |= PERF_EXCLUDE_KERNEL;
+        attributes.flags |= PERF_EXCLUDE_KERNEL | PERF_EXCLUDE_KERNEL_CHAIN;
     /* A clock that only counts serves as well. */
     if (limits->has_no_dummy && attributes.config == PERF_DUMMY)
         attributes.config = PERF_CPU_CLOCK;

@@ -89,6 +89,12 @@ static bool apply_sampling_mode(struct request *request, const char *value)
     return text_equal(value, "sw");
 }
 
+static bool apply_sampler(struct request *request, const char *value)
+{
+    (void)request;
+    return text_equal(value, "perf");
+}
+
 const struct knob knobs[] = {
     {"sampling-interval", "0.01 to 1000", "Milliseconds of CPU time between samples (default 1)",
      apply_interval},
@@ -98,6 +104,7 @@ const struct knob knobs[] = {
     {"stack-filter", "true or false",
      "Send only the stack words that point to code or stack (default true)", apply_filter},
     {"sampling-mode", "sw", "Sample by the kernel's timer", apply_sampling_mode},
+    {"sampler", "perf", "Sample through the kernel's perf events", apply_sampler},
     {0},
 };
 

@@ -77,6 +77,13 @@ TEST(each_flag_changes_only_its_own_setting)
     assert_false(turn(&request, "stack-filter", "maybe"));
 }
 
+TEST(only_a_sampler_that_exists_can_be_chosen)
+{
+    struct request request = {0};
+    assert_true(turn(&request, "sampler", "perf"));
+    assert_false(turn(&request, "sampler", "dtrace"));
+}
+
 TEST(names_are_matched_whole)
 {
     assert_string_equal(analysis_find("basic-hotspots")->name, "hotspots");
@@ -90,4 +97,5 @@ RUN_TESTS(cmocka_unit_test(durations_are_exact_decimals),
           cmocka_unit_test(the_sampling_interval_keeps_to_its_range),
           cmocka_unit_test(the_stack_size_becomes_one_that_the_kernel_takes),
           cmocka_unit_test(each_flag_changes_only_its_own_setting),
+          cmocka_unit_test(only_a_sampler_that_exists_can_be_chosen),
           cmocka_unit_test(names_are_matched_whole))

@@ -127,7 +127,7 @@ const struct table_schema table_schemas[] = {
     TABLE(processes, process, false),
     TABLE(threads, thread, false),
     TABLE(samples, sample, true),
-    TABLE(intervals, interval, false),
+    TABLE(intervals, interval, true),
     TABLE(stops, stop, false),
     {0},
 };
@@ -154,6 +154,31 @@ struct rows table_resize(struct profile *profile, const struct table_schema *tab
     rows.count = count;
     memcpy((char *)profile + table->offset, &rows, sizeof rows);
     return rows;
+}
+
+struct bytes column_get_bytes(const struct column_schema *column, const uint8_t *row)
+{
+    const char *text;
+    struct bytes blob;
+    if (column->type == COLUMN_BLOB) {
+        memcpy(&blob, row + column->offset, sizeof blob);
+        return blob;
+    }
+    memcpy(&text, row + column->offset, sizeof text);
+    return bytes_of_text(text ? text : "");
+}
+
+void column_set_bytes(struct profile *profile, const struct column_schema *column, uint8_t *row,
+                      struct bytes bytes)
+{
+    if (column->type == COLUMN_BLOB) {
+        struct bytes blob = profile_blob(profile, bytes);
+        memcpy(row + column->offset, &blob, sizeof blob);
+        return;
+    }
+    SCOPED(heap) char *copy = bytes.size ? xstrndup((const char *)bytes.data, bytes.size) : NULL;
+    const char *text = profile_text(profile, copy);
+    memcpy(row + column->offset, &text, sizeof text);
 }
 
 uint64_t column_get(const struct column_schema *column, const uint8_t *row)

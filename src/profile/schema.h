@@ -17,7 +17,7 @@ struct column_schema {
 struct table_schema {
     const char *name;
     size_t offset, row_size; /* of its vector in struct profile */
-    bool is_packed;          /* too many rows for SQL: each column is a compressed blob */
+    bool is_packed;          /* written as compressed columns, having too many rows for SQL */
     const struct column_schema *columns;
 };
 
@@ -35,6 +35,10 @@ struct rows table_rows(const struct profile *profile, const struct table_schema 
 struct rows table_resize(struct profile *profile, const struct table_schema *table, size_t count);
 uint64_t column_get(const struct column_schema *column, const uint8_t *row);
 void column_set(const struct column_schema *column, uint8_t *row, uint64_t value);
+/* The same for texts and blobs. */
+struct bytes column_get_bytes(const struct column_schema *column, const uint8_t *row);
+void column_set_bytes(struct profile *profile, const struct column_schema *column, uint8_t *row,
+                      struct bytes bytes);
 
 /* A stored profile may be damaged or a stranger's: every index is checked before any is used. */
 MUST_USE struct error *profile_validate(const struct profile *profile);

@@ -1,12 +1,11 @@
 #include "profile/store.h"
 
-#include "capture/compress.h"
 #include "os/file.h"
-#include "profile/schema.h"
+#include "profile/part.h"
 
 #include <sqlite3.h>
 
-enum { APPLICATION_ID = 0x536e6465, ROWS_IN_PART = 1 << 20 };
+enum { APPLICATION_ID = 0x536e6465 };
 
 DEFINE_CLEANUP(database, sqlite3 *, sqlite3_close)
 DEFINE_CLEANUP(statement, sqlite3_stmt *, sqlite3_finalize)
@@ -38,17 +37,16 @@ static struct error *insert(sqlite3_stmt *statement)
 static void bind_column(sqlite3_stmt *statement, int place, const struct column_schema *column,
                         const uint8_t *row)
 {
-    const char *text;
-    struct bytes blob;
     if (column->type == COLUMN_NUMBER) {
         sqlite3_bind_int64(statement, place, (int64_t)column_get(column, row));
-    } else if (column->type == COLUMN_TEXT) {
-        memcpy(&text, row + column->offset, sizeof text);
-        sqlite3_bind_text(statement, place, text, -1, SQLITE_STATIC);
-    } else {
-        memcpy(&blob, row + column->offset, sizeof blob);
-        sqlite3_bind_blob64(statement, place, blob.data, blob.size, SQLITE_STATIC);
+        return;
     }
+    struct bytes bytes = column_get_bytes(column, row);
+    const char *data = bytes.size ? (const char *)bytes.data : ""; /* not SQL's NULL */
+    if (column->type == COLUMN_TEXT)
+        sqlite3_bind_text64(statement, place, data, bytes.size, SQLITE_STATIC, SQLITE_UTF8);
+    else
+        sqlite3_bind_blob64(statement, place, data, bytes.size, SQLITE_STATIC);
 }
 
 static struct error *save_rows(sqlite3 *database, const struct table_schema *table,
@@ -82,22 +80,16 @@ static struct error *save_packed(sqlite3 *database, const struct table_schema *t
                                  struct rows rows)
 {
     SCOPED(statement) sqlite3_stmt *statement = NULL;
-    TRY(prepare(database, "INSERT INTO packed VALUES (?, ?, ?, ?)", &statement));
-    SCOPED(buffer) struct buffer deltas = {0}, packed = {0};
-    for (size_t first = 0; first < rows.count; first += ROWS_IN_PART) {
-        for (const struct column_schema *column = table->columns; column->name; column++) {
-            deltas.size = packed.size = 0;
-            uint64_t last = 0;
-            for (size_t row = first; row < MIN(rows.count, first + ROWS_IN_PART); row++) {
-                uint64_t value = column_get(column, rows.items + row * table->row_size);
-                buffer_delta(&deltas, value - last);
-                last = value;
-            }
-            compress_append(&packed, buffer_bytes(&deltas));
+    TRY(prepare(database, "INSERT INTO packed VALUES (?, ?, ?, ?, ?)", &statement));
+    SCOPED(buffer) struct buffer packed = {0};
+    for (const struct column_schema *column = table->columns; column->name; column++) {
+        for (size_t first = 0, count; first < rows.count; first += count) {
+            count = part_pack(table, column, rows, first, &packed);
             sqlite3_bind_text(statement, 1, table->name, -1, SQLITE_STATIC);
             sqlite3_bind_text(statement, 2, column->name, -1, SQLITE_STATIC);
             sqlite3_bind_int64(statement, 3, (int64_t)first);
-            sqlite3_bind_blob64(statement, 4, packed.data, packed.size, SQLITE_STATIC);
+            sqlite3_bind_int64(statement, 4, (int64_t)count);
+            sqlite3_bind_blob64(statement, 5, packed.data, packed.size, SQLITE_STATIC);
             TRY(insert(statement));
         }
     }
@@ -113,11 +105,12 @@ static struct error *save_all(const struct profile *profile, const char *path)
     if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, "unix-none") != SQLITE_OK)
         return database_error(database);
     SCOPED(heap)
-    char *setup = xasprintf(
-        "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
-        "PRAGMA application_id=%d; PRAGMA user_version=%d;"
-        "CREATE TABLE packed (table_name TEXT, column_name TEXT, first_row INTEGER, data BLOB)",
-        APPLICATION_ID, PROFILE_VERSION);
+    char *setup =
+        xasprintf("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
+                  "PRAGMA application_id=%d; PRAGMA user_version=%d;"
+                  "CREATE TABLE packed (table_name TEXT, column_name TEXT, first_row INTEGER, "
+                  "row_count INTEGER, data BLOB)",
+                  APPLICATION_ID, PROFILE_VERSION);
     TRY(execute(database, setup));
     TRY(save_rows(database, &run_table, (struct rows){(uint8_t *)profile, 1, 1}));
     for (const struct table_schema *table = table_schemas; table->name; table++)
@@ -153,16 +146,10 @@ static struct bytes blob_at(sqlite3_stmt *statement, int place)
 static void load_column(struct profile *profile, sqlite3_stmt *statement, int place,
                         const struct column_schema *column, uint8_t *row)
 {
-    if (column->type == COLUMN_NUMBER) {
+    if (column->type == COLUMN_NUMBER)
         column_set(column, row, (uint64_t)sqlite3_column_int64(statement, place));
-    } else if (column->type == COLUMN_TEXT) {
-        const char *text =
-            profile_text(profile, (const char *)sqlite3_column_text(statement, place));
-        memcpy(row + column->offset, &text, sizeof text);
-    } else {
-        struct bytes blob = profile_blob(profile, blob_at(statement, place));
-        memcpy(row + column->offset, &blob, sizeof blob);
-    }
+    else
+        column_set_bytes(profile, column, row, blob_at(statement, place));
 }
 
 static struct error *load_rows(sqlite3 *database, struct profile *profile,
@@ -189,60 +176,68 @@ static struct error *load_rows(sqlite3 *database, struct profile *profile,
     return status == SQLITE_DONE ? NULL : database_error(database);
 }
 
-static struct error *load_part(struct profile *profile, const struct table_schema *table,
-                               sqlite3_stmt *statement)
-{
-    const struct column_schema *column =
-        find_column(table, (const char *)sqlite3_column_text(statement, 0));
-    size_t row = (size_t)sqlite3_column_int64(statement, 1), count = 0;
-    SCOPED(buffer) struct buffer deltas = {0};
-    if (!column)
-        return NULL;
-    if (row > table_rows(profile, table).count ||
-        !decompress(blob_at(statement, 2), (size_t)ROWS_IN_PART * VARINT_MAX_SIZE, &deltas))
-        return error_new("its table '%s' is damaged", table->name);
-    for (size_t at = 0; at < deltas.size; at++)
-        count += deltas.data[at] < 0x80;
-    struct rows rows = table_resize(profile, table, row + count);
-    struct reader reader = reader_of(buffer_bytes(&deltas));
-    for (uint64_t value = 0; count--; row++)
-        column_set(column, rows.items + row * table->row_size, value += reader_delta(&reader));
-    return reader_check(&reader, "column");
-}
-
+/* The parts of each column must follow one another, and all columns must end at the same row. */
 static struct error *load_packed(sqlite3 *database, struct profile *profile,
                                  const struct table_schema *table)
 {
     SCOPED(statement) sqlite3_stmt *statement = NULL;
-    TRY(prepare(
-        database,
-        "SELECT column_name, first_row, data FROM packed WHERE table_name = ? ORDER BY rowid",
-        &statement));
+    TRY(prepare(database,
+                "SELECT column_name, first_row, row_count, data FROM packed WHERE table_name = ? "
+                "ORDER BY rowid",
+                &statement));
     sqlite3_bind_text(statement, 1, table->name, -1, SQLITE_STATIC);
-    int status;
-    while ((status = sqlite3_step(statement)) == SQLITE_ROW)
-        TRY(load_part(profile, table, statement));
+    SCOPED(map) struct map loaded = {0}; /* from a column to its rows so far */
+    bool is_sound = true;
+    int status = SQLITE_DONE;
+    while (is_sound && (status = sqlite3_step(statement)) == SQLITE_ROW) {
+        const struct column_schema *column =
+            find_column(table, (const char *)sqlite3_column_text(statement, 0));
+        size_t first = (size_t)sqlite3_column_int64(statement, 1),
+               count = (size_t)sqlite3_column_int64(statement, 2);
+        if (!column)
+            continue;
+        is_sound = first == map_get(&loaded, (uintptr_t)column) &&
+                   part_unpack(profile, table, column, first, count, blob_at(statement, 3));
+        map_put(&loaded, (uintptr_t)column, first + count);
+    }
+    FOR_EACH_ENTRY (entry, &loaded)
+        is_sound &= entry->value == table_rows(profile, table).count;
+    if (!is_sound)
+        return error_new("its table '%s' is damaged", table->name);
     return status == SQLITE_DONE ? NULL : database_error(database);
+}
+
+static struct error *check_version(sqlite3 *database, bool *is_newer)
+{
+    SCOPED(statement) sqlite3_stmt *kind = NULL, *version = NULL;
+    TRY(prepare(database, "PRAGMA application_id", &kind));
+    TRY(prepare(database, "PRAGMA user_version", &version));
+    if (sqlite3_step(kind) != SQLITE_ROW || sqlite3_step(version) != SQLITE_ROW)
+        return database_error(database);
+    if (sqlite3_column_int(kind, 0) != APPLICATION_ID)
+        return error_new("it is not a profile");
+    *is_newer = sqlite3_column_int(version, 0) > PROFILE_VERSION;
+    if (*is_newer)
+        return error_new("it has profile format %d, and this Sonde reads up to %d; upgrade Sonde",
+                         sqlite3_column_int(version, 0), PROFILE_VERSION);
+    return NULL;
 }
 
 static struct error *load_all(const char *path, struct profile *profile, bool *is_newer)
 {
     SCOPED(database) sqlite3 *database = NULL;
-    SCOPED(statement) sqlite3_stmt *statement = NULL;
     if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READONLY, "unix-none") != SQLITE_OK)
         return database_error(database);
     /* A stranger's file must not be able to run queries of its own. */
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    TRY(prepare(database, "PRAGMA user_version", &statement));
-    int version = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int(statement, 0) : 0;
-    *is_newer = version > PROFILE_VERSION;
-    if (*is_newer)
-        return error_new("it has profile format %d, and this Sonde reads up to %d; upgrade Sonde",
-                         version, PROFILE_VERSION);
+    TRY(check_version(database, is_newer));
     TRY(load_rows(database, profile, &run_table));
-    for (const struct table_schema *table = table_schemas; table->name; table++)
-        TRY((table->is_packed ? load_packed : load_rows)(database, profile, table));
+    /* Either form, so that a later version may pack a table that has grown. */
+    for (const struct table_schema *table = table_schemas; table->name; table++) {
+        TRY(load_rows(database, profile, table));
+        TRY(load_packed(database, profile, table));
+    }
     return profile_validate(profile);
 }
 

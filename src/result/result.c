@@ -98,9 +98,8 @@ static json_int_t format_version(const struct result *result)
     return json_integer_value(json_object_get(result->manifest, "format_version"));
 }
 
-struct error *result_open_any(const char *path, struct result **out)
+static struct error *read_manifest(struct result *result, const char *path)
 {
-    SCOPED(result) struct result *result = xcalloc(1, sizeof *result);
     bool names_manifest =
         text_equal(path_base_name(path), MANIFEST_NAME) && !file_is_directory(path);
     result->directory = names_manifest ? path_directory(path) : xstrdup(path);
@@ -118,14 +117,21 @@ struct error *result_open_any(const char *path, struct result **out)
         return error_new(
             "cannot read %s: %s; to recover the samples: sonde import %s/" CAPTURE_NAME, manifest,
             result->manifest ? "it has no format version" : problem.text, result->directory);
+    return NULL;
+}
+
+struct error *result_open_any(const char *path, struct result **out)
+{
+    SCOPED(result) struct result *result = xcalloc(1, sizeof *result);
+    TRY(read_manifest(result, path));
     *out = TAKE(result);
     return NULL;
 }
 
 struct error *result_open(const char *path, struct result **out)
 {
-    SCOPED(result) struct result *result = NULL;
-    TRY(result_open_any(path, &result));
+    SCOPED(result) struct result *result = xcalloc(1, sizeof *result);
+    TRY(read_manifest(result, path));
     json_int_t version = format_version(result);
     if (version > RESULT_VERSION)
         return error_new(

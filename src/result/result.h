@@ -27,8 +27,7 @@ void search_settings_cleanup(struct search_settings *settings);
 struct result {
     char *directory;
     json_t *manifest; /* kept whole, so that the keys of a later version survive a rewrite */
-    /* Empty unless this user wrote them on this machine: a stranger's must not steer our reading.
-     */
+    /* Empty unless this user wrote them here: a stranger's must not steer our reading. */
     struct search_settings search;
     bool omits_source;
 };

@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 
-#include <libiberty/demangle.h>
+/* From libiberty/demangle.h, which would also declare libiberty's own xmalloc and its kin. */
+enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+char *cplus_demangle_v3(const char *mangled, int options);
+char *rust_demangle(const char *mangled, int options);
 
 bool is_mangled(const char *name)
 {
@@ -15,11 +18,11 @@ char *demangle(const char *name)
         return xstrdup(name);
     const char *suffix = strchrnul(name, '@');
     SCOPED(heap) char *bare = xstrndup(name, (size_t)(suffix - name));
-    /* Rust's older names are also valid C++ ones. libiberty refuses long names unless told not to.
-     */
+    /* libiberty refuses long names unless told not to. */
     enum { LONGEST_SAFE_NAME = 8192 };
     int options =
         DMGL_PARAMS | DMGL_ANSI | (strlen(bare) <= LONGEST_SAFE_NAME ? DMGL_NO_RECURSE_LIMIT : 0);
+    /* Rust first: its older names are also valid C++ ones. */
     SCOPED(heap) char *plain = rust_demangle(bare, DMGL_PARAMS);
     if (!plain)
         plain = cplus_demangle_v3(bare, options);

@@ -112,8 +112,8 @@ static bool follow_path(struct explorer *explorer, struct machine machine, struc
 enum walk_outcome code_walk_rule(const struct code_walk *walk, struct rule_draft *draft)
 {
     struct machine start = {.pc = walk->elf_addr, .is_thumb = walk->is_thumb};
-    for (uint8_t number = 0; number < SAVED_PC_REGISTER; number++)
-        start.registers[number] = (struct value){VALUE_SUM, number, 0};
+    for (unsigned number = 0; number < SAVED_PC_REGISTER; number++)
+        start.registers[number] = (struct value){VALUE_SUM, (uint8_t)number, 0};
     if (walk->follows_call && falls_off(walk, start.pc - 1, start.pc))
         return WALK_NEVER_RETURNS;
     if (!tables_code_at(walk->tables, start.pc).size)

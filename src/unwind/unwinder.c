@@ -105,11 +105,12 @@ static struct restored restore_one(struct frame_state *state, const struct resto
                                    uint64_t cfa, uint64_t sp)
 {
     struct restored out = {cfa + (uint64_t)restore->operand, IS_VALUE};
-    if (restore->kind == RESTORE_FROM_REGISTER &&
-        frame_read_register(state, (uint64_t)restore->operand, &out.value) != READ_OK)
-        out.form = IS_UNKNOWN;
-    else if (restore->expression &&
-             frame_evaluate(state, restore->expression, cfa, &out.value) != READ_OK)
+    enum read_outcome outcome = READ_OK;
+    if (restore->kind == RESTORE_FROM_REGISTER)
+        outcome = frame_read_register(state, (uint64_t)restore->operand, &out.value);
+    else if (restore->expression)
+        outcome = frame_evaluate(state, restore->expression, cfa, &out.value);
+    if (outcome != READ_OK)
         out.form = IS_UNKNOWN;
     else if (restore->kind == RESTORE_AT_OFFSET || restore->kind == RESTORE_AT_EXPRESSION)
         /* An x86 epilogue's tables still name a slot after it has been popped. */

@@ -51,9 +51,9 @@ static struct module_tables *open_tables(const char *path, const struct identity
 static struct error *make_tables(struct module_work *module, const struct module_tables *earlier,
                                  char **path)
 {
-    uint64_t stamp = hash_pair(TABLES_VERSION, earlier ? file_stamp(earlier->image->path) : 0);
+    uint64_t stamp = hash_pair(TABLES_VERSION, earlier ? earlier->image->stamp : 0);
     FOR_EACH (image, &module->binary.images)
-        stamp = hash_pair(stamp, file_stamp((*image)->path));
+        stamp = hash_pair(stamp, (*image)->stamp);
     FOR_EACH (anchor, &module->info.anchors)
         stamp += hash_pair(hash_bytes(bytes_of_text(anchor->name)),
                            anchor->runtime_addr - module->info.anchors.items[0].runtime_addr);

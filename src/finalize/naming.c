@@ -57,7 +57,7 @@ static uint32_t resolve(struct naming *naming, struct resolution *resolution, ui
 {
     resolution->frames.count = 0;
     if (naming->debug_info)
-        debug_info_frames(naming->debug_info, address, symbol, &resolution->frames);
+        debug_info_frames(naming->debug_info, address, naming->functions, &resolution->frames);
     if (!resolution->frames.count)
         vector_push(&resolution->frames, (struct source_frame){0});
     uint32_t frame = 0;
@@ -130,12 +130,16 @@ static bool name_locations(struct naming *naming, const u32_vector *locations,
     return has_names;
 }
 
-static void read_kernel_symbols(struct module_work *module, struct function_table *functions)
+static void read_kernel_symbols(const struct profile *profile, struct module_work *module,
+                                const u32_vector *locations, struct function_table *functions)
 {
+    SCOPED(vector) u64_vector offsets = {0};
+    FOR_EACH (id, locations)
+        vector_push(&offsets, profile->locations.items[*id].offset);
     SCOPED(heap) char *path = cache_path(&module->kernel_symbols, CACHED_FILE);
     SCOPED(file_view) struct file_view list = {0};
     if (path && succeeded(file_view_open(path, &list)))
-        kernel_symbols_functions(list.bytes, &module->info, functions);
+        kernel_symbols_functions(list.bytes, &module->info, &offsets, functions);
     if (functions->symbols.count)
         binary_note(&module->binary, "/proc/kallsyms", VERDICT_MATCH,
                     "matches: the target's own symbols");
@@ -173,8 +177,7 @@ static bool debug_info_has_gaps(struct naming *naming, const u32_vector *locatio
         uint64_t address;
         if (segments_translate(module_segments(naming->module),
                                naming->builder->profile->locations.items[*id].offset, &address))
-            debug_info_frames(naming->debug_info, address,
-                              functions_find(naming->functions, address), &frames);
+            debug_info_frames(naming->debug_info, address, naming->functions, &frames);
     }
     return debug_info_is_incomplete(naming->debug_info);
 }
@@ -187,7 +190,7 @@ void name_module(struct module_set *modules, struct module_work *module, struct 
     SCOPED(function_table) struct function_table listed = {0};
     bool uses_list = module_is_kernel(module) && !module_segments(module)->count;
     if (uses_list)
-        read_kernel_symbols(module, &listed);
+        read_kernel_symbols(profile, module, locations, &listed);
     SCOPED(debug_info)
     struct debug_info *debug_info = uses_list ? NULL : open_debug_info(modules, module);
     const struct image *dwarf = images_find(&module->binary.images, HAS_DWARF);

@@ -186,12 +186,14 @@ static void on_sample(void *context, const struct decoded_thread *thread,
     count_stop(replay, stop);
     count_guesses(replay);
     reach_time(replay, sample->time_ns);
+    size_t first_row = replay->profile->samples.count;
     for (size_t i = 0; i < sample->value_count; i++)
         if (sample->values[i].event < replay->profile->events.count)
             vector_push(&replay->profile->samples,
                         (struct profile_sample){sample->time_ns, sample->values[i].value,
                                                 thread->handle, stack, sample->cpu,
-                                                (uint16_t)sample->values[i].event, i > 0});
+                                                (uint16_t)sample->values[i].event,
+                                                replay->profile->samples.count > first_row});
 }
 
 static void on_interval(void *context, const struct decoded_thread *thread,

@@ -1,7 +1,5 @@
 #include "image/image.h"
 
-#include "os/file.h"
-
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <zstd.h>
@@ -29,9 +27,25 @@ Elf_Scn *image_next_section(const struct image *image, Elf_Scn *scn, GElf_Shdr *
     return scn;
 }
 
-/* elfutils learned zstd only in 0.189. The section then looks as if it had never been compressed.
- */
-static void expand_zstd(struct image *image, Elf_Scn *scn, GElf_Shdr *header)
+void image_replace_section(Elf_Scn *scn, struct bytes expanded)
+{
+    /* Which of the two libdw reads depends on its version. */
+    Elf_Data *const forms[] = {elf_getdata(scn, NULL), elf_rawdata(scn, NULL)};
+    GElf_Shdr header;
+    if (!forms[0] || !forms[1] || !gelf_getshdr(scn, &header))
+        return;
+    FOR_EACH_IN_ARRAY (form, forms) {
+        (*form)->d_buf = (void *)expanded.data;
+        (*form)->d_size = expanded.size;
+        (*form)->d_type = ELF_T_BYTE;
+    }
+    header.sh_size = expanded.size;
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    gelf_update_shdr(scn, &header);
+}
+
+/* elfutils learned zstd only in 0.189. */
+static void expand_zstd(struct image *image, Elf_Scn *scn)
 {
     GElf_Chdr compression;
     Elf_Data *data = elf_getdata(scn, NULL);
@@ -44,13 +58,8 @@ static void expand_zstd(struct image *image, Elf_Scn *scn, GElf_Shdr *header)
         return;
     vector_push(&image->allocations, expanded);
     if (ZSTD_decompress(expanded, compression.ch_size, (const char *)data->d_buf + skipped,
-                        data->d_size - skipped) != compression.ch_size)
-        return;
-    data->d_buf = expanded;
-    data->d_size = header->sh_size = compression.ch_size;
-    data->d_type = ELF_T_BYTE;
-    header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    gelf_update_shdr(scn, header);
+                        data->d_size - skipped) == compression.ch_size)
+        image_replace_section(scn, (struct bytes){expanded, compression.ch_size});
 }
 
 struct section image_section_data(struct image *image, Elf_Scn *scn)
@@ -59,7 +68,7 @@ struct section image_section_data(struct image *image, Elf_Scn *scn)
     if (!gelf_getshdr(scn, &header) || header.sh_type == SHT_NOBITS)
         return (struct section){0};
     if (header.sh_flags & SHF_COMPRESSED && elf_compress(scn, 0, 0) < 0)
-        expand_zstd(image, scn, &header);
+        expand_zstd(image, scn);
     const Elf_Data *data = elf_getdata(scn, NULL);
     if (!data || !data->d_buf || !gelf_getshdr(scn, &header) || header.sh_flags & SHF_COMPRESSED)
         return (struct section){0};
@@ -230,6 +239,7 @@ static struct image *image_new(const char *path)
 struct error *image_open(const char *path, struct image **out)
 {
     SCOPED(image) struct image *image = image_new(path);
+    image->stamp = file_stamp(path);
     image->fd = file_open_regular(path);
     if (image->fd < 0)
         return errno == ENOENT || errno == ENOTDIR ? error_new("not found")
@@ -265,6 +275,9 @@ void image_close(struct image *image)
     FOR_EACH (allocation, &image->allocations)
         free(*allocation);
     vector_free(&image->allocations);
+    FOR_EACH (view, &image->views)
+        file_view_cleanup(view);
+    vector_free(&image->views);
     vector_free(&image->segments);
     free(image->path);
     free(image);

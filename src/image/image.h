@@ -1,7 +1,7 @@
 /* One ELF file, checked for damage, and what it has to offer. Not for use by two threads. */
 #pragma once
 
-#include "base/text.h"
+#include "os/file.h"
 #include "stream/records.h"
 
 #include <gelf.h>
@@ -27,7 +27,9 @@ struct image {
     char *path;
     Elf *elf;
     int fd;
+    uint64_t stamp; /* of the file, when it was opened */
     VECTOR(void *) allocations;
+    VECTOR(struct file_view) views;
     struct bytes bytes;
     const struct arch *arch; /* NULL for a CPU that Sonde does not know */
     uint64_t entry_addr;
@@ -37,8 +39,7 @@ struct image {
     segment_list segments; /* the executable ones */
     const char *debug_link;
     uint32_t debug_link_crc;
-    bool is_foreign; /* it came from a target or an archive, so the paths in it are not to be
-                        trusted */
+    bool is_foreign; /* from a target or an archive: the paths in it are not to be trusted */
 };
 
 /* The error is a verdict on the file, such as "not found". */
@@ -58,8 +59,10 @@ struct identity image_identity(const struct image *image, enum identity_kind kin
 Elf_Scn *image_next_section(const struct image *image, Elf_Scn *scn, GElf_Shdr *header,
                             const char **name);
 /* Decompressed. Empty if the section is absent or has no contents. */
-struct section image_section(struct image *image, const char *name);
+struct section image_section(struct image *image, const char *wanted);
 struct section image_section_data(struct image *image, Elf_Scn *scn);
+/* A compressed section then looks as if it had never been. The bytes must outlive the image. */
+void image_replace_section(Elf_Scn *scn, struct bytes expanded);
 /* The first segment of that type, which files without section headers still have. */
 struct section image_segment(const struct image *image, uint32_t type);
 /* From this address to the end of what the file has there. */

@@ -1,5 +1,6 @@
 #include "symbols/debug_info.h"
 
+#include "image/debug_sections.h"
 #include "symbols/die_name.h"
 #include "symbols/split_dwarf.h"
 
@@ -104,14 +105,9 @@ static void index_units(struct debug_info *info)
     vector_sort(&info->spans, span_compare);
 }
 
-/* libdw cannot expand every kind of compression itself. */
 static Dwarf *begin_dwarf(struct image *image)
 {
-    GElf_Shdr header;
-    const char *name;
-    for (Elf_Scn *scn = NULL; (scn = image_next_section(image, scn, &header, &name));)
-        if (header.sh_flags & SHF_COMPRESSED)
-            image_section_data(image, scn);
+    debug_sections_prepare(image);
     return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }
 
@@ -331,8 +327,17 @@ static void add_inlined_frames(struct debug_info *info, struct unit *unit, Dwarf
     }
 }
 
+/* The first range holds the entry, so a part that was split off as cold gets the same name. */
+static const char *symbol_at_entry(Dwarf_Die *function, const struct function_table *symbols)
+{
+    Dwarf_Addr base, start, end;
+    const struct function_symbol *symbol =
+        dwarf_ranges(function, 0, &base, &start, &end) > 0 ? functions_find(symbols, start) : NULL;
+    return symbol && symbol->start == start ? symbol->name : NULL;
+}
+
 void debug_info_frames(struct debug_info *info, uint64_t elf_addr,
-                       const struct function_symbol *symbol, source_frame_list *out)
+                       const struct function_table *symbols, source_frame_list *out)
 {
     out->count = 0;
     struct unit *unit = unit_at(info, elf_addr);
@@ -343,8 +348,8 @@ void debug_info_frames(struct debug_info *info, uint64_t elf_addr,
     vector_push(out, (struct source_frame){0});
     if (span) {
         Dwarf_Die *function = &unit->functions.items[span->owner];
-        out->items[0].function = function_of(
-            info, unit, function, symbol && symbol->start == span->start ? symbol->name : NULL);
+        out->items[0].function =
+            function_of(info, unit, function, symbol_at_entry(function, symbols));
         add_inlined_frames(info, unit, function, elf_addr, out);
     }
     if (row) {

@@ -30,10 +30,9 @@ MUST_USE struct error *debug_info_open(struct binary *binary, struct search_path
 void debug_info_close(struct debug_info *info);
 DEFINE_CLEANUP(debug_info, struct debug_info *, debug_info_close)
 
-/* Outermost first; empty if nothing covers the address. `symbol` is the linker's function there, or
- * NULL. */
+/* Outermost first; empty if nothing covers the address. `symbols` are the linker's. */
 void debug_info_frames(struct debug_info *info, uint64_t elf_addr,
-                       const struct function_symbol *symbol, source_frame_list *out);
+                       const struct function_table *symbols, source_frame_list *out);
 /* Whether a unit that was asked about is damaged, or lacks its split DWARF file. */
 bool debug_info_is_incomplete(const struct debug_info *info);
 /* Visits the start of each stretch of the range that belongs to one line. */

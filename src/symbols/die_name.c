@@ -113,7 +113,8 @@ char *die_function_name(Dwarf_Die *die, bool has_scopes, const char *symbol)
     if (!name)
         return NULL;
     /* The C library's __libc_malloc is known to its users as malloc. */
-    if (bare_symbol && *bare_symbol && strspn(bare_symbol, "_") < strspn(name, "_"))
+    if (bare_symbol && *bare_symbol && *name == '_' &&
+        strspn(bare_symbol, "_") <= strspn(name, "_"))
         return TAKE(bare_symbol);
     if (!has_scopes)
         return xstrdup(name);

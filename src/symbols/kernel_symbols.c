@@ -1,7 +1,5 @@
 #include "symbols/kernel_symbols.h"
 
-#include <ctype.h>
-
 /* Nothing says where a driver's last function ends, except that code is mapped in whole pages. */
 enum { PAGE_SIZE_AT_LEAST = 4096 };
 
@@ -19,12 +17,21 @@ static struct bytes take_until(struct reader *reader, char separator)
     return taken;
 }
 
+static int hex_value(uint8_t digit)
+{
+    return digit >= '0' && digit <= '9'   ? digit - '0'
+           : digit >= 'a' && digit <= 'f' ? digit - 'a' + 10
+                                          : -1;
+}
+
 /* "address type name\t[owner]" */
-static struct listed_symbol parse_line(struct reader line)
+static struct listed_symbol parse_line(struct bytes text)
 {
     struct listed_symbol symbol = {0};
-    for (uint8_t digit; isxdigit(digit = reader_u8(&line));)
-        symbol.runtime_addr = symbol.runtime_addr << 4 | ((digit & 15U) + (digit > '9' ? 9 : 0));
+    size_t digits = 0;
+    for (int value; digits < text.size && (value = hex_value(text.data[digits])) >= 0; digits++)
+        symbol.runtime_addr = symbol.runtime_addr << 4 | (unsigned)value;
+    struct reader line = reader_at(text, digits + 1);
     symbol.type = (char)reader_u8(&line);
     reader_u8(&line);
     symbol.name = take_until(&line, '\t');
@@ -45,36 +52,78 @@ static uint8_t rank_of(const char *name, char type)
     return (uint8_t)((is_mark ? 64U : 0U) + (type == 'T' ? 0U : 16U) + MIN(strspn(name, "_"), 7));
 }
 
+static bool is_function(const struct listed_symbol *symbol)
+{
+    int type = symbol->type | ('a' - 'A');
+    return (type == 't' || type == 'w') && symbol->name.size &&
+           !name_starts_with(symbol->name, "$") && !name_starts_with(symbol->name, ".L") &&
+           !name_starts_with(symbol->name, "__pfx_");
+}
+
+/* The aliases at the highest address so far, in the stretch that leads up to one wanted offset. */
+typedef VECTOR(struct listed_symbol) alias_list;
+
+static void offer(alias_list *best, const struct listed_symbol *symbol)
+{
+    if (best->count && symbol->runtime_addr > best->items[0].runtime_addr)
+        best->count = 0;
+    if (!best->count || symbol->runtime_addr == best->items[0].runtime_addr)
+        vector_push(best, *symbol);
+}
+
+/* How many of the offsets lie below this one. The list is mostly sorted, so `last` is near. */
+static size_t stretch_of(const u64_vector *offsets, uint64_t offset, size_t last)
+{
+    while (last < offsets->count && offsets->items[last] < offset)
+        last++;
+    while (last && offsets->items[last - 1] >= offset)
+        last--;
+    return last;
+}
+
+/* Fills one list for each offset and one for all beyond. Returns the offset of _etext, if any. */
+static uint64_t scan(struct bytes list, const struct module_info *module, const u64_vector *offsets,
+                     alias_list *stretches)
+{
+    uint64_t base = module->anchors.items[0].runtime_addr, text_end = UINT64_MAX;
+    SCOPED(heap)
+    char *owner_text = module->kind == MODULE_DRIVER
+                           ? xasprintf("[%.*s]", (int)strcspn(module->path, "."), module->path)
+                           : xstrdup("");
+    struct bytes owner = bytes_of_text(owner_text);
+    size_t stretch = 0;
+    for (struct reader lines = reader_of(list); lines.left;) {
+        struct listed_symbol symbol = parse_line(take_until(&lines, '\n'));
+        if (!bytes_equal(symbol.owner, owner) || symbol.runtime_addr < base)
+            continue;
+        if (bytes_equal(symbol.name, bytes_of_text("_etext"))) {
+            text_end = symbol.runtime_addr - base;
+        } else if (is_function(&symbol)) {
+            stretch = stretch_of(offsets, symbol.runtime_addr - base, stretch);
+            offer(&stretches[stretch], &symbol);
+        }
+    }
+    return text_end;
+}
+
 void kernel_symbols_functions(struct bytes list, const struct module_info *module,
-                              struct function_table *out)
+                              const u64_vector *offsets, struct function_table *out)
 {
     if (!module->anchors.count)
         return;
-    uint64_t base = module->anchors.items[0].runtime_addr, text_end = UINT64_MAX;
-    SCOPED(heap)
-    char *owner = module->kind == MODULE_DRIVER
-                      ? xasprintf("[%.*s]", (int)strcspn(module->path, "."), module->path)
-                      : xstrdup("");
-    struct bytes wanted = bytes_of_text(owner);
-    for (struct reader lines = reader_of(list); lines.left;) {
-        struct listed_symbol symbol = parse_line(reader_of(take_until(&lines, '\n')));
-        if (!bytes_equal(symbol.owner, wanted) || symbol.runtime_addr < base || !symbol.name.size)
-            continue;
-        uint64_t offset = symbol.runtime_addr - base;
-        if (bytes_equal(symbol.name, bytes_of_text("_etext")))
-            text_end = offset;
-        else if (symbol.type && strchr("tTwW", symbol.type) &&
-                 !name_starts_with(symbol.name, "$") && !name_starts_with(symbol.name, ".L") &&
-                 !name_starts_with(symbol.name, "__pfx_")) {
-            const char *name = arena_copy(&out->names, symbol.name);
+    SCOPED(heap) alias_list *stretches = xcalloc(offsets->count + 1, sizeof *stretches);
+    /* Past _etext lies code that was freed after boot, and whose memory others have since taken. */
+    uint64_t text_end = scan(list, module, offsets, stretches);
+    for (size_t stretch = 0; stretch <= offsets->count; stretch++) {
+        FOR_EACH (symbol, &stretches[stretch]) {
+            uint64_t offset = symbol->runtime_addr - module->anchors.items[0].runtime_addr;
+            const char *name = arena_copy(&out->names, symbol->name);
             vector_push(&out->symbols,
                         (struct function_symbol){offset, offset, name, false,
-                                                 rank_of(name, symbol.type), UINT64_MAX});
+                                                 rank_of(name, symbol->type), text_end});
         }
+        vector_free(&stretches[stretch]);
     }
-    /* Past _etext lies code that was freed after boot, and whose memory others have since taken. */
-    FOR_EACH (symbol, &out->symbols)
-        symbol->reach_end = text_end;
     functions_finish(out, &(range_list){0});
     if (out->symbols.count && text_end == UINT64_MAX)
         vector_last(&out->symbols)->end =

@@ -11,3 +11,11 @@ int u64_compare(const void *left, const void *right)
 {
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
+
+bool u32_vector_has(const u32_vector *vector, uint32_t value)
+{
+    FOR_EACH (item, vector)
+        if (*item == value)
+            return true;
+    return false;
+}

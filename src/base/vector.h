@@ -95,4 +95,5 @@ static inline void vector_cleanup(void *vector)
 typedef VECTOR(uint32_t) u32_vector;
 typedef VECTOR(uint64_t) u64_vector;
 
+bool u32_vector_has(const u32_vector *vector, uint32_t value);
 int u64_compare(const void *left, const void *right);

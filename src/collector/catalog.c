@@ -188,6 +188,11 @@ static int reopen(const struct catalog *catalog, const struct entry *entry)
     return -1;
 }
 
+static bool identities_agree(const struct identity *a, const struct identity *b)
+{
+    return (!a->kind && !b->kind) || identity_equal(a, b);
+}
+
 /* A file that is written in place keeps its inode, so an inode alone proves nothing. */
 static bool still_describes(const struct catalog *catalog, const struct entry *entry,
                             const struct mapped_file *file)
@@ -195,8 +200,8 @@ static bool still_describes(const struct catalog *catalog, const struct entry *e
     const struct module_info *module = encoder_module(catalog->encoder, entry->module);
     if (module->kind == MODULE_ANONYMOUS)
         return true;
-    if (!entry->was_opened)
-        return entry->pid == file->pid;
+    if (!entry->was_opened) /* another process may have a better view of it */
+        return entry->pid == file->pid && identities_agree(&module->identity, &file->build_id);
     if (module->kind == MODULE_MEMORY)
         return true;
     if (file->build_id.kind)
@@ -223,20 +228,27 @@ uint32_t catalog_module(struct catalog *catalog, const struct mapped_file *file)
     SCOPED(module_info) struct module_info module = describe(file);
     uint64_t inode = module.kind == MODULE_MEMORY ? is_above_4_gb(file->start) : file->inode;
     uint64_t key = hash_pair(hash_bytes(bytes_of_text(module.path)), inode);
+    const struct entry *unopened = NULL;
     FOR_EACH_MATCH (match, &catalog->by_key, key) {
         struct entry *entry = &catalog->entries.items[match.id];
-        if (entry->inode == inode &&
-            text_equal(encoder_module(catalog->encoder, entry->module)->path, module.path) &&
-            still_describes(catalog, entry, file)) {
+        const struct module_info *known = encoder_module(catalog->encoder, entry->module);
+        if (entry->inode != inode || !text_equal(known->path, module.path))
+            continue;
+        if (still_describes(catalog, entry, file)) {
             entry->pid = file->pid;
             return entry->module;
         }
+        if (!entry->was_opened && identities_agree(&known->identity, &file->build_id))
+            unopened = entry;
     }
     struct entry entry = {.pid = file->pid, .inode = inode, .fd = -1};
     if (module.kind == MODULE_FILE)
         identify_file(file, &entry, &module);
     else if (module.kind == MODULE_MEMORY)
         identify_vdso(file, &entry, &module);
+    /* Or each of a thousand processes that map a file out of our reach would add a module. */
+    if (!entry.was_opened && unopened)
+        return unopened->module;
     if (entry.fd >= 0 && ++catalog->held > catalog->held_limit)
         release_one(catalog);
     entry.module = encoder_add_module(catalog->encoder, &module);

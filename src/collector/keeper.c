@@ -10,8 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define INTERRUPT_PATIENCE_NS (2 * NS_PER_SECOND)
 #define TERM_PATIENCE_NS (2 * NS_PER_SECOND)
 #define KILL_PATIENCE_NS NS_PER_SECOND
+
+static volatile sig_atomic_t was_interrupted;
 
 /* The keeper adopts orphans, so its descendants are exactly what the program started. */
 static void signal_descendants(const struct keeper *keeper, int signal_number)
@@ -50,8 +53,18 @@ static bool reap(struct keeper *keeper)
     return pid == 0;
 }
 
+/* A terminal's Ctrl-C has reached the program too, and TERM would cut its handler short. */
+static void wait_for_own_shutdown(struct keeper *keeper)
+{
+    uint64_t start_ns = monotonic_ns();
+    while (was_interrupted && reap(keeper) && keeper->program &&
+           monotonic_ns() - start_ns < INTERRUPT_PATIENCE_NS)
+        sleep_ns(5 * NS_PER_MS);
+}
+
 static void end_program(struct keeper *keeper)
 {
+    wait_for_own_shutdown(keeper);
     uint64_t start_ns = monotonic_ns();
     signal_descendants(keeper, SIGTERM);
     signal_descendants(keeper, SIGCONT);
@@ -61,6 +74,8 @@ static void end_program(struct keeper *keeper)
             signal_descendants(keeper, SIGKILL);
         sleep_ns(5 * NS_PER_MS);
     }
+    if (keeper->program)
+        send(keeper->socket, &(int){KEEPER_GAVE_UP}, sizeof(int), MSG_NOSIGNAL);
 }
 
 static void drain_outputs(struct keeper *keeper)
@@ -73,15 +88,16 @@ static void drain_outputs(struct keeper *keeper)
     }
 }
 
-static void wake_up(int signal_number)
+static void note_signal(int signal_number)
 {
-    (void)signal_number;
+    if (signal_number == SIGINT)
+        was_interrupted = true;
 }
 
 /* SIGCHLD is let through only inside ppoll, so that none is missed. */
 static sigset_t catch_children(void)
 {
-    static const int ignored[] = {SIGINT, SIGQUIT, SIGHUP, SIGTERM, SIGPIPE};
+    static const int ignored[] = {SIGQUIT, SIGHUP, SIGTERM, SIGPIPE};
     FOR_EACH_IN_ARRAY (signal_number, ignored)
         signal(*signal_number, SIG_IGN);
     sigset_t child, waiting;
@@ -89,7 +105,9 @@ static sigset_t catch_children(void)
     sigaddset(&child, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child, &waiting);
     sigdelset(&waiting, SIGCHLD);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = wake_up}, NULL);
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGCHLD, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
     return waiting;
 }
 

@@ -7,8 +7,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* One byte each, from the collector. The keeper answers only with the program's wait status. */
+/* One byte each, from the collector. */
 enum keeper_order { KEEPER_END_PROGRAM = 'E', KEEPER_LET_GO = 'L' };
+/* The keeper answers with an int: the program's wait status, or this if it outlived an order. */
+enum { KEEPER_GAVE_UP = -1 };
 
 struct keeper {
     int socket;

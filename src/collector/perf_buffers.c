@@ -35,10 +35,14 @@ static void close_rings(struct perf_buffers *buffers)
     }
 }
 
-static bool open_rings(struct perf_buffers *buffers, const struct perf_limits *limits, size_t size)
+static bool open_rings(struct perf_buffers *buffers, const struct perf_limits *limits,
+                       size_t online_size)
 {
-    size_t side_band_size = MIN(MAX(size / 8, RING_SIZE_MIN), SIDE_BAND_SIZE_MAX);
+    /* Most offline CPUs stay so, and must not use up the locked memory. */
+    size_t offline_size = MAX(online_size / 8, MIN(online_size, RING_SIZE_WITHOUT_STACKS));
     FOR_EACH (rings, &buffers->cpus) {
+        size_t size = rings->was_offline ? offline_size : online_size;
+        size_t side_band_size = MIN(MAX(size / 8, RING_SIZE_MIN), SIDE_BAND_SIZE_MAX);
         /* Side-band wakes us at once, to open a mapped file before it can vanish. */
         if (!perf_ring_open(&rings->side_band, limits, (int)rings->cpu, side_band_size, 1) ||
             !perf_ring_open(&rings->samples, limits, (int)rings->cpu, size, (uint32_t)size / 8)) {
@@ -62,14 +66,29 @@ static size_t stack_size_for(const struct request *request, size_t ring_size)
     return (size_t)MIN(ring_size / samples & ~UINT64_C(7), STACK_SIZE_MAX);
 }
 
+void perf_buffers_add_cpus(struct perf_buffers *buffers, const u32_vector *cpus, bool are_offline)
+{
+    FOR_EACH (cpu, cpus)
+        vector_push(&buffers->cpus, (struct cpu_rings){.cpu = *cpu, .was_offline = are_offline});
+}
+
+bool perf_buffers_cover(const struct perf_buffers *buffers, uint32_t cpu)
+{
+    FOR_EACH (rings, &buffers->cpus)
+        if (rings->cpu == cpu)
+            return true;
+    return false;
+}
+
 struct error *perf_buffers_open(struct perf_buffers *buffers, const struct perf_limits *limits,
-                                const u32_vector *cpus, struct perf_parser *parser)
+                                struct perf_parser *parser)
 {
     const struct request *request = parser->recorder->request;
-    FOR_EACH (cpu, cpus)
-        vector_push(&buffers->cpus, (struct cpu_rings){.cpu = *cpu});
+    size_t online_count = 0;
+    FOR_EACH (rings, &buffers->cpus)
+        online_count += !rings->was_offline;
     buffers->has_own_clock = limits->missing_flags & PERF_USE_CLOCK_ID;
-    size_t wanted = wanted_ring_size(request, cpus->count), size = wanted;
+    size_t wanted = wanted_ring_size(request, online_count), size = wanted;
     while (!open_rings(buffers, limits, size)) {
         if (errno != EPERM && errno != ENOMEM)
             return perf_event_error(2);
@@ -89,6 +108,29 @@ struct error *perf_buffers_open(struct perf_buffers *buffers, const struct perf_
     return NULL;
 }
 
+static void record_losses(struct loss_tally *tally, struct recorder *recorder,
+                          enum loss_cause cause, uint64_t total)
+{
+    if (total <= tally->recorded)
+        return;
+    recorder_lose(recorder, cause, total - tally->recorded);
+    tally->recorded = total;
+}
+
+static void take_loss(struct loss_tally *tally, struct recorder *recorder, enum loss_cause cause,
+                      const struct perf_record *record)
+{
+    tally->in_rings += perf_lost_count(record);
+    record_losses(tally, recorder, cause, tally->in_rings);
+}
+
+void perf_buffers_account(struct perf_buffers *buffers, struct recorder *recorder,
+                          uint64_t samples_lost, uint64_t side_band_lost)
+{
+    record_losses(&buffers->samples_lost, recorder, LOSS_RING_FULL, samples_lost);
+    record_losses(&buffers->side_band_lost, recorder, LOSS_SIDE_BAND, side_band_lost);
+}
+
 static void find_next_sample(struct perf_buffers *buffers, struct perf_parser *parser,
                              struct cpu_rings *rings)
 {
@@ -101,7 +143,7 @@ static void find_next_sample(struct perf_buffers *buffers, struct perf_parser *p
             return;
         }
         if (record.type == PERF_RECORD_LOST)
-            buffers->samples_lost += perf_lost_count(&record);
+            take_loss(&buffers->samples_lost, parser->recorder, LOSS_RING_FULL, &record);
         if (record.type == PERF_RECORD_THROTTLE)
             recorder_lose(parser->recorder, LOSS_THROTTLED, 1);
     }
@@ -118,7 +160,7 @@ static void find_next_side_band(struct perf_buffers *buffers, struct perf_parser
             rings->next_side_band_ns = perf_side_band_time(parser, &record);
             return;
         }
-        recorder_lose(parser->recorder, LOSS_SIDE_BAND, perf_lost_count(&record));
+        take_loss(&buffers->side_band_lost, parser->recorder, LOSS_SIDE_BAND, &record);
     }
 }
 
@@ -127,11 +169,12 @@ static uint64_t next_time(const struct cpu_rings *rings)
     return MIN(rings->next_sample_ns, rings->next_side_band_ns);
 }
 
-static struct cpu_rings *earliest(struct perf_buffers *buffers)
+/* NULL if no record is as early as the horizon. */
+static struct cpu_rings *earliest(struct perf_buffers *buffers, uint64_t horizon)
 {
-    struct cpu_rings *first = buffers->cpus.items;
+    struct cpu_rings *first = NULL;
     FOR_EACH (rings, &buffers->cpus)
-        if (next_time(rings) < next_time(first))
+        if (first ? next_time(rings) < next_time(first) : next_time(rings) <= horizon)
             first = rings;
     return first;
 }
@@ -153,12 +196,12 @@ void perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser
     FOR_EACH (rings, &buffers->cpus)
         perf_ring_note_head(&rings->side_band);
     find_next_records(buffers, parser);
-    if (buffers->has_own_clock && !parser->clock_offset_ns &&
-        next_time(earliest(buffers)) <= horizon) {
-        parser->clock_offset_ns = now - next_time(earliest(buffers));
+    const struct cpu_rings *first = earliest(buffers, horizon);
+    if (first && buffers->has_own_clock && !parser->clock_offset_ns) {
+        parser->clock_offset_ns = now - next_time(first);
         find_next_records(buffers, parser);
     }
-    for (struct cpu_rings *rings; next_time(rings = earliest(buffers)) <= horizon;) {
+    for (struct cpu_rings *rings; (rings = earliest(buffers, horizon));) {
         struct perf_record record;
         if (rings->next_side_band_ns <= rings->next_sample_ns) {
             perf_ring_peek(&rings->side_band, SIZE_MAX, &buffers->scratch, &record);

@@ -5,21 +5,32 @@
 
 struct cpu_rings {
     uint32_t cpu;
+    bool was_offline;
     /* Apart, so that a flood of samples cannot push out the records that explain them. */
     struct perf_ring samples, side_band;
     uint64_t next_sample_ns, next_side_band_ns; /* UINT64_MAX for none */
+};
+
+/* A ring tells of a loss only with its next record. Since Linux 6.0 the events count them too. */
+struct loss_tally {
+    uint64_t in_rings, recorded;
 };
 
 struct perf_buffers {
     VECTOR(struct cpu_rings) cpus;
     struct buffer scratch;
     bool has_own_clock; /* kernels before 4.1 stamp records with a clock that we cannot read */
-    uint64_t samples_lost;
+    struct loss_tally samples_lost, side_band_lost;
 };
 
+void perf_buffers_add_cpus(struct perf_buffers *buffers, const u32_vector *cpus, bool are_offline);
+bool perf_buffers_cover(const struct perf_buffers *buffers, uint32_t cpu);
 /* Also sets the parser's stack size, from the rings that the system granted. */
 MUST_USE struct error *perf_buffers_open(struct perf_buffers *buffers,
-                                         const struct perf_limits *limits, const u32_vector *cpus,
+                                         const struct perf_limits *limits,
                                          struct perf_parser *parser);
 void perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser);
+/* Records the losses that the events have counted in all, as far as no ring has told of them. */
+void perf_buffers_account(struct perf_buffers *buffers, struct recorder *recorder,
+                          uint64_t samples_lost, uint64_t side_band_lost);
 void perf_buffers_cleanup(struct perf_buffers *buffers);

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "collector/perf_buffers.h"
+#include "collector/procfs.h"
 #include "collector/registers.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@ struct perf_sampler {
     struct perf_parser parser;
     struct perf_buffers buffers;
     VECTOR(struct watch) watches;
-    uint64_t counted_ns, reported_lost;
+    uint64_t counted_ns;
 };
 
 static struct perf_attributes clock_attributes(const struct perf_sampler *sampler)
@@ -42,8 +43,9 @@ static struct perf_attributes side_band_attributes(void)
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_DUMMY,
         .sample_type = perf_side_band_type(),
-        .flags = PERF_DISABLED | PERF_EXCLUDE_KERNEL | PERF_SAMPLE_ID_ALL | PERF_MMAP | PERF_MMAP2 |
-                 PERF_BUILD_ID | PERF_COMM | PERF_COMM_EXEC | PERF_TASK,
+        .read_format = PERF_FORMAT_LOST,
+        .flags = PERF_EXCLUDE_KERNEL | PERF_SAMPLE_ID_ALL | PERF_MMAP | PERF_MMAP2 | PERF_BUILD_ID |
+                 PERF_COMM | PERF_COMM_EXEC | PERF_TASK,
     };
 }
 
@@ -58,7 +60,8 @@ static struct error *watch_launch(struct perf_sampler *sampler, uint32_t pid)
 {
     struct perf_attributes clock = clock_attributes(sampler), side_band = side_band_attributes();
     clock.flags |= PERF_INHERIT | PERF_ENABLE_ON_EXEC;
-    side_band.flags |= PERF_INHERIT | PERF_ENABLE_ON_EXEC;
+    /* On at once, or it would not tell of an exec that takes the events away. */
+    side_band.flags |= PERF_INHERIT;
     FOR_EACH (rings, &sampler->buffers.cpus) {
         struct perf_place place = {(int)pid, (int)rings->cpu, 0};
         struct watch watch = {-1, open_into(sampler, side_band, place, &rings->side_band)};
@@ -86,23 +89,46 @@ static void drain(struct sampler *base)
     perf_buffers_drain(&sampler->buffers, &sampler->parser);
 }
 
+/* An event's totals, with all that inherited it. */
+struct reading {
+    uint64_t value, lost;
+};
+
+static void add_reading(struct reading *sum, int fd)
+{
+    struct reading reading = {0};
+    if (read(fd, &reading, sizeof reading) > 0) {
+        sum->value += reading.value;
+        sum->lost += reading.lost;
+    }
+}
+
+static void check_for_new_cpus(const struct perf_sampler *sampler)
+{
+    SCOPED(vector) u32_vector online = {0};
+    procfs_online_cpus(&online);
+    FOR_EACH (cpu, &online) {
+        if (!perf_buffers_cover(&sampler->buffers, *cpu)) {
+            encoder_notice(sampler->parser.recorder->encoder,
+                           "CPUs were added during the run, and the program's time on them was "
+                           "neither sampled nor counted; collect again while they are online");
+            return;
+        }
+    }
+}
+
 static void account(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     struct recorder *recorder = sampler->parser.recorder;
-    uint64_t counted_ns = 0, lost = 0;
+    struct reading clock = {0}, side_band = {0};
     FOR_EACH (watch, &sampler->watches) {
-        uint64_t reading[2] = {0};
-        if (read(watch->clock_fd, reading, sizeof reading) > 0) {
-            counted_ns += reading[0];
-            lost += reading[1];
-        }
+        add_reading(&clock, watch->clock_fd);
+        add_reading(&side_band, watch->side_band_fd);
     }
-    /* A ring reports a loss only with its next record; the event's own count also has the last. */
-    lost = MAX(lost, sampler->buffers.samples_lost);
-    recorder_lose(recorder, LOSS_RING_FULL, lost - MIN(lost, sampler->reported_lost));
-    sampler->reported_lost = MAX(lost, sampler->reported_lost);
-    uint64_t more_ns = counted_ns - MIN(counted_ns, sampler->counted_ns);
+    perf_buffers_account(&sampler->buffers, recorder, clock.lost, side_band.lost);
+    check_for_new_cpus(sampler);
+    uint64_t more_ns = clock.value - MIN(clock.value, sampler->counted_ns);
     sampler->counted_ns += more_ns;
     encoder_count(recorder->encoder, recorder_time(recorder, monotonic_ns()),
                   &(struct event_count){0, more_ns, more_ns, more_ns});
@@ -114,16 +140,21 @@ static void set_enabled(struct sampler *base, bool is_enabled)
         ioctl(watch->clock_fd, is_enabled ? PERF_IOCTL_ENABLE : PERF_IOCTL_DISABLE, 0);
 }
 
-static void close_sampler(struct sampler *base)
+static void close_events(struct perf_sampler *sampler)
 {
-    struct perf_sampler *sampler = (struct perf_sampler *)base;
     FOR_EACH (watch, &sampler->watches) {
         fd_cleanup(&watch->clock_fd);
         fd_cleanup(&watch->side_band_fd);
     }
     vector_free(&sampler->watches);
-    vector_free(&sampler->parser.chain);
     perf_buffers_cleanup(&sampler->buffers);
+}
+
+static void close_sampler(struct sampler *base)
+{
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    close_events(sampler);
+    vector_free(&sampler->parser.chain);
     free(sampler);
 }
 
@@ -136,6 +167,16 @@ static struct error *probe_limits(struct perf_sampler *sampler, uint32_t cpu)
     all.config = PERF_DUMMY;
     all.flags |= side_band_attributes().flags & ~PERF_EXCLUDE_KERNEL;
     return perf_limits_probe(&sampler->limits, all, (int)cpu);
+}
+
+static struct error *open_events(struct perf_sampler *sampler, uint32_t pid,
+                                 const u32_vector *online, const u32_vector *offline)
+{
+    close_events(sampler);
+    perf_buffers_add_cpus(&sampler->buffers, online, false);
+    perf_buffers_add_cpus(&sampler->buffers, offline, true);
+    TRY(perf_buffers_open(&sampler->buffers, &sampler->limits, &sampler->parser));
+    return watch_launch(sampler, pid);
 }
 
 static void describe(const struct perf_sampler *sampler)
@@ -160,11 +201,14 @@ struct error *perf_sampler_open(struct recorder *recorder, uint32_t pid, struct 
     sampler->parser.recorder = recorder;
     sampler->parser.period_ns = recorder->request->interval_ns;
     sampler->parser.stack_size = recorder->request->collects_stacks ? STACK_SIZE_MAX : 0;
-    SCOPED(vector) u32_vector cpus = {0};
-    procfs_online_cpus(&cpus);
-    TRY(probe_limits(sampler, cpus.items[0]));
-    TRY(perf_buffers_open(&sampler->buffers, &sampler->limits, &cpus, &sampler->parser));
-    TRY(watch_launch(sampler, pid));
+    SCOPED(vector) u32_vector online = {0};
+    SCOPED(vector) u32_vector offline = {0};
+    procfs_online_cpus(&online);
+    procfs_offline_cpus(&online, &offline);
+    TRY(probe_limits(sampler, online.count ? online.items[0] : 0));
+    /* Phones and boards wake CPUs under load, when it is too late to give the children events. */
+    if (!offline.count || !succeeded(open_events(sampler, pid, &online, &offline)))
+        TRY(open_events(sampler, pid, &online, &(u32_vector){0}));
     describe(sampler);
     *out = TAKE(base);
     return NULL;

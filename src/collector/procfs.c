@@ -52,7 +52,7 @@ void procfs_online_cpus(u32_vector *cpus)
     SCOPED(heap) char *online = procfs_line("/sys/devices/system/cpu/online");
     if (online && text_to_number_list(online, cpus))
         return;
-    /* Without /sys. Opening an event on a CPU that is offline fails harmlessly. */
+    /* Without /sys. */
     SCOPED(heap) char *statistics = file_read_text("/proc/stat");
     for (char *rest = statistics, *line; (line = strsep(&rest, "\n"));)
         if (text_starts_with(line, "cpu") && line[3] != ' ')
@@ -61,9 +61,20 @@ void procfs_online_cpus(u32_vector *cpus)
         vector_push(cpus, (uint32_t)cpu);
 }
 
+void procfs_offline_cpus(const u32_vector *online, u32_vector *cpus)
+{
+    SCOPED(heap) char *text = procfs_line("/sys/devices/system/cpu/present");
+    SCOPED(vector) u32_vector present = {0};
+    if (text && text_to_number_list(text, &present))
+        FOR_EACH (cpu, &present)
+            if (!u32_vector_has(online, *cpu))
+                vector_push(cpus, *cpu);
+}
+
 bool procfs_task_status(uint32_t tid, struct task_status *status)
 {
-    enum { STATE_FIELD = 0, PARENT_FIELD = 1, START_FIELD = 19 };
+    enum { STATE_FIELD = 0, PARENT_FIELD = 1, FLAGS_FIELD = 6, START_FIELD = 19 };
+    enum { PF_EXITING = 4 };
     SCOPED(heap) char *path = xasprintf("/proc/%u/task/%u/stat", tid, tid);
     SCOPED(heap) char *text = file_read_text(path);
     const char *after_name = text ? strrchr(text, ')') : NULL;
@@ -72,6 +83,7 @@ bool procfs_task_status(uint32_t tid, struct task_status *status)
     if (fields.count <= START_FIELD)
         return false;
     status->state = fields.items[STATE_FIELD][0];
+    status->is_exiting = strtoul(fields.items[FLAGS_FIELD], NULL, 10) & PF_EXITING;
     status->parent_pid = (uint32_t)strtoul(fields.items[PARENT_FIELD], NULL, 10);
     status->start_ticks = strtoull(fields.items[START_FIELD], NULL, 10);
     return true;

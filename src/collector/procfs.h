@@ -13,9 +13,12 @@ char *procfs_field(const char *path, const char *key);
 /* Adds the numeric names in a directory: the processes, or the threads of one. */
 void procfs_list_ids(const char *directory, u32_vector *ids);
 void procfs_online_cpus(u32_vector *cpus);
+/* Adds those that are present but not among the online ones. */
+void procfs_offline_cpus(const u32_vector *online, u32_vector *cpus);
 
 struct task_status {
     char state;
+    bool is_exiting;
     uint32_t parent_pid;
     uint64_t start_ticks;
 };

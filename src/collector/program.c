@@ -1,6 +1,7 @@
 #include "collector/program.h"
 
 #include "base/io.h"
+#include "collector/execute.h"
 #include "collector/keeper.h"
 
 #include <errno.h>
@@ -15,7 +16,7 @@ enum launch_step { STEP_DIRECTORY, STEP_EXEC };
 
 struct launch_failure {
     enum launch_step step;
-    int cause;
+    struct execute_failure why;
 };
 
 /* The children's ends of the descriptors in struct program. */
@@ -54,9 +55,9 @@ static bool make_pipes(struct program *program, struct far_ends *far)
     return true;
 }
 
-static _Noreturn void fail_launch(int gate, enum launch_step step)
+static _Noreturn void fail_launch(int gate, enum launch_step step, struct execute_failure why)
 {
-    struct launch_failure failure = {step, errno};
+    struct launch_failure failure = {step, why};
     send(gate, &failure, sizeof failure, MSG_NOSIGNAL);
     _exit(127);
 }
@@ -76,9 +77,8 @@ static _Noreturn void become_program(const struct request *request, const char *
     if (send(far->gate, &pid, sizeof pid, MSG_NOSIGNAL) < 0 || read(far->gate, &go, 1) != 1)
         _exit(127);
     if (request->working_directory && chdir(request->working_directory) != 0)
-        fail_launch(far->gate, STEP_DIRECTORY);
-    execvp(path, request->arguments.items);
-    fail_launch(far->gate, STEP_EXEC);
+        fail_launch(far->gate, STEP_DIRECTORY, (struct execute_failure){.cause = errno});
+    fail_launch(far->gate, STEP_EXEC, execute(path, &request->arguments));
 }
 
 static _Noreturn void become_keeper(struct program *program, const struct request *request,
@@ -92,9 +92,13 @@ static _Noreturn void become_keeper(struct program *program, const struct reques
     if (request->forwards_io)
         setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    /* While SIGCHLD is ignored, a child leaves no status behind. */
+    void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
-    if (pid == 0)
+    if (pid == 0) {
+        signal(SIGCHLD, inherited);
         become_program(request, path, far);
+    }
     if (pid < 0)
         _exit(1);
     int socket = fd_take(&far->keeper);
@@ -141,14 +145,14 @@ struct error *program_prepare(struct program *program, const struct request *req
     return NULL;
 }
 
-static struct error *explain_exec_failure(const struct request *request, int cause)
+static struct error *explain_exec_failure(const struct request *request, struct execute_failure why)
 {
     const char *name = request->arguments.items[0];
-    bool exists = request->runs_upload || access(name, F_OK) == 0;
-    if (cause == ENOENT && exists && !request->runs_upload && !strchr(name, '/'))
+    int cause = why.cause;
+    if (cause == ENOENT && !why.was_found && !strchr(name, '/') && access(name, F_OK) == 0)
         return error_new("cannot run %s: it is not on PATH; write ./%s for the file here", name,
                          name);
-    if (cause == ENOENT && exists)
+    if (cause == ENOENT && why.was_found)
         return error_new(
             "cannot run %s: its interpreter or dynamic loader is missing; build it for "
             "this system's C library, or link it statically",
@@ -175,8 +179,8 @@ struct error *program_release(struct program *program, const struct request *req
         return NULL;
     if (failure.step == STEP_DIRECTORY)
         return error_new("cannot enter %s: %s; check --app-working-dir", request->working_directory,
-                         strerror(failure.cause));
-    return explain_exec_failure(request, failure.cause);
+                         strerror(failure.why.cause));
+    return explain_exec_failure(request, failure.why);
 }
 
 void program_check(struct program *program)
@@ -186,6 +190,10 @@ void program_check(struct program *program)
     ssize_t size = read(program->keeper, &program->wait_status, sizeof program->wait_status);
     if (size < 0 && errno == EAGAIN)
         return;
+    if (size == sizeof program->wait_status && program->wait_status == KEEPER_GAVE_UP) {
+        program->would_not_end = true;
+        return;
+    }
     program->has_ended = true;
     if (size != sizeof program->wait_status) /* the keeper was killed, and took the program along */
         program->wait_status = SIGKILL;
@@ -207,6 +215,12 @@ void program_let_go(struct program *program)
 {
     order(program, KEEPER_LET_GO);
     program->is_let_go = true;
+}
+
+bool program_was_interrupted(const struct program *program)
+{
+    return program->has_ended && WIFSIGNALED(program->wait_status) &&
+           WTERMSIG(program->wait_status) == SIGINT;
 }
 
 void program_describe_exit(const struct program *program, struct run_end *end)

@@ -12,6 +12,7 @@ struct program {
     int gate;
     int pipes[3]; /* our ends of its standard descriptors, if they are forwarded, else -1 */
     bool has_ended, is_let_go;
+    bool would_not_end; /* it outlived program_end */
     int wait_status;
 };
 
@@ -28,5 +29,6 @@ void program_check(struct program *program);
 void program_end(struct program *program);
 /* Whatever is still running stays so when the collector exits. */
 void program_let_go(struct program *program);
+bool program_was_interrupted(const struct program *program);
 void program_describe_exit(const struct program *program, struct run_end *end);
 void program_cleanup(struct program *program);

@@ -1,6 +1,7 @@
 #include "collector/recorder.h"
 
 #include "base/io.h"
+#include "collector/blind_spots.h"
 
 /* A sample can trail its thread's exit record, on another CPU's ring or on the way out. */
 #define EXIT_GRACE_NS (250 * NS_PER_MS)
@@ -96,15 +97,39 @@ void recorder_fork(struct recorder *recorder, struct task_ids child, struct task
 {
     uint64_t start_ns = recorder_time(recorder, time_ns);
     const struct thread *known = tasks_find_thread(recorder->tasks, child.tid);
-    if (child.tid == parent.tid || (known && !known->end_ns && known->process->pid == child.pid))
+    /* If that one was seen to start, it is an earlier owner of the id whose exit was lost. */
+    bool is_found = known && !known->start_ns && !known->end_ns && known->process->pid == child.pid;
+    if (child.tid == parent.tid || is_found)
         return;
     forget_thread(recorder, child.tid, time_ns);
     const struct thread *creator = recorder_thread(recorder, parent, time_ns);
     struct process *process = creator->process;
-    if (child.pid != parent.pid)
+    if (child.pid != parent.pid) {
         process = tasks_add_process(recorder->tasks, child.pid, process->name, process);
+        process->maps_read_ns = creator->process->maps_read_ns;
+    }
     announce(recorder,
              tasks_add_thread(recorder->tasks, process, child.tid, creator->name, start_ns));
+}
+
+static void mark_ended(struct recorder *recorder, struct thread *thread, uint64_t time_ns)
+{
+    if (thread->end_ns)
+        return;
+    thread->end_ns = time_ns;
+    vector_push(&recorder->ended_tids, thread->tid);
+}
+
+/* A thread that calls exec takes over the main thread's id, and its own gets no exit record. */
+static void end_siblings(struct recorder *recorder, const struct thread *thread, uint64_t time_ns)
+{
+    if (thread->process->thread_count == 1)
+        return;
+    FOR_EACH_ENTRY (entry, &recorder->tasks->threads) {
+        struct thread *other = map_entry_pointer(entry);
+        if (other != thread && other->process == thread->process)
+            mark_ended(recorder, other, time_ns);
+    }
 }
 
 void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *name,
@@ -112,7 +137,7 @@ void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *n
 {
     struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
     if (thread) {
-        /* If another thread called exec, it has taken over the id of the one that just ended. */
+        end_siblings(recorder, thread, time_ns);
         thread->end_ns = 0;
         encoder_exec(recorder->encoder, thread, name);
     } else {
@@ -121,6 +146,8 @@ void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *n
                                   name, recorder_time(recorder, time_ns));
     }
     thread->process->is_loading = true;
+    /* It has no mappings yet, so no earlier loss can have hidden any. */
+    thread->process->maps_read_ns = time_ns;
     announce(recorder, thread);
 }
 
@@ -137,10 +164,18 @@ void recorder_rename(struct recorder *recorder, struct task_ids ids, const char 
 void recorder_exit(struct recorder *recorder, struct task_ids ids, uint64_t time_ns)
 {
     struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
-    if (!thread || thread->end_ns)
+    /* The first record of all is the launched program's exec, unless the kernel hid that. */
+    if (!recorder->tasks->last_thread_id)
+        blind_spots_note_privileged(recorder->encoder, recorder->request->arguments.items[0]);
+    if (!thread)
         return;
-    thread->end_ns = time_ns;
-    vector_push(&recorder->ended_tids, ids.tid);
+    /* Some kernels hide it only after the exec record, so that it seems to exit without code. */
+    const struct process *process = thread->process;
+    if (process->is_loading && !process->space.mappings.count && !recorder->side_band_lost_ns)
+        blind_spots_note_privileged(recorder->encoder, thread->name);
+    else
+        blind_spots_check_exit(recorder->encoder, thread);
+    mark_ended(recorder, thread, time_ns);
 }
 
 void recorder_map(struct recorder *recorder, struct task_ids ids, const struct mapped_file *file)

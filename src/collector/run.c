@@ -1,6 +1,7 @@
 #include "collector/run.h"
 
 #include "base/io.h"
+#include "collector/blind_spots.h"
 #include "collector/machine.h"
 #include "collector/perf_sampler.h"
 
@@ -62,6 +63,9 @@ void run_stop(struct run *run, enum end_reason reason)
     run->end_ns = monotonic_ns();
     sampler->operations->drain(sampler);
     sampler->operations->account(sampler);
+    /* After Ctrl-C, its children are on their way out too. */
+    if (reason == END_EXITED && !program_was_interrupted(&run->program))
+        blind_spots_check_survivors(run->recorder.encoder);
     recorder_settle(&run->recorder, true);
     /* The host can fetch files while the kernel takes its time over closing the events. */
     encoder_flush(run->recorder.encoder);
@@ -93,6 +97,19 @@ static void keep_schedule(struct run *run)
     }
 }
 
+static void finish(struct run *run)
+{
+    struct recorder *recorder = &run->recorder;
+    if (!run->program.has_ended)
+        encoder_notice(recorder->encoder,
+                       "the program (pid %d) could not be ended: it has become another user, or "
+                       "hangs in the kernel; kill it as root",
+                       (int)run->program.pid);
+    program_describe_exit(&run->program, &run->end);
+    encoder_end_run(recorder->encoder, recorder_time(recorder, run->end_ns), &run->end);
+    run->state = RUN_ENDED;
+}
+
 void run_step(struct run *run)
 {
     if (run->state == RUN_IDLE || run->state == RUN_ENDED)
@@ -105,12 +122,9 @@ void run_step(struct run *run)
         keep_schedule(run);
     }
     run->has_work = catalog_work(run->recorder.catalog);
-    if (run->state == RUN_ENDING && !run->has_work && run->program.has_ended) {
-        program_describe_exit(&run->program, &run->end);
-        encoder_end_run(run->recorder.encoder, recorder_time(&run->recorder, run->end_ns),
-                        &run->end);
-        run->state = RUN_ENDED;
-    }
+    if (run->state == RUN_ENDING && !run->has_work &&
+        (run->program.has_ended || run->program.would_not_end))
+        finish(run);
 }
 
 void run_cleanup(struct run *run)
@@ -118,7 +132,7 @@ void run_cleanup(struct run *run)
     if (run->sampler)
         run->sampler->operations->close(run->sampler);
     /* What a program left running when it exited by itself, such as a daemon, is its business. */
-    if (run->state == RUN_ENDED && run->end.reason == END_EXITED)
+    if (run->state == RUN_ENDED && (run->end.reason == END_EXITED || !run->program.has_ended))
         program_let_go(&run->program);
     program_cleanup(&run->program);
     recorder_cleanup(&run->recorder);

@@ -7,7 +7,9 @@
 #include "collector/run.h"
 #include "collector/upload.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 /* Samples that wait for a slow link. Past this they are dropped, and counted. */
 enum { SAMPLE_BACKLOG_LIMIT = 1 << 20 };
@@ -45,13 +47,26 @@ static void catch_signals(void)
     }
 }
 
+/* Or one of our own descriptors would take its number. The program still finds it closed. */
+static void reserve_closed_standard_fds(void)
+{
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
+        if (fcntl(standard, F_GETFD) < 0)
+            open("/", O_RDONLY | O_CLOEXEC);
+}
+
+static void write_link(struct server *server)
+{
+    link_write(&server->link);
+    server->run.recorder.is_congested =
+        server->link.channels[CHANNEL_SAMPLES].queue.size > SAMPLE_BACKLOG_LIMIT;
+}
+
 static void send_samples(void *context, struct bytes records, bool starts_epoch)
 {
     struct server *server = context;
     link_send_chunk(&server->link, CHANNEL_SAMPLES, starts_epoch ? CHUNK_STARTS_EPOCH : 0, records);
-    link_write(&server->link);
-    server->run.recorder.is_congested =
-        server->link.channels[CHANNEL_SAMPLES].queue.size > SAMPLE_BACKLOG_LIMIT;
+    write_link(server);
 }
 
 static struct error *start(struct server *server, struct reader *message)
@@ -67,6 +82,15 @@ static struct error *start(struct server *server, struct reader *message)
     return NULL;
 }
 
+/* A command can overtake the request, which waits behind the uploads. */
+static struct error *stop(struct server *server)
+{
+    if (server->run.state == RUN_IDLE)
+        return error_new("the run was stopped before the program started");
+    run_stop(&server->run, END_STOPPED);
+    return NULL;
+}
+
 static struct error *obey(struct server *server, struct record *message)
 {
     struct reader *body = &message->body;
@@ -79,8 +103,7 @@ static struct error *obey(struct server *server, struct record *message)
         link_give_credit(&server->link, CHANNEL_FILES, body->left);
         return upload_write(&server->upload, reader_bytes(body, body->left));
     case MESSAGE_COMMAND:
-        run_stop(&server->run, END_STOPPED);
-        break;
+        return stop(server);
     case MESSAGE_WANT_FILE:
         if (server->run.state != RUN_IDLE)
             file_service_take_wish(&server->files, body);
@@ -127,24 +150,21 @@ static void wait_for_work(struct server *server)
     ppoll(waits.items, waits.count, &(struct timespec){.tv_nsec = (long)patience_ns}, NULL);
 }
 
-static bool host_is_gone(const struct server *server)
+static bool host_is_gone(struct server *server)
 {
     uint64_t timeout_ns = server->run.request.link_timeout_ns;
-    return server->link.is_closed ||
-           (timeout_ns && monotonic_ns() - server->link.heard_ns > timeout_ns);
+    return server->link.is_closed || (timeout_ns && link_silence_ns(&server->link) > timeout_ns);
 }
 
 static struct error *serve_until_done(struct server *server)
 {
     struct run *run = &server->run;
     while (!server->is_done && !host_is_gone(server)) {
-        link_write(&server->link);
+        write_link(server);
         wait_for_work(server);
         TRY(obey_all(server));
-        if (is_asked_to_stop && run->state == RUN_IDLE)
-            return error_new("the collector was told to stop before the run began");
         if (is_asked_to_stop)
-            run_stop(run, END_STOPPED);
+            TRY(stop(server));
         run_step(run);
         if (run->state == RUN_ENDED && !server->forwarder.is_closing)
             forwarder_close(&server->forwarder, &run->program);
@@ -173,6 +193,7 @@ struct error *serve(int in_fd, int out_fd)
     struct server server = {.run.program = NO_PROGRAM};
     request_set_defaults(&server.run.request);
     catch_signals();
+    reserve_closed_standard_fds();
     link_open(&server.link, in_fd, out_fd);
     SCOPED(buffer) struct buffer hello = {0};
     buffer_varint(&hello, LINK_VERSION);

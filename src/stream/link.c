@@ -7,7 +7,7 @@ enum { CREDIT_WINDOW = 256 << 10, READ_SIZE = 64 << 10 };
 void link_open(struct link *link, int in_fd, int out_fd)
 {
     *link = (struct link){.in_fd = in_fd, .out_fd = out_fd};
-    link->heard_ns = link->spoke_ns = monotonic_ns();
+    link->heard_ns = link->spoke_ns = link->checked_ns = monotonic_ns();
     fd_set_nonblocking(in_fd);
     fd_set_nonblocking(out_fd);
 }
@@ -113,6 +113,14 @@ void link_read(struct link *link)
     if (size > 0)
         link->heard_ns = monotonic_ns();
     link->is_closed |= !read_may_continue(size);
+}
+
+uint64_t link_silence_ns(struct link *link)
+{
+    uint64_t now = monotonic_ns(), gap_ns = now - MAX(link->checked_ns, link->heard_ns);
+    link->heard_ns += gap_ns - MIN(gap_ns, NS_PER_SECOND);
+    link->checked_ns = now;
+    return now - link->heard_ns;
 }
 
 struct error *link_next(struct link *link, struct chunk *chunk, bool *found)

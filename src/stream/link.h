@@ -40,7 +40,7 @@ enum { LINK_PIECE_SIZE = 32 << 10 };
 struct link {
     int in_fd, out_fd;
     bool is_closed;
-    uint64_t heard_ns, spoke_ns;
+    uint64_t heard_ns, spoke_ns, checked_ns;
     struct buffer received;
     size_t parsed;
     struct buffer sending; /* the rest of a chunk that is partly written */
@@ -69,5 +69,10 @@ size_t link_backlog(const struct link *link);
 /* Writes what the transport takes now, and a heartbeat if nothing was said for a second. */
 void link_write(struct link *link);
 void link_read(struct link *link);
+/*
+ * How long the other side has said nothing. Ask at least once a second: a longer gap means that
+ * this side was not listening, as after Ctrl-Z, and counts as one second.
+ */
+uint64_t link_silence_ns(struct link *link);
 /* The next chunk received, valid until link_read. *found is false when there is none yet. */
 MUST_USE struct error *link_next(struct link *link, struct chunk *chunk, bool *found);

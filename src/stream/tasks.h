@@ -15,7 +15,7 @@ struct process {
     struct address_space space;
     size_t thread_count;
     bool is_loading;       /* inside exec, not yet seen in its own code */
-    uint64_t maps_read_ns; /* when its mappings were last asked of the system; 0 for never */
+    uint64_t maps_read_ns; /* when its mappings were last known in full; 0 for never */
     /* The encoder's notes. */
     uint32_t stated_epoch, stated_mappings;
 };

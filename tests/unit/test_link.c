@@ -117,6 +117,26 @@ static void assert_refused(struct bytes bytes)
     assert_error_says(link_next(&pair.far, &chunk, &found), "altered or lost bytes");
 }
 
+static void pass_time(struct link *link, uint64_t seconds)
+{
+    link->heard_ns -= seconds * NS_PER_SECOND;
+    link->checked_ns -= seconds * NS_PER_SECOND;
+}
+
+TEST(silence_adds_up_only_while_this_side_listens)
+{
+    SCOPED(pair) struct pair pair = pair_open();
+    pass_time(&pair.near, 20);
+    assert_int_equal(link_silence_ns(&pair.near), NS_PER_SECOND);
+    for (uint64_t seconds = 2; seconds < 5; seconds++) {
+        pass_time(&pair.near, 1);
+        assert_int_equal(link_silence_ns(&pair.near), seconds * NS_PER_SECOND);
+    }
+    link_send(&pair.far, CHANNEL_CONTROL, MESSAGE_HEARTBEAT, (struct bytes){0});
+    receive(&pair.far, &pair.near);
+    assert_in_range(link_silence_ns(&pair.near), 0, NS_PER_SECOND);
+}
+
 TEST(foreign_bytes_a_missing_chunk_and_an_unknown_channel_are_errors)
 {
     assert_refused(bytes_of_text("Welcome to the board\r\n"));
@@ -166,6 +186,7 @@ RUN_TESTS(cmocka_unit_test(the_most_urgent_channel_goes_first_and_each_keeps_its
           cmocka_unit_test(control_overtakes_the_queue_but_not_a_chunk_that_is_partly_written),
           cmocka_unit_test(credit_runs_out_for_one_channel_and_returns_up_to_the_window),
           cmocka_unit_test(a_quiet_link_sends_a_heartbeat),
+          cmocka_unit_test(silence_adds_up_only_while_this_side_listens),
           cmocka_unit_test(foreign_bytes_a_missing_chunk_and_an_unknown_channel_are_errors),
           cmocka_unit_test(last_words_are_read_before_the_link_closes),
           cmocka_unit_test(a_request_keeps_empty_arguments_and_is_refused_when_cut))

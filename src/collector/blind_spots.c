@@ -1,16 +1,6 @@
 #include "collector/blind_spots.h"
 
-#include "base/io.h"
 #include "collector/procfs.h"
-
-void blind_spots_note_privileged(struct encoder *encoder, const char *name)
-{
-    encoder_notice(encoder,
-                   "%s and its children were not sampled: the kernel forbids it for a program "
-                   "that is setuid or setgid, has file capabilities or is unreadable; collect as "
-                   "the user and group that it runs as, or profile a plain copy of it",
-                   name);
-}
 
 static bool is_alive(const struct thread *thread)
 {
@@ -18,40 +8,20 @@ static bool is_alive(const struct thread *thread)
     return procfs_task_status(thread->tid, &status) && !status.is_exiting;
 }
 
-static bool has_running_sibling(const struct tasks *tasks, const struct thread *thread)
+/* The record comes inside exec: before any code is mapped or, in older kernels, just after. */
+void blind_spots_check_exit(struct encoder *encoder, const struct thread *thread,
+                            bool were_records_lost)
 {
-    FOR_EACH_ENTRY (entry, &tasks->threads) {
-        const struct thread *other = map_entry_pointer(entry);
-        if (other != thread && other->process == thread->process && !other->end_ns)
-            return true;
-    }
-    return false;
-}
-
-/* The exit record can come a moment before the thread takes its new name. */
-static char *name_after_exec(const struct thread *thread)
-{
-    for (int tries = 0; tries < 8; tries++) {
-        SCOPED(heap) char *name = procfs_line("/proc/%u/comm", thread->tid);
-        if (!name)
-            break;
-        if (!text_equal(name, thread->name))
-            return TAKE(name);
-        sleep_ns(NS_PER_MS / 4);
-    }
-    return xasprintf("a program that %s started", thread->name);
-}
-
-void blind_spots_check_exit(struct encoder *encoder, const struct thread *thread)
-{
-    /* After exec, a process has only its main thread. */
-    if (thread->tid != thread->process->pid || !is_alive(thread))
+    const struct process *process = thread->process;
+    if (!process->is_loading || process->thread_count > 1)
         return;
-    /* Its id also lives on when a sibling calls exec. If that is privileged, it exits twice. */
-    if (!thread->end_ns && has_running_sibling(encoder_tasks(encoder), thread))
-        return;
-    SCOPED(heap) char *name = name_after_exec(thread);
-    blind_spots_note_privileged(encoder, name);
+    if ((!process->space.mappings.count && !were_records_lost) || is_alive(thread))
+        encoder_notice(
+            encoder,
+            "%s and its children were not sampled: the kernel forbids it for a program "
+            "that is setuid or setgid, has file capabilities or is unreadable; collect as "
+            "the user and group that it runs as, or profile a plain copy of it",
+            thread->name);
 }
 
 void blind_spots_check_survivors(struct encoder *encoder)

@@ -3,9 +3,8 @@
 
 #include "stream/encoder.h"
 
-/* The kernel took the events away from a program as it started. */
-void blind_spots_note_privileged(struct encoder *encoder, const char *name);
-/* It does so with an exit record: call this on each of those, before the thread is marked. */
-void blind_spots_check_exit(struct encoder *encoder, const struct thread *thread);
+/* For each exit record: the kernel also sends one when it hides a privileged program from us. */
+void blind_spots_check_exit(struct encoder *encoder, const struct thread *thread,
+                            bool were_records_lost);
 /* When the launched program has exited, and all records have been read. */
 void blind_spots_check_survivors(struct encoder *encoder);

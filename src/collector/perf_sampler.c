@@ -44,8 +44,8 @@ static struct perf_attributes side_band_attributes(void)
         .config = PERF_DUMMY,
         .sample_type = perf_side_band_type(),
         .read_format = PERF_FORMAT_LOST,
-        .flags = PERF_EXCLUDE_KERNEL | PERF_SAMPLE_ID_ALL | PERF_MMAP | PERF_MMAP2 | PERF_BUILD_ID |
-                 PERF_COMM | PERF_COMM_EXEC | PERF_TASK,
+        .flags = PERF_DISABLED | PERF_EXCLUDE_KERNEL | PERF_SAMPLE_ID_ALL | PERF_MMAP | PERF_MMAP2 |
+                 PERF_BUILD_ID | PERF_COMM | PERF_COMM_EXEC | PERF_TASK,
     };
 }
 
@@ -60,8 +60,7 @@ static struct error *watch_launch(struct perf_sampler *sampler, uint32_t pid)
 {
     struct perf_attributes clock = clock_attributes(sampler), side_band = side_band_attributes();
     clock.flags |= PERF_INHERIT | PERF_ENABLE_ON_EXEC;
-    /* On at once, or it would not tell of an exec that takes the events away. */
-    side_band.flags |= PERF_INHERIT;
+    side_band.flags |= PERF_INHERIT | PERF_ENABLE_ON_EXEC;
     FOR_EACH (rings, &sampler->buffers.cpus) {
         struct perf_place place = {(int)pid, (int)rings->cpu, 0};
         struct watch watch = {-1, open_into(sampler, side_band, place, &rings->side_band)};

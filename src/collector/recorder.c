@@ -164,17 +164,9 @@ void recorder_rename(struct recorder *recorder, struct task_ids ids, const char 
 void recorder_exit(struct recorder *recorder, struct task_ids ids, uint64_t time_ns)
 {
     struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
-    /* The first record of all is the launched program's exec, unless the kernel hid that. */
-    if (!recorder->tasks->last_thread_id)
-        blind_spots_note_privileged(recorder->encoder, recorder->request->arguments.items[0]);
     if (!thread)
         return;
-    /* Some kernels hide it only after the exec record, so that it seems to exit without code. */
-    const struct process *process = thread->process;
-    if (process->is_loading && !process->space.mappings.count && !recorder->side_band_lost_ns)
-        blind_spots_note_privileged(recorder->encoder, thread->name);
-    else
-        blind_spots_check_exit(recorder->encoder, thread);
+    blind_spots_check_exit(recorder->encoder, thread, recorder->side_band_lost_ns != 0);
     mark_ended(recorder, thread, time_ns);
 }
 

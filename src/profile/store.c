@@ -207,19 +207,32 @@ static struct error *load_packed(sqlite3 *database, struct profile *profile,
     return status == SQLITE_DONE ? NULL : database_error(database);
 }
 
-static struct error *check_version(sqlite3 *database, bool *is_newer)
+static struct error *read_pragma(sqlite3 *database, const char *sql, int *out)
 {
-    SCOPED(statement) sqlite3_stmt *kind = NULL, *version = NULL;
-    TRY(prepare(database, "PRAGMA application_id", &kind));
-    TRY(prepare(database, "PRAGMA user_version", &version));
-    if (sqlite3_step(kind) != SQLITE_ROW || sqlite3_step(version) != SQLITE_ROW)
+    SCOPED(statement) sqlite3_stmt *statement = NULL;
+    TRY(prepare(database, sql, &statement));
+    if (sqlite3_step(statement) != SQLITE_ROW)
         return database_error(database);
-    if (sqlite3_column_int(kind, 0) != APPLICATION_ID)
+    *out = sqlite3_column_int(statement, 0);
+    return NULL;
+}
+
+static struct error *check_header(sqlite3 *database, const char *path, bool *is_newer)
+{
+    int application = 0, version = 0, page_size = 0;
+    TRY(read_pragma(database, "PRAGMA application_id", &application));
+    TRY(read_pragma(database, "PRAGMA user_version", &version));
+    TRY(read_pragma(database, "PRAGMA page_size", &page_size));
+    if (application != APPLICATION_ID)
         return error_new("it is not a profile");
-    *is_newer = sqlite3_column_int(version, 0) > PROFILE_VERSION;
+    *is_newer = version > PROFILE_VERSION;
     if (*is_newer)
         return error_new("it has profile format %d, and this Sonde reads up to %d; upgrade Sonde",
-                         sqlite3_column_int(version, 0), PROFILE_VERSION);
+                         version, PROFILE_VERSION);
+    /* SQLite would fill the rest of the last page with zeros. */
+    struct file_status status;
+    if (page_size > 0 && file_status(path, &status) && status.size % (unsigned)page_size)
+        return error_new("it is cut short");
     return NULL;
 }
 
@@ -231,7 +244,7 @@ static struct error *load_all(const char *path, struct profile *profile, bool *i
     /* A stranger's file must not be able to run queries of its own. */
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    TRY(check_version(database, is_newer));
+    TRY(check_header(database, path, is_newer));
     TRY(load_rows(database, profile, &run_table));
     /* Either form, so that a later version may pack a table that has grown. */
     for (const struct table_schema *table = table_schemas; table->name; table++) {

@@ -4,6 +4,8 @@
 #include "os/file.h"
 #include "os/user.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 static const struct {
     const char *key;
     size_t offset;
@@ -61,6 +63,28 @@ json_t *json_text(const char *text)
     return json_string(buffer_text(&mended));
 }
 
+/* A path need not be UTF-8, and must come back exactly. */
+static json_t *json_of_path(const char *path)
+{
+    json_t *value = json_string(path);
+    if (value)
+        return value;
+    value = json_array();
+    for (const char *at = path; *at; at++)
+        json_array_append_new(value, json_integer((uint8_t)*at));
+    return value;
+}
+
+static char *path_of_json(const json_t *value)
+{
+    struct buffer path = {0};
+    if (json_is_string(value))
+        buffer_print(&path, json_string_value(value));
+    for (size_t at = 0; at < json_array_size(value); at++)
+        buffer_u8(&path, (uint8_t)json_integer_value(json_array_get(value, at)));
+    return buffer_take_text(&path);
+}
+
 static char *seal_of(const json_t *search)
 {
     SCOPED(heap) char *text = json_dumps(search, JSON_COMPACT | JSON_SORT_KEYS);
@@ -77,8 +101,7 @@ static void read_search_settings(struct result *result)
         size_t index;
         const json_t *item;
         json_array_foreach (json_object_get(search, row->key), index, item)
-            if (json_is_string(item))
-                string_list_add(list_at(&result->search, row->offset), json_string_value(item));
+            string_list_take(list_at(&result->search, row->offset), path_of_json(item));
     }
 }
 
@@ -111,8 +134,12 @@ static struct error *read_manifest(struct result *result, const char *path)
         return error_errno("cannot enter %s", result->directory);
     if (!file_is_regular(manifest))
         return not_a_result(path);
+    SCOPED(buffer) struct buffer text = {0};
+    TRY(file_read(manifest, &text));
+    if (text_starts_with(buffer_text(&text), BYTE_ORDER_MARK))
+        buffer_consume(&text, strlen(BYTE_ORDER_MARK));
     json_error_t problem;
-    result->manifest = json_load_file(manifest, 0, &problem);
+    result->manifest = json_loadb(buffer_text(&text), text.size, 0, &problem);
     if (format_version(result) < 1)
         return error_new(
             "cannot read %s: %s; to recover the samples: sonde import %s/" CAPTURE_NAME, manifest,
@@ -163,7 +190,7 @@ struct error *result_save(struct result *result)
     FOR_EACH_IN_ARRAY (row, search_lists) {
         json_t *array = json_array();
         FOR_EACH (item, list_at(&result->search, row->offset))
-            json_array_append_new(array, json_text(*item));
+            json_array_append_new(array, json_of_path(*item));
         json_object_set_new(search, row->key, array);
     }
     SCOPED(heap) char *seal = seal_of(search);

@@ -30,10 +30,10 @@ char *demangle(const char *name)
 }
 
 /* The length of an operator's name at this place, whose brackets are not brackets; else 0. */
-static size_t operator_length(const char *at)
+static size_t operator_length(const char *name, const char *at)
 {
     size_t length = strlen("operator");
-    if (*at != 'o' || !text_starts_with(at, "operator"))
+    if (*at != 'o' || !text_starts_with(at, "operator") || (at > name && !strchr(": ", at[-1])))
         return 0;
     if (text_starts_with(at + length, "()"))
         return length + 2;
@@ -48,27 +48,42 @@ static int nesting_change(const char *at)
     return strchr("<({[", *at) ? 1 : strchr(">)}]", *at) ? -1 : 0;
 }
 
+/* The length of the qualifiers that may follow a list of parameters. */
+static size_t qualifiers_length(const char *text)
+{
+    static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
+    size_t length = 0;
+    FOR_EACH_IN_ARRAY (qualifier, qualifiers)
+        if (text_starts_with(text + length, *qualifier))
+            length += strlen(*qualifier);
+    return length;
+}
+
+/* Only the last list counts: a lambda's name includes its enclosing function's parameters. */
 char *name_without_parameters(const char *name)
 {
-    const char *start = name, *end = NULL, *after_space = name;
+    const char *start = name, *list = name;
+    bool is_conversion = false; /* whose type may have spaces */
     int depth = 0;
     for (const char *at = name; *at; at++) {
-        if (operator_length(at)) {
-            at += operator_length(at) - 1;
+        size_t length = operator_length(name, at);
+        if (length) {
+            is_conversion |= !depth && text_starts_with(at, "operator ");
+            at += length - 1;
             continue;
         }
-        if (!depth && *at == ' ' && !end)
-            after_space = at + 1;
-        /* The last list wins: a lambda's name includes its enclosing function's parameters. */
-        if (!depth && *at == '(' && at > after_space && !text_starts_with(at, "(anonymous")) {
-            start = after_space;
-            end = at;
-        }
-        if (!depth && *at == ':' && end)
-            end = NULL;
+        if (!depth && *at == ' ' && !is_conversion)
+            start = at + 1;
+        if (!depth && *at == '(')
+            list = at;
         depth += nesting_change(at);
+        if (depth || *at != ')')
+            continue;
+        at += qualifiers_length(at + 1);
+        if (list > start && (!at[1] || at[1] == '@' || text_starts_with(at + 1, " [clone ")))
+            return xasprintf("%.*s%s", (int)(list - start), start, strchrnul(at, '@'));
     }
-    return end ? xstrndup(start, (size_t)(end - start)) : xstrdup(name);
+    return xstrdup(name);
 }
 
 /* Empties the brackets that are nested deeper than `kept_depth`. */
@@ -77,9 +92,10 @@ static char *elide_brackets(const char *name, int kept_depth)
     struct buffer out = {0};
     int depth = 0;
     for (const char *at = name; *at; at++) {
-        size_t length = MAX(operator_length(at), 1);
-        /* A Rust name may open with "<Type as Trait>", which is the name itself. */
-        int change = length > 1 ? 0 : nesting_change(at), kept = kept_depth + (*name == '<');
+        size_t length = MAX(operator_length(name, at), 1);
+        /* Rust's "<Type as Trait>" and our "[module]" are the name itself. */
+        int change = length > 1 ? 0 : nesting_change(at),
+            kept = kept_depth + (*name == '<' || *name == '[');
         depth += MIN(change, 0);
         if (depth <= kept)
             buffer_append(&out, (struct bytes){(const uint8_t *)at, length});

@@ -7,7 +7,11 @@
 
 void forwarder_take_input(struct forwarder *forwarder, struct reader *message)
 {
-    reader_varint(message);
+    uint64_t standard = reader_varint(message);
+    if (standard == STDOUT_FILENO || standard == STDERR_FILENO) {
+        forwarder->is_unwanted[standard] = true;
+        return;
+    }
     forwarder->input_has_ended |= !message->left;
     buffer_append(&forwarder->input, reader_bytes(message, message->left));
 }
@@ -39,6 +43,10 @@ static void pump_output(struct forwarder *forwarder, int standard, int *pipe, st
 {
     size_t *left = &forwarder->left_to_send[standard];
     size_t limit = forwarder->is_closing ? MIN(*left, LINK_PIECE_SIZE) : LINK_PIECE_SIZE;
+    if (forwarder->is_unwanted[standard]) {
+        fd_cleanup(pipe);
+        *left = 0;
+    }
     if (*pipe < 0 || !limit || !link_has_credit(link, CHANNEL_IO))
         return;
     SCOPED(buffer) struct buffer body = {0};

@@ -8,6 +8,7 @@
 struct forwarder {
     struct buffer input;
     bool input_has_ended;
+    bool is_unwanted[3]; /* its reader on the host has gone */
     bool is_closing, has_closed;
     size_t left_to_send[3]; /* while closing */
 };

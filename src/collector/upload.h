@@ -1,4 +1,7 @@
-/* Receives the files of --upload into a private directory beside the collector. */
+/*
+ * Receives the files of --upload into a private directory beside the collector. Each directory
+ * that gets a shared library is put in front of the LD_LIBRARY_PATH that the program inherits.
+ */
 #pragma once
 
 #include "base/reader.h"

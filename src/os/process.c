@@ -33,6 +33,12 @@ struct error *socket_pair_make(int *near, int *far)
     return NULL;
 }
 
+struct error *fd_duplicate(int fd, int *copy)
+{
+    *copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return *copy < 0 ? error_errno("cannot copy a descriptor") : NULL;
+}
+
 /* Returns only if it fails. The cache serves where memory may not be executed. */
 static void exec_from_memory(const struct spawn *spawn)
 {

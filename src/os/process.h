@@ -28,3 +28,5 @@ NEVER_NULL char *host_machine(void);
 /* Both ends close on exec. */
 MUST_USE struct error *pipe_make(int *read_end, int *write_end);
 MUST_USE struct error *socket_pair_make(int *near, int *far);
+/* The copy closes on exec. */
+MUST_USE struct error *fd_duplicate(int fd, int *copy);

@@ -67,10 +67,9 @@ char *user_seal(const char *text)
     struct statx root = {0};
     statx(0, "/", 0, STATX_BTIME, &root);
     SCOPED(heap)
-    char *secret =
-        machine && *machine
-            ? xstrdup(machine)
-            : xasprintf("%s %lld %u", host, root.stx_btime.tv_sec, root.stx_btime.tv_nsec);
+    char *secret = machine && *machine ? xstrdup(machine)
+                                       : xasprintf("%s %lld %u", host, root.stx_btime.tv_sec,
+                                                   root.stx_btime.tv_nsec);
     SCOPED(heap)
     char *sealed = xasprintf("sonde\n%zu\n%s\n%u\n%s", strlen(text), text, geteuid(), secret);
     return sha256_hex(bytes_of_text(sealed));

@@ -25,7 +25,7 @@ enum message_tag {
     MESSAGE_IO = 17,       /* descriptor, bytes; none closes it */
     MESSAGE_IO_ENDED = 19, /* nothing */
     /* Files. Wanted ones come back in the order asked. START follows the uploads. */
-    MESSAGE_UPLOAD = 21,    /* name, mode */
+    MESSAGE_UPLOAD = 21,    /* relative path, mode, whether it is a directory */
     MESSAGE_FILE_DATA = 23, /* bytes */
     MESSAGE_FILE_END = 25,  /* path, problem */
     MESSAGE_START = 27,     /* struct request */

@@ -1,0 +1,118 @@
+#include "collect/collect.h"
+
+#include "collect/dialogue.h"
+#include "os/terminal.h"
+#include "result/names.h"
+
+struct collection {
+    struct collect_options *options;
+    const struct collect_listener *listener;
+    struct target *target;
+    struct uploader uploader;
+    struct new_directory directory;
+    struct result *result;
+    struct capture_writer *writer;
+};
+
+static void collection_cleanup(struct collection *collection)
+{
+    target_cleanup(&collection->target);
+    uploader_cleanup(&collection->uploader);
+    new_directory_cleanup(&collection->directory);
+    result_cleanup(&collection->result);
+    capture_writer_cleanup(&collection->writer);
+}
+
+static struct error *plan_uploads(struct collection *collection)
+{
+    const struct collect_options *options = collection->options;
+    if (options->companions.count && !options->uploads_program)
+        return error_usage("--upload-also puts files beside an uploaded program; add --upload");
+    if (options->uploads_program)
+        TRY(uploader_add_program(&collection->uploader, options->request.arguments.items[0]));
+    FOR_EACH (path, &options->companions)
+        TRY(uploader_add(&collection->uploader, *path));
+    return NULL;
+}
+
+static void complete_request(struct collect_options *options, bool is_remote)
+{
+    struct request *request = &options->request;
+    text_replace(&request->analysis, options->analysis->name);
+    request->runs_upload = options->uploads_program;
+    request->forwards_io = is_remote;
+    /* A local link cannot die in silence, and Ctrl-Z may stop both its ends for any time. */
+    if (!is_remote)
+        request->link_timeout_ns = 0;
+}
+
+/* The capture's lock is taken before the manifest appears, or the run would look interrupted. */
+static struct error *fill_directory(struct collection *collection)
+{
+    const struct collect_options *options = collection->options;
+    const char *address = options->target.address;
+    struct result *result = collection->result = result_new(
+        collection->directory.path, options->analysis->name, address ? address : "local");
+    result->omits_source = options->omits_source;
+    uploader_list_binaries(&collection->uploader, &result->search.known_files);
+    search_settings_merge(&result->search, &options->search);
+    SCOPED(heap) char *capture = result_path(result, CAPTURE_NAME);
+    TRY(capture_writer_open(capture, &collection->writer));
+    return result_save(result);
+}
+
+static struct error *record(struct collection *collection, int interrupts_before)
+{
+    const struct collect_listener *listener = collection->listener;
+    TRY(fill_directory(collection));
+    if (listener->progress)
+        listener->progress(listener->context,
+                           &(struct collect_progress){.phase = PHASE_CONNECTING});
+    collection->target->notice = listener->notice;
+    collection->target->notice_context = listener->context;
+    TRY(target_start_collector(collection->target));
+    return dialogue_run(&(struct dialogue_setting){
+        .target = collection->target,
+        .request = &collection->options->request,
+        .search = &collection->result->search,
+        .uploader = &collection->uploader,
+        .writer = collection->writer,
+        .listener = listener,
+        .interrupts_before = interrupts_before,
+    });
+}
+
+static struct error *record_new_result(struct collection *collection, struct result **out)
+{
+    const char *template = collection->options->result_template;
+    int interrupts_before = interrupt_count();
+    TRY(result_directory_create(template ? template : DEFAULT_RESULT_TEMPLATE,
+                                collection->options->analysis->abbreviation,
+                                &collection->directory));
+    SCOPED(error) struct error *error = record(collection, interrupts_before);
+    if (error && !(collection->writer && capture_writer_size(collection->writer))) {
+        result_directory_discard(&collection->directory);
+        return TAKE(error);
+    }
+    /* Finalization, which may be deferred, has the last word on this. */
+    result_set(collection->result, "state", error ? "partial" : "complete");
+    SCOPED(error) struct error *save_error = result_save(collection->result);
+    *out = TAKE(collection->result);
+    return error ? TAKE(error) : TAKE(save_error);
+}
+
+struct error *collect_run(struct collect_options *options, const struct collect_listener *listener,
+                          struct result **out)
+{
+    SCOPED(collection) struct collection collection = {.options = options, .listener = listener};
+    *out = NULL;
+    if (!options->request.arguments.count)
+        return error_usage("there is no program to profile; name one after --");
+    TRY(target_new(&options->target, &collection.target));
+    TRY(plan_uploads(&collection));
+    complete_request(options, target_is_remote(collection.target));
+    interrupts_catch(true);
+    struct error *error = record_new_result(&collection, out);
+    interrupts_catch(false);
+    return error;
+}

@@ -1,0 +1,21 @@
+/* The host's end of the link, from the collector's hello to our goodbye. */
+#pragma once
+
+#include "capture/writer.h"
+#include "collect/collect.h"
+#include "collect/uploader.h"
+#include "target/target.h"
+
+/* Everything is borrowed. */
+struct dialogue_setting {
+    struct target *target; /* with its collector started */
+    const struct request *request;
+    const struct search_settings *search;
+    struct uploader *uploader;
+    struct capture_writer *writer;
+    const struct collect_listener *listener;
+    int interrupts_before;
+};
+
+/* Ends with the target disconnected, and with all that arrived in the capture, even on an error. */
+MUST_USE struct error *dialogue_run(const struct dialogue_setting *setting);

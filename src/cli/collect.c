@@ -1,0 +1,105 @@
+#include "base/io.h"
+#include "capture/reader.h"
+#include "cli/actions.h"
+#include "cli/plan.h"
+#include "cli/report.h"
+#include "cli/status_line.h"
+
+static void show_progress(void *context, const struct collect_progress *progress)
+{
+    struct status_line *line = context;
+    SCOPED(buffer) struct buffer detail = {0};
+    if (progress->lost_samples)
+        buffer_printf(&detail, ", %s lost", figure_count(progress->lost_samples).text);
+    if (progress->file)
+        buffer_printf(&detail, ", %s %s (%s)",
+                      progress->phase == PHASE_UPLOADING ? "uploading" : "fetching",
+                      path_base_name(progress->file), figure_bytes(progress->file_bytes).text);
+    /* While connecting, the terminal is ssh's, for its prompts. */
+    if (progress->phase == PHASE_UPLOADING)
+        status_line_show(line, "Connected%s", buffer_text(&detail));
+    else if (progress->phase != PHASE_CONNECTING)
+        status_line_show(line, "%.1f s, %s samples, %s%s; Ctrl-C %s",
+                         (double)progress->elapsed_ns / (double)NS_PER_SECOND,
+                         figure_count(progress->samples).text,
+                         figure_bytes(progress->received_bytes).text, buffer_text(&detail),
+                         progress->phase == PHASE_SAMPLING ? "stops" : "skips the files");
+}
+
+static void will_write(void *context, int fd)
+{
+    (void)context;
+    (void)fd;
+}
+
+static void did_write(void *context, int fd, struct bytes bytes)
+{
+    (void)context;
+    (void)fd;
+    (void)bytes;
+}
+
+static void show_notice(void *context, const char *text)
+{
+    (void)context;
+    complain("%s", text);
+}
+
+static struct error *finalize_and_report(const struct settings *settings, struct reading *reading,
+                                         struct status_line *line)
+{
+    status_line_show(line, "Unwinding stacks and finding names...");
+    struct error *error = reading_load(reading, settings, (struct finalize_options){0});
+    status_line_cleanup(line);
+    TRY(error);
+    if (!settings_flag(settings, OPTION_SUMMARY)) {
+        complain_of(&reading->warnings);
+        return NULL;
+    }
+    /* The program's last line may have no end. */
+    putchar('\n');
+    return report_summary(reading, settings_flag(settings, OPTION_QUIET));
+}
+
+static void note_end(void *context, uint64_t time_ns, const struct run_end *end)
+{
+    (void)time_ns;
+    *(int *)context = run_end_status(end);
+}
+
+static struct error *read_exit_status(const struct result *result, int *status)
+{
+    SCOPED(heap) char *capture = result_path(result, CAPTURE_NAME);
+    struct capture_health health;
+    return capture_read(capture, &(struct stream_listener){.end = note_end}, status, &health);
+}
+
+struct error *run_collect(const struct settings *settings, int *status)
+{
+    static const char *const modes[] = {"full", "deferred", NULL};
+    SCOPED(plan) struct collect_options plan = {0};
+    size_t is_deferred = 0;
+    TRY(plan_from_settings(settings, &plan));
+    TRY(settings_choice(settings, OPTION_FINALIZATION_MODE, modes, &is_deferred));
+
+    SCOPED(status_line)
+    struct status_line line = status_line_open(settings_flag(settings, OPTION_QUIET));
+    SCOPED(reading) struct reading reading = {0};
+    struct collect_listener listener = {show_progress, will_write, did_write, show_notice, &line};
+    SCOPED(error) struct error *breakage = collect_run(&plan, &listener, &reading.result);
+    if (!reading.result)
+        return TAKE(breakage);
+    SCOPED(error)
+    struct error *error = is_deferred ? NULL : finalize_and_report(settings, &reading, &line);
+    status_line_cleanup(&line);
+    if (breakage || error)
+        return breakage ? TAKE(breakage) : TAKE(error);
+    if (is_deferred && !settings_flag(settings, OPTION_QUIET)) {
+        SCOPED(heap)
+        char *command = command_for_result("report summary", reading.result->directory);
+        complain("collected; to finalize and read it: %s", command);
+    }
+    return settings_flag(settings, OPTION_RETURN_APP_EXITCODE)
+               ? read_exit_status(reading.result, status)
+               : NULL;
+}

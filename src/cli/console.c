@@ -1,0 +1,151 @@
+#include "cli/console.h"
+
+#include "base/io.h"
+#include "os/terminal.h"
+
+#include <inttypes.h>
+
+struct console console_for(FILE *standard, bool is_quiet)
+{
+    int fd = fileno(standard);
+    const char *refusal = getenv("NO_COLOR");
+    return (struct console){standard, .width = terminal_is(fd) ? terminal_width(fd) : 0,
+                            .has_colour =
+                                !is_quiet && terminal_is_capable(fd) && !(refusal && *refusal)};
+}
+
+struct error *console_open(struct console *console, const char *path, bool is_quiet)
+{
+    if (!path || text_equal(path, "-")) {
+        *console = console_for(stdout, is_quiet);
+        return NULL;
+    }
+    *console = (struct console){.file = fopen(path, "we"), path};
+    return console->file ? NULL : error_errno("cannot write %s", path);
+}
+
+struct error *console_close(struct console *console)
+{
+    bool has_failed = fflush(console->file) != 0 || ferror(console->file);
+    if (console->path)
+        has_failed |= fclose(console->file) != 0;
+    return has_failed ? error_errno("cannot write %s",
+                                    console->path ? console->path : "to standard output")
+                      : NULL;
+}
+
+char *text_printable(const char *text)
+{
+    struct buffer out = {0};
+    for (const char *at = text; *at;) {
+        const uint8_t *bytes = (const uint8_t *)at;
+        size_t length = utf8_length(at);
+        /* Terminals obey U+0080 to U+009F too. */
+        bool is_control = *bytes < ' ' || *bytes == 0x7f || (*bytes == 0xc2 && bytes[1] < 0xa0);
+        if (length && !is_control)
+            buffer_append(&out, (struct bytes){bytes, length});
+        else
+            buffer_printf(&out, "\\x%02x", *bytes);
+        at += is_control ? 1 : MAX(length, 1);
+    }
+    return buffer_take_text(&out);
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+void console_tone(const struct console *console, enum tone tone)
+{
+    static const char *const codes[] = {"0", "1", "2", "1;31", "33"};
+    if (console->has_colour)
+        fprintf(console->file, "\033[%sm", codes[tone]);
+}
+
+static void PRINTF_LIKE(3, 0) print_in_tone(const struct console *console, enum tone tone,
+                                            const char *format, va_list arguments)
+{
+    SCOPED(heap) char *text = xvasprintf(format, arguments);
+    SCOPED(heap) char *printable = text_printable(text);
+    if (tone)
+        console_tone(console, tone);
+    fputs(printable, console->file);
+    if (tone)
+        console_tone(console, TONE_PLAIN);
+}
+
+void console_print(const struct console *console, enum tone tone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_in_tone(console, tone, format, arguments);
+    va_end(arguments);
+}
+
+void console_line(const struct console *console, enum tone tone, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_in_tone(console, tone, format, arguments);
+    va_end(arguments);
+    putc('\n', console->file);
+}
+
+void console_warning(const struct console *console, const char *prefix,
+                     const struct warning *warning)
+{
+    console_print(console, TONE_WARNING, "%s", prefix);
+    FOR_EACH (line, &warning->lines)
+        console_line(console, TONE_PLAIN, "%s%s", line == warning->lines.items ? " " : "  ", *line);
+}
+
+void complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    SCOPED(heap) char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    console_line(&(struct console){.file = stderr}, TONE_PLAIN, "sonde: %s", text);
+}
+
+void complain_of(const warning_list *warnings)
+{
+    FOR_EACH (warning, warnings)
+        if (!warning->is_minor)
+            console_warning(&(struct console){.file = stderr}, "sonde:", warning);
+}
+
+struct figure figure_count(uint64_t count)
+{
+    struct figure digits, figure = {0};
+    int length = snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
+    for (int from = 0, to = 0; from < length; from++) {
+        if (from && (length - from) % 3 == 0)
+            figure.text[to++] = ',';
+        figure.text[to++] = digits.text[from];
+    }
+    return figure;
+}
+
+struct figure figure_seconds(uint64_t time_ns)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.3fs", (double)time_ns / (double)NS_PER_SECOND);
+    return figure;
+}
+
+struct figure figure_bytes(uint64_t size)
+{
+    static const char *const units[] = {"KB", "MB", "GB"};
+    struct figure figure;
+    double amount = (double)size / 1024;
+    size_t unit = 0;
+    for (; amount >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    snprintf(figure.text, sizeof figure.text, "%.1f %s", amount, units[unit]);
+    return figure;
+}

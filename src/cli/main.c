@@ -1,0 +1,67 @@
+#include "base/version.h"
+#include "cli/actions.h"
+#include "cli/console.h"
+#include "os/terminal.h"
+#include "query/choice.h"
+#include "target/embedded.h"
+
+/* For an action that takes only the options of all. */
+enum { FOR_OTHERS = 1 << 15 };
+
+const struct action actions[] = {
+    {"collect", FOR_COLLECT, "TYPE [options] [--] PROGRAM [ARGUMENTS...]",
+     "Profile a program, here or on a target", run_collect},
+    {"report", FOR_REPORT, "KIND [options]", "Show where a result's time went", run_report},
+    {"finalize", FOR_FINALIZE, "[options]", "Resolve a result again, with more binaries or sources",
+     run_finalize},
+    {"export", FOR_EXPORT, "--format FORMAT -o FILE [options]", "Write a result for another tool",
+     run_export},
+    {"help", FOR_OTHERS, "[ACTION [TYPE|KIND]]", "Explain an action", run_help},
+    {"version", FOR_OTHERS, "", "Print the version, and the CPUs that can be profiled",
+     run_version},
+    {0},
+};
+
+struct error *run_version(const struct settings *settings, int *status)
+{
+    (void)status;
+    TRY(settings_expect_operands(settings, 0));
+    printf("sonde " SONDE_VERSION "\ncollectors:");
+    for (const struct embedded_collector *collector = embedded_collectors; collector->arch;
+         collector++)
+        printf(" %s", collector->arch);
+    putchar('\n');
+    return NULL;
+}
+
+static const char *action_name(const char *word)
+{
+    const char *bare = word + strspn(word, "-");
+    if (text_equal(word, "-h") || text_equal(bare, "help"))
+        return "help";
+    return text_equal(bare, "version") ? bare : word;
+}
+
+static struct error *run(char *const *arguments, int *status)
+{
+    size_t index;
+    TRY(CHOOSE("action", *arguments ? action_name(*arguments) : "help", actions, &index));
+    const struct action *action = &actions[index];
+    SCOPED(settings) struct settings settings = {.action = action->name, .action_bit = action->bit};
+    TRY(settings_parse(&settings, arguments + (*arguments != NULL)));
+    if (settings_flag(&settings, OPTION_HELP))
+        return help_print(action, settings.operands.count ? settings.operands.items[0] : NULL);
+    return action->run(&settings, status);
+}
+
+int main(int count, char **arguments)
+{
+    terminal_prepare();
+    int status = 0;
+    SCOPED(error) struct error *error = run(arguments + (count > 0), &status);
+    if (!error)
+        return status;
+    fflush(stdout);
+    complain("%s", error->message);
+    return error->is_usage ? STATUS_USAGE : STATUS_FAILED;
+}

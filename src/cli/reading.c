@@ -1,0 +1,88 @@
+#include "cli/reading.h"
+
+#include "os/file.h"
+#include "result/names.h"
+
+static struct error *add_directories(const struct settings *settings, enum option_id id,
+                                     string_list *directories)
+{
+    FOR_EACH (path, &settings->values[id]) {
+        if (!file_is_directory(*path))
+            return error_new("--%s %s: %s", options[id].name, *path,
+                             file_exists(*path) ? "it is a file; name the directory that holds it"
+                                                : "there is no such directory");
+        if (!file_is_searchable(*path))
+            return error_errno("--%s %s", options[id].name, *path);
+        string_list_take(directories, path_absolute(*path));
+    }
+    return NULL;
+}
+
+struct error *search_from_settings(const struct settings *settings, struct search_settings *search)
+{
+    TRY(add_directories(settings, OPTION_SEARCH_DIR, &search->binary_directories));
+    TRY(add_directories(settings, OPTION_SOURCE_SEARCH_DIR, &search->source_directories));
+    FOR_EACH (map, &settings->values[OPTION_SOURCE_MAP]) {
+        const char *equals = strchr(*map, '=');
+        if (!equals || equals == *map || !equals[1])
+            return error_usage("--source-map takes OLD=NEW, as in /build/app=./app, not '%s'",
+                               *map);
+        if (!file_exists(equals + 1))
+            return error_new("--source-map %s: there is no %s", *map, equals + 1);
+        SCOPED(heap) char *place = path_absolute(equals + 1);
+        string_list_take(&search->source_maps,
+                         xasprintf("%.*s=%s", (int)(equals - *map), *map, place));
+    }
+    return NULL;
+}
+
+static struct error *selection_from_settings(const struct settings *settings,
+                                             struct selection *selection)
+{
+    static const struct {
+        enum option_id id;
+        struct error *(*apply)(struct selection *selection, const char *text);
+    } parts[] = {
+        {OPTION_FILTER, selection_add_filter},
+        {OPTION_TIME_FILTER, selection_set_time_filter},
+        {OPTION_INLINE_MODE, selection_set_inline_mode},
+        {OPTION_CALL_STACK_MODE, selection_set_stack_mode},
+    };
+    FOR_EACH_IN_ARRAY (part, parts)
+        FOR_EACH (text, &settings->values[part->id])
+            TRY(part->apply(selection, *text));
+    selection->event = settings_text(settings, OPTION_EVENT);
+    return NULL;
+}
+
+struct error *reading_find(struct reading *reading, const struct settings *settings)
+{
+    TRY(selection_from_settings(settings, &reading->selection));
+    TRY(search_from_settings(settings, &reading->search));
+    if (settings->values[OPTION_RESULT_DIR].count > 1)
+        return error_usage("%s reads one result, but -r was given %zu times", settings->action,
+                           settings->values[OPTION_RESULT_DIR].count);
+    const char *name = settings_text(settings, OPTION_RESULT_DIR);
+    return name ? result_find(name, &reading->result) : result_find_latest(".", &reading->result);
+}
+
+struct error *reading_load(struct reading *reading, const struct settings *settings,
+                           struct finalize_options finalize)
+{
+    finalize.search = &reading->search;
+    finalize.omits_source = !settings_flag(settings, OPTION_EMBED_SOURCE);
+    TRY(result_profile(reading->result, &finalize, &reading->profile));
+    TRY(view_open(&reading->view, reading->profile, &reading->selection));
+    warnings_of(&reading->view, reading->result->directory, &reading->warnings);
+    return NULL;
+}
+
+void reading_cleanup(struct reading *reading)
+{
+    warning_list_cleanup(&reading->warnings);
+    view_cleanup(&reading->view);
+    profile_cleanup(&reading->profile);
+    result_cleanup(&reading->result);
+    selection_cleanup(&reading->selection);
+    search_settings_cleanup(&reading->search);
+}

@@ -1,0 +1,26 @@
+/* The steps that every action which reads a result shares. */
+#pragma once
+
+#include "cli/settings.h"
+#include "finalize/finalize.h"
+#include "query/view.h"
+#include "query/warnings.h"
+
+struct reading {
+    struct search_settings search;
+    struct selection selection;
+    struct result *result;
+    struct profile *profile;
+    struct view view;
+    warning_list warnings;
+};
+
+/* The search directories, checked and made absolute. */
+MUST_USE struct error *search_from_settings(const struct settings *settings,
+                                            struct search_settings *search);
+/* Checks the options and opens the result that they name. */
+MUST_USE struct error *reading_find(struct reading *reading, const struct settings *settings);
+/* Loads the result's profile, finalizing it if need be, and takes the view. */
+MUST_USE struct error *reading_load(struct reading *reading, const struct settings *settings,
+                                    struct finalize_options finalize);
+void reading_cleanup(struct reading *reading);

@@ -1,0 +1,168 @@
+#include "cli/report.h"
+
+#include "cli/actions.h"
+#include "cli/summary_text.h"
+#include "cli/table_text.h"
+#include "formats/report_data.h"
+#include "formats/table_data.h"
+#include "query/arrange.h"
+#include "query/choice.h"
+
+enum { SUMMARY_ROWS = 10, TERMINAL_ROWS = 40 };
+
+enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
+
+const struct report_kind report_kinds[] = {
+    {"summary", "The run, its hottest functions, and how far to trust them", NULL, false},
+    {"hotspots", "Cost by function, or by the keys of --group-by", report_hotspots, true},
+    {"top-down", "The call tree, from each thread's entry down", report_top_down, false},
+    {"callstacks", "Each hot function with the calls that led to it", report_callstacks, false},
+    {"gprof-cc", "Each function with its callers and callees", report_gprof_cc, false},
+    {"modules", "Each binary, its symbols, and where they were looked for", report_modules, false},
+    {0},
+};
+
+struct report {
+    const struct report_kind *kind;
+    size_t format;
+    char delimiter;
+    const char *path;
+    bool is_quiet, has_limit;
+    struct question question;
+    struct arrangement arrangement;
+};
+
+static void report_cleanup(struct report *report)
+{
+    vector_free(&report->question.keys);
+    string_list_cleanup(&report->arrangement.columns);
+}
+
+static struct error *read_delimiter(const struct settings *settings, char *delimiter)
+{
+    static const char *const names[] = {"comma", "semicolon", "colon", "tab", NULL};
+    const char *text = settings_text(settings, OPTION_CSV_DELIMITER);
+    size_t index = 0;
+    bool is_character = text && !text[1] && !strchr("\"\r\n.", *text);
+    if (!is_character)
+        TRY(settings_choice(settings, OPTION_CSV_DELIMITER, names, &index));
+    *delimiter = *(is_character ? text : &",;:\t"[index]);
+    return NULL;
+}
+
+static struct error *read_arrangement(const struct settings *settings,
+                                      struct arrangement *arrangement)
+{
+    static const char *const forms[] = {"samples", "values", "percent", NULL};
+    const char *rising = settings_text(settings, OPTION_SORT_ASC),
+               *falling = settings_text(settings, OPTION_SORT_DESC);
+    if (rising && falling)
+        return error_usage("give --sort-asc or --sort-desc, not both");
+    arrangement->sort_column = rising ? rising : falling;
+    arrangement->is_ascending = rising;
+    uint64_t limit = 0;
+    TRY(settings_number(settings, OPTION_LIMIT, &limit));
+    arrangement->limit = (size_t)limit;
+    size_t form = SIZE_MAX;
+    TRY(settings_choice(settings, OPTION_SHOW_AS, forms, &form));
+    arrangement->form = form == SIZE_MAX ? FORM_NONE : (enum cost_form)(FORM_SAMPLES + form);
+    FOR_EACH (names, &settings->values[OPTION_COLUMN])
+        string_list_split(&arrangement->columns, *names, ",");
+    return NULL;
+}
+
+static struct error *read_options(const struct settings *settings, struct report *report)
+{
+    static const char *const formats[] = {"text", "csv", "json", NULL};
+    size_t kind = 0;
+    if (settings->operands.count)
+        TRY(CHOOSE("report", settings->operands.items[0], report_kinds, &kind));
+    report->kind = &report_kinds[kind];
+    TRY(settings_expect_operands(settings, 1));
+    TRY(settings_choice(settings, OPTION_FORMAT, formats, &report->format));
+    TRY(read_delimiter(settings, &report->delimiter));
+    TRY(read_arrangement(settings, &report->arrangement));
+    FOR_EACH (keys, &settings->values[OPTION_GROUP_BY])
+        TRY(key_list_parse(&report->question.keys, *keys));
+    if (report->question.keys.count && !report->kind->takes_groups)
+        return error_usage("the %s report has a grouping of its own; --group-by is for 'sonde "
+                           "report hotspots', and --filter for any",
+                           report->kind->name);
+    report->has_limit = settings_text(settings, OPTION_LIMIT);
+    report->path = settings_text(settings, OPTION_OUTPUT);
+    report->is_quiet = settings_flag(settings, OPTION_QUIET);
+    return NULL;
+}
+
+static size_t default_limit(const struct report *report, const struct table *table)
+{
+    if (!report->kind->make)
+        return SUMMARY_ROWS;
+    bool is_on_screen =
+        report->format == FORMAT_TEXT && !report->path && console_for(stdout, true).width;
+    return !is_on_screen || table->is_listing ? 0 : table->lists[1] ? SUMMARY_ROWS : TERMINAL_ROWS;
+}
+
+static void write_summary(const struct console *console, const struct report *report,
+                          const struct reading *reading, const struct table *table)
+{
+    if (report->format == FORMAT_JSON)
+        summary_write_json(console->file, &reading->view, table, &reading->warnings);
+    else if (report->format == FORMAT_CSV)
+        summary_write_csv(console->file, &reading->view, &reading->warnings, report->delimiter);
+    else
+        summary_print(console, &reading->view, table, &reading->warnings,
+                      reading->result->directory);
+}
+
+static void write_table(const struct console *console, const struct report *report,
+                        const struct reading *reading, const struct table *table)
+{
+    if (report->format == FORMAT_JSON)
+        report_write_json(console->file, table, &reading->warnings);
+    else if (report->format == FORMAT_CSV)
+        table_write_csv(console->file, table, report->delimiter);
+    else
+        table_print(console, table);
+    if (table->omitted_rows && !report->has_limit)
+        console_line(console, TONE_FAINT, "... and %s lighter rows; --limit 0 shows all",
+                     figure_count(table->omitted_rows).text);
+}
+
+static struct error *print_report(struct report *report, struct reading *reading)
+{
+    SCOPED(table) struct table table = {0};
+    report->question.view = &reading->view;
+    report->question.result_directory = reading->result->directory;
+    report->question.warnings = &reading->warnings;
+    if (report->kind->make)
+        TRY(report->kind->make(&report->question, &table));
+    else
+        report_top_functions(&reading->view, &table);
+    if (!report->has_limit)
+        report->arrangement.limit = default_limit(report, &table);
+    TRY(table_arrange(&table, &report->arrangement));
+    struct console console;
+    TRY(console_open(&console, report->path, report->is_quiet));
+    (report->kind->make ? write_table : write_summary)(&console, report, reading, &table);
+    TRY(console_close(&console));
+    if (report->kind->make)
+        complain_of(&reading->warnings);
+    return NULL;
+}
+
+struct error *report_summary(struct reading *reading, bool is_quiet)
+{
+    return print_report(&(struct report){.kind = report_kinds, .is_quiet = is_quiet}, reading);
+}
+
+struct error *run_report(const struct settings *settings, int *status)
+{
+    (void)status;
+    SCOPED(report) struct report report = {0};
+    SCOPED(reading) struct reading reading = {0};
+    TRY(read_options(settings, &report));
+    TRY(reading_find(&reading, settings));
+    TRY(reading_load(&reading, settings, (struct finalize_options){0}));
+    return print_report(&report, &reading);
+}

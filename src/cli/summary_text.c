@@ -1,0 +1,150 @@
+#include "cli/summary_text.h"
+
+#include "cli/table_text.h"
+#include "query/summary.h"
+#include "symbols/demangle.h"
+#include "unwind/unwinder.h"
+
+enum { LABEL_WIDTH = 16, LISTED_MODULES_LIMIT = 6, COMMAND_WIDTH = 200 };
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static char *describe_end(const struct profile_run *run)
+{
+    static const char *const reasons[] = {[END_STOPPED] = "stopped",
+                                          [END_DURATION] = "ran its duration",
+                                          [END_DATA_LIMIT] = "reached its data limit",
+                                          [END_DETACHED] = "detached"};
+    if (!run->has_end || run->end.reason >= END_BROKEN)
+        return xstrdup("broken off");
+    if (run->end.reason != END_EXITED)
+        return xstrdup(reasons[run->end.reason]);
+    if (run->end.exit_kind == EXIT_SIGNAL)
+        return xasprintf("killed by signal %u", run->end.exit_value);
+    return run->end.exit_kind == EXIT_CODE ? xasprintf("exit status %u", run->end.exit_value)
+                                           : xstrdup("ended");
+}
+
+static void print_run(const struct console *console, const struct view *view,
+                      const struct summary *summary, const char *result_directory)
+{
+    const struct profile *profile = view->profile;
+    SCOPED(heap) char *end = describe_end(&profile->run);
+    const char *command = profile_property(profile, "command");
+    console_print(console, TONE_STRONG, "%s", result_directory);
+    console_line(console, TONE_PLAIN, ": %s of %.*s%s (%s)", profile_property(profile, "analysis"),
+                 COMMAND_WIDTH, command, strlen(command) > COMMAND_WIDTH ? "..." : "", end);
+    console_line(console, TONE_PLAIN, "%s, %s, kernel %s", profile_property(profile, "hostname"),
+                 profile_property(profile, "arch"), profile_property(profile, "kernel"));
+    console_print(console, TONE_PLAIN, "%s elapsed, ", figure_seconds(summary->elapsed_ns).text);
+    if (summary->paused_ns)
+        console_print(console, TONE_PLAIN, "%s of it paused, ",
+                      figure_seconds(summary->paused_ns).text);
+    console_line(console, TONE_PLAIN, "%s of CPU time in %s sample%s%s, %s thread%s",
+                 figure_seconds(summary->cpu_time_ns).text, figure_count(summary->samples).text,
+                 plural(summary->samples),
+                 selection_is_narrowed(view->selection) ? " (filtered)" : "",
+                 figure_count(summary->thread_count).text, plural(summary->thread_count));
+}
+
+static void print_label(const struct console *console, const char *label)
+{
+    console_print(console, TONE_FAINT, "%-*s", LABEL_WIDTH, label);
+}
+
+static void print_stacks(const struct console *console, const struct view *view,
+                         const struct summary *summary)
+{
+    /* Rounded down, so that only all of them is 100%. */
+    uint64_t tenths = 1000 * summary->whole_stacks / summary->samples;
+    print_label(console, "Whole stacks");
+    console_print(console, TONE_PLAIN, "%.1f%%", (double)tenths / 10);
+    uint64_t by_reason[STOP_COUNT + 1] = {0};
+    FOR_EACH (stop, &view->profile->stops)
+        by_reason[MIN(stop->reason, STOP_COUNT)] += stop->samples;
+    for (uint32_t reason = STOP_WHOLE + 1; reason <= STOP_COUNT; reason++)
+        if (by_reason[reason] && !selection_is_narrowed(view->selection))
+            console_print(console, TONE_PLAIN, "; %s %s", figure_count(by_reason[reason]).text,
+                          stop_reason_text(reason));
+    putc('\n', console->file);
+}
+
+static void print_modules_without_symbols(const struct console *console,
+                                          const struct profile *profile)
+{
+    size_t count = 0;
+    print_label(console, "Without symbols");
+    for (size_t id = 1; id < profile->modules.count; id++)
+        if (profile->modules.items[id].symbols == SYMBOLS_NONE && count++ < LISTED_MODULES_LIMIT)
+            console_print(console, TONE_PLAIN, "%s%s", count > 1 ? ", " : "",
+                          profile->modules.items[id].name);
+    if (count > LISTED_MODULES_LIMIT)
+        console_print(console, TONE_PLAIN, " and %zu more", count - LISTED_MODULES_LIMIT);
+    console_line(console, TONE_PLAIN, "%s", count ? "" : "no module");
+}
+
+static void print_trust(const struct console *console, const struct view *view,
+                        const struct summary *summary)
+{
+    if (summary->samples)
+        print_stacks(console, view, summary);
+    print_label(console, "Lost samples");
+    console_line(console, summary->lost_samples ? TONE_WARNING : TONE_PLAIN, "%s",
+                 figure_count(summary->lost_samples).text);
+    print_label(console, "Unsampled time");
+    console_line(console, TONE_PLAIN, "%s (%.1f%% of the CPU time)",
+                 figure_seconds(summary->unsampled_ns).text,
+                 summary->counted_ns
+                     ? 100 * (double)summary->unsampled_ns / (double)summary->counted_ns
+                     : 0);
+    if (summary->samples)
+        print_modules_without_symbols(console, view->profile);
+}
+
+static const char *hottest_text(const struct table *hotspots, const char *key)
+{
+    for (size_t index = 0; index < hotspots->columns.count; index++) {
+        const struct cell *cell = table_cell(hotspots, hotspots->order.items[0], index);
+        if (text_equal(hotspots->columns.items[index].key, key) && cell->is_set)
+            return cell->text;
+    }
+    return NULL;
+}
+
+static void print_next_command(const struct console *console, const struct table *hotspots,
+                               const char *result_directory)
+{
+    bool has_lines = hottest_text(hotspots, "source_file");
+    SCOPED(heap)
+    char *command =
+        command_for_result(has_lines ? "report hotspots" : "report callstacks", result_directory);
+    putc('\n', console->file);
+    console_print(console, TONE_FAINT, "Next: ");
+    console_line(console, TONE_STRONG, "%s%s", command, has_lines ? " --group-by source-line" : "");
+}
+
+void summary_print(const struct console *console, const struct view *view,
+                   const struct table *hotspots, const warning_list *warnings,
+                   const char *result_directory)
+{
+    SCOPED(summary) struct summary summary = summary_of(view);
+    print_run(console, view, &summary, result_directory);
+    putc('\n', console->file);
+    if (hotspots->order.count)
+        table_print(console, hotspots);
+    else if (!summary.run_samples)
+        console_line(console, TONE_PLAIN,
+                     "No samples: the program used too little CPU time. Give it more work, or try "
+                     "--knob sampling-interval=0.1");
+    putc('\n', console->file);
+    print_trust(console, view, &summary);
+    if (warnings->count)
+        putc('\n', console->file);
+    FOR_EACH (warning, warnings)
+        console_warning(console, warning->is_minor ? "note:" : "warning:", warning);
+    if (hotspots->order.count)
+        print_next_command(console, hotspots, result_directory);
+}

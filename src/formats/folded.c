@@ -1,0 +1,66 @@
+/* "outermost;...;innermost WEIGHT", sorted, with each stack once. */
+#include "formats/exporters.h"
+#include "query/calls.h"
+
+#include <inttypes.h>
+
+struct folded_line {
+    const char *stack;
+    uint64_t weight;
+};
+
+static int line_compare(const void *left, const void *right)
+{
+    return strcmp(((const struct folded_line *)left)->stack,
+                  ((const struct folded_line *)right)->stack);
+}
+
+/* A name must not hold the format's separators, as Rust's "[u8; 4]" does. */
+static void append_name(struct buffer *line, const char *name)
+{
+    for (; *name; name++)
+        buffer_u8(line, *name == ';'                            ? ':'
+                        : (uint8_t)*name < ' ' || *name == 0x7f ? ' '
+                                                                : (uint8_t)*name);
+}
+
+static void spell_stack(const struct view *view, const struct call_tree *tree, uint32_t call,
+                        struct buffer *line)
+{
+    SCOPED(vector) u32_vector functions = {0};
+    for (; call; call = tree->calls.items[call].caller)
+        vector_push(&functions, tree->calls.items[call].function);
+    line->size = 0;
+    while (functions.count) {
+        append_name(line, view->profile->functions.items[functions.items[--functions.count]].name);
+        buffer_print(line, functions.count ? ";" : "");
+    }
+}
+
+void folded_write(FILE *out, const struct view *view)
+{
+    SCOPED(call_tree) struct call_tree tree;
+    call_tree_open(&tree, view);
+    SCOPED(arena) struct arena texts = {0};
+    SCOPED(buffer) struct buffer spelled = {0};
+    SCOPED(vector) VECTOR(struct folded_line) lines = {0};
+    for (uint32_t call = 1; call < tree.calls.count; call++) {
+        uint64_t weight = costs_row(&tree.self, call)[view->weight];
+        if (weight) {
+            spell_stack(view, &tree, call, &spelled);
+            vector_push(&lines,
+                        (struct folded_line){arena_copy(&texts, buffer_bytes(&spelled)), weight});
+        }
+    }
+    vector_sort(&lines, line_compare);
+    bool is_time =
+        view->weight &&
+        view->profile->events.items[view->weight - COST_FIRST_EVENT].unit == UNIT_NANOSECONDS;
+    FOR_EACH (line, &lines) {
+        if (line < vector_last(&lines) && text_equal(line->stack, line[1].stack))
+            line[1].weight += line->weight;
+        else
+            fprintf(out, "%s %" PRIu64 "\n", line->stack,
+                    is_time ? (line->weight + 500) / 1000 : line->weight);
+    }
+}

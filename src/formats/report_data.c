@@ -1,0 +1,170 @@
+#include "formats/report_data.h"
+
+#include "base/io.h"
+#include "formats/table_data.h"
+#include "query/summary.h"
+#include "result/result.h"
+#include "unwind/unwinder.h"
+
+/* Enough digits for nanoseconds of a day, and no more than a double holds. */
+#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
+
+static json_t *json_seconds(uint64_t time_ns)
+{
+    return json_real((double)time_ns / (double)NS_PER_SECOND);
+}
+
+static json_t *json_count(uint64_t count)
+{
+    return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+static json_t *json_property(const struct profile *profile, const char *key)
+{
+    return json_text(profile_property(profile, key));
+}
+
+static json_t *json_number_property(const struct profile *profile, const char *key)
+{
+    uint64_t number;
+    return text_to_u64(profile_property(profile, key), &number) ? json_count(number) : json_null();
+}
+
+static json_t *json_warnings(const warning_list *warnings)
+{
+    json_t *array = json_array();
+    FOR_EACH (warning, warnings) {
+        SCOPED(heap) char *text = string_list_join(&warning->lines, ". ");
+        json_array_append_new(array, json_text(text));
+    }
+    return array;
+}
+
+static json_t *json_events(const struct profile *profile, const struct summary *summary)
+{
+    json_t *array = json_array();
+    for (size_t id = 0; id < profile->events.count; id++) {
+        const struct profile_event *event = &profile->events.items[id];
+        json_array_append_new(
+            array, json_pack("{s:o, s:o, s:o, s:o}", "name", json_text(event->name), "samples",
+                             json_count(summary->event_samples.items[id]), "count",
+                             json_count(MAX(event->counted, summary->event_values.items[id])),
+                             "period", json_count(event->period)));
+    }
+    return array;
+}
+
+static json_t *json_stops(const struct profile *profile)
+{
+    json_t *array = json_array();
+    FOR_EACH (stop, &profile->stops)
+        if (stop->reason != STOP_WHOLE)
+            json_array_append_new(
+                array,
+                json_pack("{s:s, s:o, s:o}", "cause", stop_reason_key(stop->reason), "module",
+                          stop->module ? json_text(profile->modules.items[stop->module].name)
+                                       : json_null(),
+                          "samples", json_count(stop->samples)));
+    return array;
+}
+
+static json_t *json_summary(const struct view *view, const warning_list *warnings)
+{
+    const struct profile *profile = view->profile;
+    const struct profile_run *run = &profile->run;
+    SCOPED(summary) struct summary summary = summary_of(view);
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"state", json_string(profile_is_complete(profile) ? "complete" : "partial")},
+        {"analysis", json_property(profile, "analysis")},
+        {"command", json_property(profile, "command")},
+        {"target",
+         json_pack("{s:o, s:o, s:o, s:o, s:o}", "arch", json_property(profile, "arch"), "kernel",
+                   json_property(profile, "kernel"), "hostname", json_property(profile, "hostname"),
+                   "cpu_model", json_property(profile, "cpu_model"), "cpu_count",
+                   json_number_property(profile, "cpu_count"))},
+        {"sampler", json_property(profile, "sampler")},
+        {"exit_status", run->has_end && run->end.exit_kind ? json_integer(run_end_status(&run->end))
+                                                           : json_null()},
+        {"elapsed_time", json_seconds(summary.elapsed_ns)},
+        {"paused_time", json_seconds(summary.paused_ns)},
+        {"cpu_time", json_seconds(summary.cpu_time_ns)},
+        {"unsampled_cpu_time", json_seconds(summary.unsampled_ns)},
+        {"process_count", json_count(summary.process_count)},
+        {"thread_count", json_count(summary.thread_count)},
+        {"samples", json_count(summary.samples)},
+        {"lost_samples", json_count(summary.lost_samples)},
+        {"complete_stacks", json_count(summary.whole_stacks)},
+        {"incomplete_stacks", json_stops(profile)},
+        {"received_bytes", json_count(run->received_bytes)},
+        {"capture_bytes", json_count(run->capture_size)},
+        {"events", json_events(profile, &summary)},
+        {"warnings", json_warnings(warnings)},
+    };
+    json_t *object = json_object();
+    FOR_EACH_IN_ARRAY (member, members)
+        json_object_set_new(object, member->key, member->value);
+    return object;
+}
+
+static void write_object(FILE *out, json_t *members, const char *table_key,
+                         const struct table *table)
+{
+    const char *key;
+    json_t *value;
+    fputs("{\n", out);
+    json_object_foreach (members, key, value) {
+        fprintf(out, "  \"%s\": ", key);
+        json_dumpf(value, out, DUMP_FLAGS);
+        fputs(",\n", out);
+    }
+    fprintf(out, "  \"%s\": ", table_key);
+    table_write_json(out, table);
+    fputs("\n}\n", out);
+}
+
+void report_write_json(FILE *out, const struct table *table, const warning_list *warnings)
+{
+    SCOPED(json) json_t *members = json_pack("{s:o}", "warnings", json_warnings(warnings));
+    write_object(out, members, "rows", table);
+}
+
+void summary_write_json(FILE *out, const struct view *view, const struct table *hotspots,
+                        const warning_list *warnings)
+{
+    SCOPED(json) json_t *members = json_summary(view, warnings);
+    write_object(out, members, "hotspots", hotspots);
+}
+
+static void write_flattened(FILE *out, const char *path, json_t *value, char delimiter)
+{
+    const char *key;
+    size_t index;
+    json_t *member;
+    json_object_foreach (value, key, member) {
+        SCOPED(heap) char *longer = xasprintf("%s%s%s", path, *path ? "." : "", key);
+        write_flattened(out, longer, member, delimiter);
+    }
+    json_array_foreach (value, index, member) {
+        SCOPED(heap) char *longer = xasprintf("%s.%zu", path, index);
+        write_flattened(out, longer, member, delimiter);
+    }
+    if (json_is_object(value) || json_is_array(value))
+        return;
+    fprintf(out, "%s%c", path, delimiter);
+    if (json_is_string(value))
+        csv_write_text(out, json_string_value(value), delimiter);
+    else if (!json_is_null(value))
+        json_dumpf(value, out, DUMP_FLAGS);
+    putc('\n', out);
+}
+
+void summary_write_csv(FILE *out, const struct view *view, const warning_list *warnings,
+                       char delimiter)
+{
+    SCOPED(json) json_t *members = json_summary(view, warnings);
+    fprintf(out, "key%cvalue\n", delimiter);
+    write_flattened(out, "", members, delimiter);
+}

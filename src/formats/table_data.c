@@ -1,0 +1,143 @@
+#include "formats/table_data.h"
+
+#include "base/io.h"
+#include "result/result.h"
+
+#include <inttypes.h>
+
+void write_seconds(FILE *out, uint64_t time_ns)
+{
+    uint64_t fraction = time_ns % NS_PER_SECOND;
+    int digits = 9;
+    for (; digits > 1 && fraction % 10 == 0; digits--)
+        fraction /= 10;
+    fprintf(out, "%" PRIu64 ".%0*" PRIu64, time_ns / NS_PER_SECOND, digits, fraction);
+}
+
+static void write_number(FILE *out, const struct column *column, const struct cell *cell)
+{
+    if (column->type == COLUMN_NANOSECONDS)
+        write_seconds(out, cell->number);
+    else if (column->type == COLUMN_PERCENT)
+        fprintf(out, "%.3f", cell->real);
+    else
+        fprintf(out, column->type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, cell->number);
+}
+
+void csv_write_text(FILE *out, const char *text, char delimiter)
+{
+    /* A spreadsheet would run a name that looks like a formula. */
+    const char *guard = *text && strchr("=+-@", *text) ? "'" : "";
+    if (!strchr(text, delimiter) && !strpbrk(text, "\"\r\n")) {
+        fprintf(out, "%s%s", guard, text);
+        return;
+    }
+    fprintf(out, "\"%s", guard);
+    for (; *text; text++) {
+        if (*text == '"')
+            putc('"', out);
+        putc(*text, out);
+    }
+    putc('"', out);
+}
+
+static void write_csv_line(FILE *out, const struct table *table, uint32_t row, char delimiter)
+{
+    bool is_first = true;
+    FOR_EACH (column, &table->columns) {
+        if (!(column->formats & IN_CSV))
+            continue;
+        if (!is_first)
+            putc(delimiter, out);
+        is_first = false;
+        const struct cell *cell =
+            row == NO_ROW ? NULL : table_cell(table, row, (size_t)(column - table->columns.items));
+        SCOPED(heap)
+        char *key = !cell && column->group ? xasprintf("%s.%s", column->group, column->key) : NULL;
+        if (!cell)
+            csv_write_text(out, key ? key : column->key, delimiter);
+        else if (cell->is_set && column_is_text(column))
+            csv_write_text(out, cell->text, delimiter);
+        else if (cell->is_set)
+            write_number(out, column, cell);
+    }
+    putc('\n', out);
+}
+
+void table_write_csv(FILE *out, const struct table *table, char delimiter)
+{
+    write_csv_line(out, table, NO_ROW, delimiter);
+    FOR_EACH (row, &table->order)
+        write_csv_line(out, table, *row, delimiter);
+}
+
+void json_write_text(FILE *out, const char *text)
+{
+    const char *at = text;
+    while (*at >= ' ' && *at < 0x7f && *at != '"' && *at != '\\')
+        at++;
+    SCOPED(json) json_t *escaped = *at ? json_text(text) : NULL;
+    if (escaped)
+        json_dumpf(escaped, out, JSON_ENCODE_ANY);
+    else
+        fprintf(out, "\"%s\"", text);
+}
+
+static void write_json_cell(FILE *out, const struct column *column, const struct cell *cell)
+{
+    const char *quote = column->type == COLUMN_ADDRESS ? "\"" : "";
+    json_write_text(out, column->key);
+    fputs(": ", out);
+    if (!cell->is_set) {
+        fputs("null", out);
+    } else if (column_is_text(column)) {
+        json_write_text(out, cell->text);
+    } else {
+        fputs(quote, out);
+        write_number(out, column, cell);
+        fputs(quote, out);
+    }
+}
+
+/* Leaves the object open. A detail has only the keys that apply to it. */
+static bool write_json_members(FILE *out, const struct table *table, uint32_t row)
+{
+    const char *separator = "", *group = NULL;
+    putc('{', out);
+    FOR_EACH (column, &table->columns) {
+        const struct cell *cell = table_cell(table, row, (size_t)(column - table->columns.items));
+        if (!(column->formats & IN_JSON) || (table->rows.items[row].list && !cell->is_set))
+            continue;
+        fprintf(out, "%s%s", group && group != column->group ? "}" : "", separator);
+        if (column->group && group != column->group)
+            fprintf(out, "\"%s\": {", column->group);
+        group = column->group;
+        write_json_cell(out, column, cell);
+        separator = ", ";
+    }
+    fputs(group ? "}" : "", out);
+    return *separator;
+}
+
+void table_write_json(FILE *out, const struct table *table)
+{
+    const u32_vector *order = &table->order;
+    putc('[', out);
+    for (size_t next = 0; next < order->count;) {
+        fputs(next ? ",\n    " : "\n    ", out);
+        bool has_members = write_json_members(out, table, order->items[next++]);
+        for (size_t list = 0; table->lists[list]; list++) {
+            fprintf(out, "%s\"%s\": [", has_members || list ? ", " : "", table->lists[list]);
+            for (size_t first = next;
+                 next < order->count && table->rows.items[order->items[next]].list == list + 1;
+                 next++) {
+                fputs(next > first ? ", " : "", out);
+                write_json_members(out, table, order->items[next]);
+                putc('}', out);
+            }
+            putc(']', out);
+        }
+        putc('}', out);
+    }
+    fputs(order->count ? "\n  ]" : "]", out);
+}

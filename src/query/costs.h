@@ -1,0 +1,31 @@
+/* Rows of costs. A cost is a count of samples followed by one value for each event. */
+#pragma once
+
+#include "base/vector.h"
+
+enum { COST_SAMPLES, COST_FIRST_EVENT };
+
+struct costs {
+    size_t width;
+    u64_vector numbers;
+};
+
+/* Grows the rows as far as needed, so an earlier answer may move. */
+static inline uint64_t *costs_row(struct costs *costs, size_t row)
+{
+    if ((row + 1) * costs->width > costs->numbers.count || !costs->numbers.items)
+        vector_resize(&costs->numbers, (row + 1) * costs->width);
+    return costs->numbers.items + row * costs->width;
+}
+
+static inline void costs_add(struct costs *costs, size_t row, const uint64_t *cost)
+{
+    uint64_t *sum = costs_row(costs, row);
+    for (size_t i = 0; i < costs->width; i++)
+        sum[i] += cost[i];
+}
+
+static inline void costs_cleanup(struct costs *costs)
+{
+    vector_free(&costs->numbers);
+}

@@ -1,0 +1,24 @@
+/* The kinds of report that are tables. Each reads a view and fills a zeroed table. */
+#pragma once
+
+#include "query/table.h"
+#include "query/warnings.h"
+
+struct question {
+    const struct view *view;
+    key_list keys; /* empty for the kind's own grouping */
+    const char *function;
+    bool interleaves;
+    const char *result_directory;
+    warning_list *warnings; /* takes those that concern this answer alone */
+};
+
+typedef struct error *report_maker(const struct question *question, struct table *table);
+
+MUST_USE report_maker report_hotspots, report_top_down, report_callstacks, report_gprof_cc,
+    report_modules;
+
+/* The hottest functions, each with its hottest line. */
+void report_top_functions(const struct view *view, struct table *table);
+/* "debug-info", "symbol-table" or "none". */
+const char *symbol_level_name(uint32_t level);

@@ -1,0 +1,95 @@
+#include "query/selection.h"
+
+#include "base/io.h"
+#include "events/analysis.h"
+#include "query/choice.h"
+
+static const char *const key_names[KEY_COUNT + 1] = {
+    "function",    "module",      "process", "thread", "cpuid",
+    "source-file", "source-line", "address", "task",
+};
+
+struct error *selection_add_filter(struct selection *selection, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    if (!equals)
+        return error_usage("'%s' is no filter; write KEY=VALUE or KEY!=VALUE, as in function=%s",
+                           text, text);
+    bool is_negated = equals > text && equals[-1] == '!';
+    SCOPED(heap) char *name = xstrndup(text, (size_t)(equals - text) - is_negated);
+    size_t key;
+    TRY(CHOOSE("filter key", text_trim(name), key_names, &key));
+    char *value = xstrdup(equals + 1);
+    const char *trimmed = text_trim(value);
+    memmove(value, trimmed, strlen(trimmed) + 1);
+    vector_push(&selection->filters, (struct filter){(enum group_key)key, is_negated, value});
+    return NULL;
+}
+
+struct error *selection_set_time_filter(struct selection *selection, const char *text)
+{
+    SCOPED(heap) char *from = xstrdup(text);
+    char *to = strchr(from, ':');
+    if (to)
+        *to++ = 0;
+    selection->has_time_range = true;
+    selection->from_ns = 0;
+    selection->to_ns = UINT64_MAX;
+    if (!to || (*from && !parse_duration(from, NS_PER_SECOND, &selection->from_ns)) ||
+        (*to && !parse_duration(to, NS_PER_SECOND, &selection->to_ns)))
+        return error_usage("'%s' is no time range; write FROM:TO in seconds, as in 1.5:4", text);
+    if (selection->from_ns >= selection->to_ns)
+        return error_usage("the time range '%s' is empty; FROM must come before TO", text);
+    return NULL;
+}
+
+struct error *selection_set_inline_mode(struct selection *selection, const char *text)
+{
+    static const char *const modes[] = {"on", "off", NULL};
+    size_t mode;
+    TRY(CHOOSE("inline mode", text, modes, &mode));
+    selection->hides_inlines = mode;
+    return NULL;
+}
+
+struct error *selection_set_stack_mode(struct selection *selection, const char *text)
+{
+    static const char *const modes[] = {"all", "user-only", "user-plus-one", NULL};
+    size_t mode;
+    TRY(CHOOSE("call stack mode", text, modes, &mode));
+    selection->stack_mode = (enum stack_mode)mode;
+    return NULL;
+}
+
+bool selection_is_narrowed(const struct selection *selection)
+{
+    return selection->filters.count || selection->has_time_range;
+}
+
+void selection_cleanup(struct selection *selection)
+{
+    FOR_EACH (filter, &selection->filters)
+        free(filter->value);
+    vector_free(&selection->filters);
+}
+
+bool key_list_has(const key_list *keys, enum group_key key)
+{
+    FOR_EACH (item, keys)
+        if (*item == key)
+            return true;
+    return false;
+}
+
+struct error *key_list_parse(key_list *keys, const char *text)
+{
+    SCOPED(string_list) string_list names = {0};
+    string_list_split(&names, text, ", ");
+    FOR_EACH (name, &names) {
+        size_t key;
+        TRY(CHOOSE("grouping key", *name, key_names, &key));
+        if (!key_list_has(keys, (enum group_key)key))
+            vector_push(keys, (enum group_key)key);
+    }
+    return NULL;
+}

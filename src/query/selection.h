@@ -1,0 +1,49 @@
+/* Which samples a question is about, and how their stacks are seen. A zeroed one takes all. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum group_key {
+    KEY_FUNCTION,
+    KEY_MODULE,
+    KEY_PROCESS,
+    KEY_THREAD,
+    KEY_CPU,
+    KEY_SOURCE_FILE,
+    KEY_SOURCE_LINE,
+    KEY_ADDRESS,
+    KEY_TASK,
+    KEY_COUNT
+};
+
+typedef VECTOR(enum group_key) key_list;
+
+enum stack_mode { STACKS_ALL, STACKS_USER_ONLY, STACKS_USER_PLUS_ONE };
+
+struct filter {
+    enum group_key key;
+    bool is_negated;
+    char *value;
+};
+
+struct selection {
+    VECTOR(struct filter) filters;
+    bool has_time_range;
+    uint64_t from_ns, to_ns; /* the end is left out */
+    bool hides_inlines;
+    enum stack_mode stack_mode;
+    const char *event; /* the weight; NULL for the first */
+};
+
+/* Each takes the text of the option of that name. */
+MUST_USE struct error *selection_add_filter(struct selection *selection, const char *text);
+MUST_USE struct error *selection_set_time_filter(struct selection *selection, const char *text);
+MUST_USE struct error *selection_set_inline_mode(struct selection *selection, const char *text);
+MUST_USE struct error *selection_set_stack_mode(struct selection *selection, const char *text);
+bool selection_is_narrowed(const struct selection *selection);
+void selection_cleanup(struct selection *selection);
+
+/* Adds the keys of a list such as "thread,function". */
+MUST_USE struct error *key_list_parse(key_list *keys, const char *text);
+bool key_list_has(const key_list *keys, enum group_key key);

@@ -1,0 +1,94 @@
+#include "query/summary.h"
+
+#include "unwind/unwinder.h"
+
+static const struct {
+    const char *key, *text;
+} stop_reasons[STOP_COUNT + 1] = {
+    [STOP_WHOLE] = {"whole", "whole"},
+    [STOP_SNAPSHOT_FULL] = {"snapshot-full", "deeper than the snapshot"},
+    [STOP_UNREADABLE_PAGE] = {"unreadable-page", "cut at an untouched stack page"},
+    [STOP_OTHER_STACK] = {"other-stack", "continued on another stack"},
+    [STOP_NOT_COLLECTED] = {"not-collected", "not collected"},
+    [STOP_NO_RULE] = {"no-unwind-rule", "without unwind tables"},
+    [STOP_NO_BINARY] = {"no-binary", "without the binary"},
+    [STOP_FILTERED_REGISTER] = {"filtered-register", "in need of a filtered register"},
+    [STOP_BAD_RETURN] = {"bad-return-address", "with a return address that is no code"},
+    [STOP_UNKNOWN_CODE] = {"unknown-code", "in generated or unknown code"},
+    [STOP_COUNT] = {"other", "not whole"},
+};
+
+const char *stop_reason_text(uint32_t reason)
+{
+    return stop_reasons[MIN(reason, STOP_COUNT)].text;
+}
+
+const char *stop_reason_key(uint32_t reason)
+{
+    return stop_reasons[MIN(reason, STOP_COUNT)].key;
+}
+
+static uint64_t count_whole_stacks(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    SCOPED(heap) bool *is_broken = xcalloc(profile->stacks.count + 1, sizeof *is_broken);
+    for (size_t id = 1; id < profile->stacks.count; id++) {
+        const struct profile_stack *stack = &profile->stacks.items[id];
+        uint32_t frame = profile->locations.items[stack->location].frame;
+        is_broken[id] =
+            is_broken[stack->caller] ||
+            profile->functions.items[profile->frames.items[frame].function].kind == FUNCTION_MARKER;
+    }
+    uint64_t whole = 0;
+    FOR_EACH (tally, &view->tallies)
+        whole +=
+            tally->stack && !is_broken[tally->stack] ? view_cost(view, tally)[COST_SAMPLES] : 0;
+    return whole;
+}
+
+static void count_tasks(const struct profile *profile, struct summary *summary)
+{
+    SCOPED(map) struct map serials = {0}, pids = {0};
+    FOR_EACH (thread, &profile->threads)
+        map_put(&serials, thread->serial, 1);
+    FOR_EACH (process, &profile->processes)
+        map_put(&pids, process->pid, 1);
+    summary->thread_count = serials.count;
+    summary->process_count = pids.count;
+}
+
+struct summary summary_of(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    const struct profile_run *run = &profile->run;
+    struct summary summary = {
+        .samples = view->total[COST_SAMPLES],
+        .whole_stacks = count_whole_stacks(view),
+        .cpu_time_ns = view->time ? view->total[view->time] : 0,
+        .elapsed_ns = run->end_ns - MIN(run->start_ns, run->end_ns),
+        .lost_samples = run->losses[LOSS_RING_FULL] + run->losses[LOSS_LINK_SLOW],
+    };
+    vector_resize(&summary.event_samples, profile->events.count);
+    vector_resize(&summary.event_values, profile->events.count);
+    FOR_EACH (sample, &profile->samples) {
+        summary.run_samples += !sample->continues;
+        summary.event_samples.items[sample->event]++;
+        summary.event_values.items[sample->event] += sample->value;
+    }
+    FOR_EACH (interval, &profile->intervals)
+        summary.paused_ns += interval->kind == INTERVAL_PAUSE ? interval->duration_ns : 0;
+    if (view->time) {
+        size_t event = view->time - COST_FIRST_EVENT;
+        summary.counted_ns =
+            MAX(profile->events.items[event].counted, summary.event_values.items[event]);
+        summary.unsampled_ns = summary.counted_ns - summary.event_values.items[event];
+    }
+    count_tasks(profile, &summary);
+    return summary;
+}
+
+void summary_cleanup(struct summary *summary)
+{
+    vector_free(&summary->event_samples);
+    vector_free(&summary->event_values);
+}

@@ -1,0 +1,23 @@
+/* The figures of a run, and how far to trust them. */
+#pragma once
+
+#include "query/view.h"
+
+struct summary {
+    /* Of the view. */
+    uint64_t samples, whole_stacks, cpu_time_ns;
+    u64_vector event_samples; /* of the whole run, by event */
+    u64_vector event_values;
+    uint64_t run_samples;
+    uint64_t elapsed_ns, paused_ns;
+    uint64_t counted_ns,
+        unsampled_ns; /* CPU time by the kernel's account, and its part without samples */
+    uint64_t lost_samples;
+    size_t thread_count, process_count;
+};
+
+struct summary summary_of(const struct view *view);
+void summary_cleanup(struct summary *summary);
+/* A few words for an enum unwind_stop, and a name for scripts. */
+const char *stop_reason_text(uint32_t reason);
+const char *stop_reason_key(uint32_t reason);

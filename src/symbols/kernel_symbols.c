@@ -17,21 +17,25 @@ static struct bytes take_until(struct reader *reader, char separator)
     return taken;
 }
 
-static int hex_value(uint8_t digit)
+/* Eight hex digits at once: there are a hundred thousand lines, and this is most of the work. */
+static uint32_t read_hex_word(struct reader *reader)
 {
-    return digit >= '0' && digit <= '9'   ? digit - '0'
-           : digit >= 'a' && digit <= 'f' ? digit - 'a' + 10
-                                          : -1;
+    uint64_t digits = __builtin_bswap64(reader_u64(reader));
+    uint64_t value = (digits & 0x0f0f0f0f0f0f0f0fU) + (digits >> 6 & 0x0101010101010101U) * 9;
+    value = (value | value >> 4) & 0x00ff00ff00ff00ffU;
+    value = (value | value >> 8) & 0x0000ffff0000ffffU;
+    return (uint32_t)(value | value >> 16);
 }
 
-/* "address type name\t[owner]" */
+/* "address type name\t[owner]", with an address of 8 or 16 digits. */
 static struct listed_symbol parse_line(struct bytes text)
 {
-    struct listed_symbol symbol = {0};
-    size_t digits = 0;
-    for (int value; digits < text.size && (value = hex_value(text.data[digits])) >= 0; digits++)
-        symbol.runtime_addr = symbol.runtime_addr << 4 | (unsigned)value;
-    struct reader line = reader_at(text, digits + 1);
+    struct reader line = reader_of(text);
+    struct listed_symbol symbol = {.runtime_addr = read_hex_word(&line)};
+    if (line.left && *line.next != ' ')
+        symbol.runtime_addr = symbol.runtime_addr << 32 | read_hex_word(&line);
+    if (reader_u8(&line) != ' ')
+        reader_fail(&line);
     symbol.type = (char)reader_u8(&line);
     reader_u8(&line);
     symbol.name = take_until(&line, '\t');

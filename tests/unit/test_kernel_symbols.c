@@ -13,6 +13,8 @@ static const char list[] = "0000000000000000 A fixed_percpu_data\n"
                            "ffff000000001310 D some_data\n"
                            "ffff000000001400 T _etext\n"
                            "ffff000000002000 t freed_after_boot\n"
+                           "bf00cde0 t narrow\t[old]\n"
+                           "short\n"
                            "ffff000000009100 t poll\t[net]\n"
                            "ffff000000009000 t probe\t[net]\n"
                            "ffff000000009080 t stranger\t[netfilter]\n"
@@ -47,6 +49,7 @@ TEST(a_drivers_symbols_are_its_own_in_any_order_and_end_with_its_last_page)
 {
     assert_text(names_at(MODULE_DRIVER, "net.ko", 0xffff000000009000, "3f 40 90 fff 1000"),
                 "probe remove remove poll ?");
+    assert_text(names_at(MODULE_DRIVER, "old.ko", 0xbf00c000, "ddf de0"), "? narrow");
     assert_text(names_at(MODULE_DRIVER, "gone.ko", 0xffff000000009000, "40"), "?");
 }
 

@@ -156,7 +156,7 @@ static struct error *check_link(struct dialogue *dialogue)
     uint64_t timeout_ns = dialogue->with.request->link_timeout_ns;
     if (dialogue->link.is_closed)
         return target_explain_loss(dialogue->with.target);
-    dialogue->is_unresponsive = timeout_ns && monotonic_ns() - dialogue->link.heard_ns > timeout_ns;
+    dialogue->is_unresponsive = timeout_ns && link_silence_ns(&dialogue->link) > timeout_ns;
     if (dialogue->is_unresponsive)
         return error_new("%s has been silent for %" PRIu64 " s; check the target and the network",
                          dialogue->with.target->name, timeout_ns / NS_PER_SECOND);

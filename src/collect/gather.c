@@ -97,8 +97,11 @@ static struct image *get_debug_file(const struct errand *errand, struct pull *pu
     pull->size_limit = BINARY_SIZE_LIMIT;
     if (identity->kind == IDENTITY_BUILD_ID)
         pull->build_id = *identity;
-    if (!succeeded(pull_file(errand, pull)) ||
-        !succeeded(image_open(pull->entry.draft.path, &pulled)) ||
+    SCOPED(error) struct error *error = pull_file(errand, pull);
+    bool has_arrived = !error, was_begun = pull->entry.sha.length;
+    if (was_begun)
+        warn(errand, "the debug file of ", TAKE(error));
+    if (!has_arrived || !succeeded(image_open(pull->entry.draft.path, &pulled)) ||
         !is_debug_file_for(pulled, identity, code))
         return NULL;
     warn(errand, "the debug file of ", cache_entry_commit(&pull->entry, identity, CACHED_DEBUG));

@@ -42,8 +42,7 @@ static struct error *add_tree(struct uploader *uploader, const char *path, const
         directory_names(path, &entries);
     FOR_EACH (entry, &entries) {
         SCOPED(heap)
-        char *entry_path = path_join(path, *entry),
-             *entry_name = path_join(name, *entry);
+        char *entry_path = path_join(path, *entry), *entry_name = path_join(name, *entry);
         TRY(add_tree(uploader, entry_path, entry_name, &(struct ancestor){&status, parent}));
     }
     return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -39,20 +40,22 @@ static void pump_input(struct forwarder *forwarder, int *pipe, struct link *link
         fd_cleanup(pipe);
 }
 
-static void pump_output(struct forwarder *forwarder, int standard, int *pipe, struct link *link)
+static void pump_output(struct forwarder *forwarder, int standard, struct program *program,
+                        struct link *link)
 {
+    int *pipe = &program->pipes[standard];
     size_t *left = &forwarder->left_to_send[standard];
     size_t limit = forwarder->is_closing ? MIN(*left, LINK_PIECE_SIZE) : LINK_PIECE_SIZE;
-    if (forwarder->is_unwanted[standard]) {
-        fd_cleanup(pipe);
-        *left = 0;
-    }
     if (*pipe < 0 || !limit || !link_has_credit(link, CHANNEL_IO))
         return;
     SCOPED(buffer) struct buffer body = {0};
     buffer_varint(&body, (uint64_t)standard);
     ssize_t size = fd_read_some(*pipe, &body, limit);
-    if (size > 0) {
+    if (size > 0 && forwarder->is_unwanted[standard]) {
+        /* Closing our end would not break the pipe, since the keeper holds it too. */
+        if (!program->has_ended)
+            kill(program->pid, SIGPIPE);
+    } else if (size > 0) {
         link_send(link, CHANNEL_IO, MESSAGE_IO, buffer_bytes(&body));
         link_spend(link, CHANNEL_IO, (size_t)size);
     }
@@ -65,7 +68,7 @@ void forwarder_pump(struct forwarder *forwarder, struct program *program, struct
 {
     pump_input(forwarder, &program->pipes[STDIN_FILENO], link);
     for (int standard = STDOUT_FILENO; standard <= STDERR_FILENO; standard++)
-        pump_output(forwarder, standard, &program->pipes[standard], link);
+        pump_output(forwarder, standard, program, link);
     if (forwarder->is_closing && !forwarder->has_closed &&
         !forwarder->left_to_send[STDOUT_FILENO] && !forwarder->left_to_send[STDERR_FILENO]) {
         link_send(link, CHANNEL_IO, MESSAGE_IO_ENDED, (struct bytes){0});

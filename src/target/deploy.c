@@ -1,5 +1,6 @@
 #include "target/deploy.h"
 
+#include "target/chmod.h"
 #include "target/collectors.h"
 #include "target/survey.h"
 
@@ -27,7 +28,10 @@ static const char functions[] =
     "    [ -O \"$1\" ] && case $(ls -ld \"$1/.\") in d???????w*) false; esac\n"
     "}\n"
     "sonde_is_ours() { [ ! -h \"$1\" ] && [ -f \"$1\" ] && [ -O \"$1\" ]; }\n"
-    "sonde_is_right() { sonde_is_ours \"$1\" && [ \"$(\"$1\" identify)\" = \"$sonde_hash\" ]; }\n"
+    "sonde_is_right() {\n"
+    "    sonde_is_ours \"$1\" && sonde_said=$(ulimit -c 0; \"$1\" identify) &&\n"
+    "        [ \"$sonde_said\" = \"$sonde_hash\" ]\n"
+    "}\n"
     "sonde_make_draft() {\n"
     "    if command -v mv >/dev/null; then set -- \"$sonde_file.$sonde_nonce\"\n"
     "    else set -- \"$sonde_file\"; fi\n"
@@ -47,7 +51,7 @@ static const char functions[] =
     "    elif { [ -h \"$sonde_file\" ] || [ -e \"$sonde_file\" ]; } &&\n"
     "        ! sonde_is_ours \"$sonde_file\"; then echo the name is taken\n"
     "    elif ! sonde_make_draft; then echo not writable\n"
-    "    elif ! sonde_chmod \"$sonde_draft\"; then echo chmod failed\n"
+    "    elif ! sonde_chmod \"$sonde_draft\"; then echo cannot be made executable\n"
     "    elif ! echo exit >\"$sonde_draft\"; then echo full\n"
     "    elif ! \"$sonde_draft\"; then echo noexec\n"
     "    else echo ready; return; fi\n"
@@ -56,7 +60,8 @@ static const char functions[] =
     /* Argument: the status of writing the draft. */
     "sonde_commit() {\n"
     "    if [ \"$1\" != 0 ]; then echo full\n"
-    "    elif ! sonde_is_right \"$sonde_draft\"; then echo altered\n"
+    "    elif ! sonde_is_right \"$sonde_draft\"; then\n"
+    "        if [ -n \"$sonde_said\" ]; then echo altered; else echo inert; fi\n"
     "    elif [ \"$sonde_draft\" = \"$sonde_file\" ] || mv -f \"$sonde_draft\" \"$sonde_file\" &&\n"
     "        sonde_is_right \"$sonde_file\"; then sonde_draft=; echo installed\n"
     "    else echo the name is taken; fi\n"
@@ -69,7 +74,7 @@ struct deployment {
     const struct embedded_collector *collector;
     struct buffer script; /* what goes before the next command */
     string_list refusals; /* "directory: why not" */
-    bool is_installed, was_altered;
+    bool is_installed, was_inert;
 };
 
 static void deployment_cleanup(struct deployment *deployment)
@@ -109,7 +114,11 @@ static struct error *try_directory(struct deployment *deployment, const char *sh
         verdict = written;
     }
     deployment->is_installed = text_equal(verdict, "installed");
-    deployment->was_altered |= text_equal(verdict, "altered");
+    deployment->was_inert |= text_equal(verdict, "inert");
+    if (text_equal(verdict, "altered"))
+        return error_new("the connection to %s alters bytes: the collector arrived with a wrong "
+                         "checksum; use one that passes data unchanged",
+                         deployment->shell.target->name);
     SCOPED(heap) char *refusal = xasprintf("%s: %s", directory, verdict);
     if (!deployment->is_installed)
         string_list_take(&deployment->refusals, target_quote(bytes_of_text(refusal)));
@@ -128,10 +137,9 @@ static struct error *try_chosen_directory(struct deployment *deployment, const c
 static struct error *no_place(const struct deployment *deployment)
 {
     const char *name = deployment->shell.target->name;
-    if (deployment->was_altered)
-        return error_new("the %s collector fails its checksum on %s: the connection altered its "
-                         "bytes, or that system cannot run it; use a connection that passes data "
-                         "unchanged",
+    if (deployment->was_inert)
+        return error_new("the %s collector does not run on %s; check that its kernel runs such "
+                         "programs, and that the connection does not alter bytes",
                          deployment->collector->arch, name);
     SCOPED(heap) char *refusals = string_list_join(&deployment->refusals, ", ");
     return error_new("no directory on %s takes the collector (%s); name one that is writable and "
@@ -145,7 +153,7 @@ static struct error *install(struct deployment *deployment)
     const char *chosen = target->options.install_directory;
     buffer_printf(&deployment->script, "sonde_hash=%s sonde_nonce=%s\n%s",
                   deployment->collector->sha256, deployment->shell.nonce, functions);
-    buffer_print(&deployment->script, "sonde_chmod() { chmod 700 \"$1\"; }\n");
+    chmod_define_function(&deployment->script, deployment->survey.shell_arch);
     if (chosen)
         TRY(try_chosen_directory(deployment, chosen));
     bool is_chosen_refused = deployment->refusals.count;

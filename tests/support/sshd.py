@@ -1,7 +1,7 @@
 """A private OpenSSH server on 127.0.0.1.
 
 It always runs as the unprivileged user, so it needs no privilege separation account or directory.
-nss_wrapper gives it an account whose shell is /bin/sh and whose home is empty.
+nss_wrapper gives it an account whose home is empty.
 """
 
 import shutil
@@ -44,7 +44,7 @@ def free_port():
 class Sshd:
     """The server that `ssh -F client_config NAME` reaches."""
 
-    def __init__(self, name, programs, directory, settings=(), environment=None):
+    def __init__(self, name, programs, directory, settings=(), environment=None, shell="/bin/sh"):
         self.name = name
         self.target = f"ssh:{name}"
         self.process = None
@@ -59,7 +59,7 @@ class Sshd:
         (self.server / "authorized_keys").write_text(make_key(self.client / "key"))
         (self.client / "known_hosts").write_text(f"{name} {make_key(self.server / 'host_key')}")
         uid, gid = machine.UNPRIVILEGED_UID, machine.UNPRIVILEGED_GID
-        (self.server / "passwd").write_text(f"{USER}:*:{uid}:{gid}::{self.home}:/bin/sh\n")
+        (self.server / "passwd").write_text(f"{USER}:*:{uid}:{gid}::{self.home}:{shell}\n")
         (self.server / "group").write_text(f"{USER}:*:{gid}:\n")
         variables = {"TMPDIR": self.tmp} | (environment or {})
         lines = [

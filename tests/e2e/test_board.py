@@ -109,3 +109,45 @@ def test_ctrl_c_ends_the_program_and_gives_the_result(sonde, board, build):
     program = build("until_stopped.c", compiler=board.compiler)
     pid = check_interrupt_gives_result(sonde, program, [*board.options(), "--upload"])
     assert str(pid) not in board.shell("ls /proc").split()
+
+
+@pytest.mark.parametrize("mount_options", ["ro", "noexec", "size=16k"])
+def test_a_tmp_that_cannot_hold_the_collector_is_passed_over(sonde, board, mount_options):
+    board.shell(f"mount -t tmpfs -o {mount_options} tmpfs /tmp")
+    try:
+        script = "ls -A /tmp; ls /run/.sonde-*"
+        result = sonde.collect("sh", "-c", script, options=[*board.options(), "--no-summary"])
+    finally:
+        board.shell("umount -l /tmp; rm -f /run/.sonde-collector-0")
+    assert result.collected.stdout == "/run/.sonde-collector-0\n"
+
+
+def test_a_target_without_a_usable_directory_names_each_and_the_option(sonde, board):
+    places = "/tmp /home/user"
+    board.shell(f"for d in {places}; do mount -o bind $d $d; mount -o remount,bind,noexec $d; done")
+    try:
+        message = sonde.refuses("collect", "hotspots", *board.options("user"), "true")
+    finally:
+        board.shell(f"umount -l {places}")
+    for part in "/tmp: noexec", "/run: not writable", "/home/user: noexec", "--target-install-dir":
+        assert part in message
+
+
+def test_debug_files_on_the_board_are_pulled_with_what_dwz_shares(sonde, board, build, scratch):
+    objcopy = f"{board.model.triplet}-objcopy"
+    program = copy_into(scratch / "bin", build("inlined.c", compiler=board.compiler))
+    twin = copy_into(scratch / "twin", program)
+    shared = scratch / "shared.debug"
+    debug = scratch / "inlined.debug"
+    subprocess.run(["dwz", "-m", shared, "-M", "shared.debug", program, twin], check=True)
+    subprocess.run([objcopy, "--only-keep-debug", program, debug], check=True)
+    subprocess.run([objcopy, "--strip-all", f"--add-gnu-debuglink={debug}", program], check=True)
+    installed = board.install(program)
+    directory = installed.rpartition("/")[0] + "/.debug"
+    for file in debug, shared:
+        board.shell(f"mkdir -p {directory}; cat >{directory}/{file.name}", file.read_bytes())
+
+    module = sonde.collect(installed, options=board.options()).module("inlined")
+    assert module["symbols"] == "debug-info"
+    assert any("shared by dwz" in attempt["verdict"] and "matches" in attempt["verdict"]
+               for attempt in module["tried"])

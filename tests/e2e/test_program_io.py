@@ -1,8 +1,11 @@
 """The profiled program keeps its arguments, input, output and status, on every transport."""
 
 import random
+import signal
 
 import pytest
+
+from tests.support.machine import wait_until
 
 SILENT = ["-q", "--no-summary"]
 ODD_ARGUMENTS = ["", "two words", "it's", '"quoted"', "$HOME", "`id`", "a;b|c&", "*", "back\\slash",
@@ -86,3 +89,22 @@ def test_the_program_inherits_no_descriptor_of_sondes(sonde, target):
     result = sonde.collect("ls", "/proc/self/fd", options=target + SILENT)
     # The fourth is ls's own listing.
     assert result.collected.stdout.split() == ["0", "1", "2", "3"]
+
+
+def test_a_reader_that_leaves_breaks_the_programs_pipe(sonde, target):
+    with sonde.start("collect", "hotspots", *target, *SILENT, "yes") as process:
+        assert process.stdout.readline() == b"y\n"
+        process.stdout.close()
+        sonde.finish(process)
+    summary = sonde.result("r000hs").summary()
+    assert (summary["state"], summary["exit_status"]) == ("complete", 128 + signal.SIGPIPE)
+
+
+def test_samples_arrive_while_nobody_reads_the_output(sonde, build, target):
+    script = f'head -c 3000000 /dev/zero & {build("three_to_one.c")} 0.5; wait'
+    with sonde.start("collect", "hotspots", *target, *SILENT, "sh", "-c", script) as process:
+        capture = sonde.cwd / "r000hs/capture.sondecap"
+        wait_until(lambda: sonde.results() and capture.stat().st_size, "the run has started")
+        wait_until(lambda: "heavy" in sonde.result("r000hs").shares(), "samples are stored")
+        assert process.poll() is None
+        assert sonde.finish(process).stdout_bytes == bytes(3_000_000)

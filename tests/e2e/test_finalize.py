@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 from pytest import approx
@@ -97,3 +98,43 @@ def test_a_moved_result_opens_without_its_binary_or_the_cache(sonde, unstripped,
     result.path.rename(sonde.cwd / "moved")
     assert sonde.result("moved").rows("hotspots", "--group-by", "function,source-line") == before
     assert before[0]["function"] == "heavy"
+
+
+def test_finalizing_after_a_rebuild_keeps_the_old_names_and_lines(
+    sonde, build, unstripped, scratch
+):
+    program = copy_into(scratch / "bin", unstripped)
+    result = sonde.collect(program, "0.3")
+    by_line = ("hotspots", "--group-by", "function,source-line")
+    before, whole = result.rows(*by_line), result.summary()["complete_stacks"]
+    shutil.copy(build("inlined.c"), program)
+    shutil.rmtree(sonde.cache)
+    sonde.run("finalize")
+    assert result.rows(*by_line) == before
+    assert before[0]["function"] == "heavy" and before[0]["source_line"]
+    assert result.summary()["complete_stacks"] == whole
+
+
+@pytest.mark.parametrize("method", ["zlib", "zstd"])
+def test_compressed_debug_information_reads_the_same_whatever_the_cache_holds(
+    sonde, build, scratch, method
+):
+    program = copy_into(scratch / "bin", build("mangled.cpp"))
+    result = sonde.collect(program)
+    expected = result.rows("hotspots", "--group-by", "function,source-line")
+    assert expected[0]["source_line"]
+    if subprocess.run(["objcopy", f"--compress-debug-sections={method}", program]).returncode:
+        pytest.skip(f"this objcopy has no {method}")
+
+    def check_fresh_profile():
+        (result.path / "profile.db").unlink()
+        assert result.rows("hotspots", "--group-by", "function,source-line") == expected
+
+    copies_of_others = set(sonde.cache.glob("sections/*"))
+    check_fresh_profile()
+    copies = set(sonde.cache.glob("sections/*")) - copies_of_others
+    assert copies
+    check_fresh_profile()
+    for copy in copies:
+        copy.write_bytes(bytes(copy.stat().st_size))
+    check_fresh_profile()

@@ -79,3 +79,8 @@ def test_vdso_functions_are_named_and_unwound(profile_of):
     assert any("time" in name for name in result.shares("function", *in_vdso))
     [(stack, _)] = result.stacks(*in_vdso).most_common(1)
     assert from_main(stack)[:2] == ("main", "ask_the_time")
+
+
+def test_a_function_has_its_public_name_in_its_cold_part_too(sonde, build):
+    result = sonde.collect(build("cold_part.c"))
+    assert result.shares("function", "--inline-mode", "off")["work"] > 85

@@ -1,17 +1,32 @@
 """The goals that hold on real programs whatever the machine's speed. `make bench` has the rest."""
 
+from functools import cache
+
 import pytest
 
 from bench.agreement import largest_difference, under_perf
-from bench.catalog import WORKLOADS
+from bench.catalog import DIFFERENCE_GOAL, WORKLOADS
 
 pytestmark = pytest.mark.workload
-each_workload = pytest.mark.parametrize("workload", WORKLOADS, ids=lambda workload: workload.name)
 
 
-@each_workload
-def test_stacks_are_whole_and_samples_small(sonde, scratch, workload):
-    result = sonde.collect(*workload.prepare(scratch))
+def each(workloads):
+    """A workload's tests run in one process, so that it is built once."""
+    cases = [
+        pytest.param(workload, id=workload.name, marks=pytest.mark.xdist_group(workload.name))
+        for workload in workloads
+    ]
+    return pytest.mark.parametrize("workload", cases)
+
+
+@pytest.fixture(scope="session")
+def command_of(session_scratch):
+    return cache(lambda workload: workload.prepare(session_scratch))
+
+
+@each(WORKLOADS)
+def test_stacks_are_whole_and_samples_small(sonde, command_of, workload):
+    result = sonde.collect(*command_of(workload))
     summary = result.summary()
     assert summary["exit_status"] == 0
     assert summary["samples"] > 100
@@ -22,11 +37,12 @@ def test_stacks_are_whole_and_samples_small(sonde, scratch, workload):
         assert capture_bytes / summary["samples"] <= workload.size_goal.capture
 
 
-@pytest.mark.parametrize("name", ["sqlite", "templates"])
-def test_the_hottest_functions_agree_with_perf(sonde, scratch, name):
-    [workload] = [workload for workload in WORKLOADS if workload.name == name]
+@each(workload for workload in WORKLOADS if workload.name in ("sqlite", "templates"))
+def test_the_hottest_functions_agree_with_perf(sonde, scratch, command_of, workload):
     recording = scratch / "perf.data"
-    result = sonde.collect(*under_perf(workload.prepare(scratch), recording))
+    # At these rates 3 points are four standard errors; at the defaults, little over two.
+    command = under_perf(command_of(workload), recording, rate_hz=3777)
+    result = sonde.collect(*command, options=["--knob", "sampling-interval=0.25"])
     rows = result.rows("hotspots", "--group-by", "process,function", "--inline-mode", "off")
     difference = largest_difference(recording, rows)
-    assert difference.points <= 3, difference.function
+    assert difference.points <= DIFFERENCE_GOAL, difference.function

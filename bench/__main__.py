@@ -38,6 +38,10 @@ class Figure:
             return f"at least {self.at_least}: {verdict}"
         return ""
 
+    def both(self) -> str:
+        values = (self.sonde, self.perf)
+        return " / ".join(f"{value:,.{self.decimals}f}" for value in values if value is not None)
+
     def __str__(self) -> str:
         return LAYOUT.format(
             f"  {self.label}",
@@ -74,28 +78,42 @@ def measure(sonde: Path, workload: Workload, directory: Path) -> list[Figure]:
     ]
 
 
+def as_markdown(figures: dict[str, list[Figure]]) -> str:
+    """The table of docs/performance.md."""
+    lines = [f"| Sonde / perf | {' | '.join(figures)} |", "|---|" + "--:|" * len(figures)]
+    for row in zip(*figures.values()):
+        label = row[0].label.capitalize()
+        lines.append(f"| {label} | {' | '.join(figure.both() for figure in row)} |")
+    return "\n".join(lines)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
     parser.add_argument("--sonde", type=Path, default=Path("build/sonde"))
     parser.add_argument("--workload", action="append", help="repeatable; by default all",
                         choices=[workload.name for workload in WORKLOADS])
+    parser.add_argument("--markdown", action="store_true", help="end with the docs' table")
     arguments = parser.parse_args()
     sonde = arguments.sonde.resolve()
 
     print(f"{output_of(sonde, 'version').splitlines()[0]}; {output_of('perf', 'version').strip()}; "
           f"Linux {platform.release()}, {os.cpu_count()} {platform.machine()} CPUs")
     missed = []
+    figures = {}
     for workload in WORKLOADS:
         if arguments.workload and workload.name not in arguments.workload:
             continue
         print()
         print(LAYOUT.format(workload.name, "Sonde", "perf", "Sonde/perf", "goal"), flush=True)
         with tempfile.TemporaryDirectory(prefix="sonde-bench-") as directory:
-            for figure in measure(sonde, workload, Path(directory)):
-                print(figure)
-                if figure.is_missed:
-                    missed.append(f"{workload.name}: {figure.label}")
+            figures[workload.name] = measure(sonde, workload, Path(directory))
+        for figure in figures[workload.name]:
+            print(figure)
+            if figure.is_missed:
+                missed.append(f"{workload.name}: {figure.label}")
     print("\nMissed:\n  " + "\n  ".join(missed) if missed else "\nEvery goal is met.")
+    if arguments.markdown:
+        print(f"\n{as_markdown(figures)}")
     return 1 if missed else 0
 
 

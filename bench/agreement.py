@@ -23,9 +23,9 @@ class Difference:
     function: str
 
 
-def under_perf(command: list[str], recording: Path) -> list[str]:
+def under_perf(command: list[str], recording: Path, rate_hz: int = 1777) -> list[str]:
     """The command for Sonde to launch. An odd rate keeps the two timers out of step."""
-    return [*PERF_RECORD, "-F", "1777", "-o", str(recording), "--", *command]
+    return [*PERF_RECORD, "-F", str(rate_hz), "-o", str(recording), "--", *command]
 
 
 def output_of(*command: str | Path, stdin: str = "") -> str:

@@ -52,13 +52,10 @@ static struct error *finalize_and_report(const struct settings *settings, struct
     struct error *error = reading_load(reading, settings, (struct finalize_options){0});
     status_line_cleanup(line);
     TRY(error);
-    if (!settings_flag(settings, OPTION_SUMMARY)) {
-        complain_of(&reading->warnings);
-        return NULL;
-    }
     /* The program's last line may have no end. */
-    putchar('\n');
-    return report_summary(reading, settings_flag(settings, OPTION_QUIET));
+    if (settings_flag(settings, OPTION_SUMMARY))
+        putchar('\n');
+    return report_outcome(reading, settings);
 }
 
 static void note_end(void *context, uint64_t time_ns, const struct run_end *end)

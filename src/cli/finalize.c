@@ -8,8 +8,5 @@ struct error *run_finalize(const struct settings *settings, int *status)
     TRY(settings_expect_operands(settings, 0));
     TRY(reading_find(&reading, settings));
     TRY(reading_load(&reading, settings, (struct finalize_options){.is_forced = true}));
-    if (settings_flag(settings, OPTION_SUMMARY))
-        return report_summary(&reading, settings_flag(settings, OPTION_QUIET));
-    complain_of(&reading.warnings);
-    return NULL;
+    return report_outcome(&reading, settings);
 }

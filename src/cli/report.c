@@ -13,12 +13,15 @@ enum { SUMMARY_ROWS = 10, TERMINAL_ROWS = 40 };
 enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
 
 const struct report_kind report_kinds[] = {
-    {"summary", "The run, its hottest functions, and how far to trust them", NULL, false},
-    {"hotspots", "Cost by function, or by the keys of --group-by", report_hotspots, true},
-    {"top-down", "The call tree, from each thread's entry down", report_top_down, false},
-    {"callstacks", "Each hot function with the calls that led to it", report_callstacks, false},
-    {"gprof-cc", "Each function with its callers and callees", report_gprof_cc, false},
-    {"modules", "Each binary, its symbols, and where they were looked for", report_modules, false},
+    {"summary", "The run, its hottest functions, and how far to trust them", .make = NULL},
+    {"hotspots", "Cost by function, or by the keys of --group-by", report_hotspots,
+     .takes_groups = true},
+    {"top-down", "The call tree, from each thread's entry down", .make = report_top_down},
+    {"callstacks", "Each hot function with the calls that led to it", .make = report_callstacks},
+    {"gprof-cc", "Each function with its callers and callees", .make = report_gprof_cc},
+    {"modules", "Each binary, its symbols, and where they were looked for", .make = report_modules},
+    {"source", "A function's cost by line", report_source, .lists_function = true},
+    {"assembly", "A function's cost by instruction", report_assembly, .lists_function = true},
     {0},
 };
 
@@ -88,6 +91,12 @@ static struct error *read_options(const struct settings *settings, struct report
         return error_usage("the %s report has a grouping of its own; --group-by is for 'sonde "
                            "report hotspots', and --filter for any",
                            report->kind->name);
+    report->question.function = settings_text(settings, OPTION_FUNCTION);
+    report->question.interleaves = settings_flag(settings, OPTION_INTERLEAVE);
+    if ((report->question.function || report->question.interleaves) &&
+        !report->kind->lists_function)
+        return error_usage("--function and --interleave are for the source and assembly reports; "
+                           "the others take --filter function=NAME");
     report->has_limit = settings_text(settings, OPTION_LIMIT);
     report->path = settings_text(settings, OPTION_OUTPUT);
     report->is_quiet = settings_flag(settings, OPTION_QUIET);
@@ -135,8 +144,9 @@ static struct error *print_report(struct report *report, struct reading *reading
     report->question.view = &reading->view;
     report->question.result_directory = reading->result->directory;
     report->question.warnings = &reading->warnings;
-    if (report->kind->make)
-        TRY(report->kind->make(&report->question, &table));
+    report_maker *make = report->question.interleaves ? report_assembly : report->kind->make;
+    if (make)
+        TRY(make(&report->question, &table));
     else
         report_top_functions(&reading->view, &table);
     if (!report->has_limit)
@@ -151,9 +161,14 @@ static struct error *print_report(struct report *report, struct reading *reading
     return NULL;
 }
 
-struct error *report_summary(struct reading *reading, bool is_quiet)
+struct error *report_outcome(struct reading *reading, const struct settings *settings)
 {
-    return print_report(&(struct report){.kind = report_kinds, .is_quiet = is_quiet}, reading);
+    struct report summary = {.kind = report_kinds,
+                             .is_quiet = settings_flag(settings, OPTION_QUIET)};
+    if (settings_flag(settings, OPTION_SUMMARY))
+        return print_report(&summary, reading);
+    complain_of(&reading->warnings);
+    return NULL;
 }
 
 struct error *run_report(const struct settings *settings, int *status)
@@ -163,6 +178,7 @@ struct error *run_report(const struct settings *settings, int *status)
     SCOPED(reading) struct reading reading = {0};
     TRY(read_options(settings, &report));
     TRY(reading_find(&reading, settings));
-    TRY(reading_load(&reading, settings, (struct finalize_options){0}));
+    TRY(reading_load(&reading, settings,
+                     (struct finalize_options){.needs_source = report.kind->lists_function}));
     return print_report(&report, &reading);
 }

@@ -8,11 +8,11 @@
 struct report_kind {
     const char *name, *summary;
     report_maker *make; /* NULL for the summary, which is more than a table */
-    bool takes_groups;
+    bool takes_groups, lists_function;
 };
 
 /* Ends with a row whose name is NULL. */
 extern const struct report_kind report_kinds[];
 
-/* As collect ends with it. */
-MUST_USE struct error *report_summary(struct reading *reading, bool is_quiet);
+/* What an action that has made a result ends with: the summary, or else only the warnings. */
+MUST_USE struct error *report_outcome(struct reading *reading, const struct settings *settings);

@@ -5,7 +5,7 @@
 #include "symbols/demangle.h"
 #include "unwind/unwinder.h"
 
-enum { LABEL_WIDTH = 16, LISTED_MODULES_LIMIT = 6, COMMAND_WIDTH = 200 };
+enum { LABEL_WIDTH = 16, LISTED_MODULES_LIMIT = 6, COMMAND_WIDTH = 200, SUGGESTED_NAME_LIMIT = 40 };
 
 static const char *plural(uint64_t count)
 {
@@ -120,10 +120,18 @@ static void print_next_command(const struct console *console, const struct table
     bool has_lines = hottest_text(hotspots, "source_file");
     SCOPED(heap)
     char *command =
-        command_for_result(has_lines ? "report hotspots" : "report callstacks", result_directory);
+        command_for_result(has_lines ? "report source" : "report callstacks", result_directory);
+    const char *function = hottest_text(hotspots, "function");
+    SCOPED(heap) char *name = name_without_parameters(function ? function : "");
+    SCOPED(buffer) struct buffer option = {0};
+    /* The hottest function is the default, so a long name need not be spelled out. */
+    if (has_lines && *name && strlen(name) <= SUGGESTED_NAME_LIMIT) {
+        buffer_print(&option, " --function ");
+        text_shell_quote(&option, name);
+    }
     putc('\n', console->file);
     console_print(console, TONE_FAINT, "Next: ");
-    console_line(console, TONE_STRONG, "%s%s", command, has_lines ? " --group-by source-line" : "");
+    console_line(console, TONE_STRONG, "%s%s", command, buffer_text(&option));
 }
 
 void summary_print(const struct console *console, const struct view *view,

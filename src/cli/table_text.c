@@ -18,6 +18,17 @@ struct layout {
     size_t *widths; /* 0 for a hidden column */
 };
 
+static char *spell_code(const char *text)
+{
+    enum { TAB_WIDTH = 4 };
+    SCOPED(buffer) struct buffer spaced = {0};
+    for (const char *at = text; *at; at++)
+        do
+            buffer_u8(&spaced, *at == '\t' ? ' ' : (uint8_t)*at);
+        while (*at == '\t' && spaced.size % TAB_WIDTH);
+    return text_printable(buffer_text(&spaced));
+}
+
 static char *spell_cell(const struct table *table, const struct column *column,
                         const struct cell *cell)
 {
@@ -35,24 +46,11 @@ static char *spell_cell(const struct table *table, const struct column *column,
         return xstrdup(figure_seconds(cell->number).text);
     case COLUMN_PERCENT:
         return xasprintf("%.1f%%", cell->real);
-    case COLUMN_CODE: {
-        enum { TAB_WIDTH = 4 };
-        SCOPED(buffer) struct buffer spaced = {0};
-        for (const char *at = cell->text; *at; at++)
-            do
-                buffer_u8(&spaced, *at == '\t' ? ' ' : (uint8_t)*at);
-            while (*at == '\t' && spaced.size % TAB_WIDTH);
-        return text_printable(buffer_text(&spaced));
-    }
+    case COLUMN_CODE:
+        return spell_code(cell->text);
     default:
         return text_printable(cell->text);
     }
-}
-
-/* Such a detail's heading says all that it has to say. */
-static bool is_only_heading(const struct row *row)
-{
-    return row->list && row->heading;
 }
 
 static size_t indent_of(const struct column *column, const struct row *row)
@@ -99,19 +97,24 @@ static void fit(struct layout *layout)
     }
 }
 
+static const char *skip_characters(const char *text, size_t count)
+{
+    for (; count; count--)
+        text += utf8_length(text);
+    return text;
+}
+
 static char *shorten(const struct column *column, const char *text, size_t width)
 {
     if (text_width(text) <= width)
         return xstrdup(text);
     if (column->type == COLUMN_FUNCTION)
         return name_shorten(text, width);
-    /* The end of "file.c:12" is what tells rows apart; the start of a line of code is. */
-    const char *cut = text;
-    size_t skipped = column->type == COLUMN_CODE ? width - 3 : text_width(text) - (width - 3);
-    for (; skipped; skipped--)
-        cut += utf8_length(cut);
-    return column->type == COLUMN_CODE ? xasprintf("%.*s...", (int)(cut - text), text)
-                                       : xasprintf("...%s", cut);
+    /* Both ends of "file.c:12" tell rows apart, but only the start of a line of code. */
+    size_t tail_width = column->type == COLUMN_CODE ? 0 : (width - 3) / 2;
+    const char *head_end = skip_characters(text, width - 3 - tail_width);
+    return xasprintf("%.*s...%s", (int)(head_end - text), text,
+                     skip_characters(text, text_width(text) - tail_width));
 }
 
 static char *display_cell(const struct layout *layout, uint32_t row, size_t index)
@@ -161,6 +164,12 @@ static void print_line(const struct layout *layout, uint32_t row)
     console_line(layout->console, tone_of(table, row), "%s", buffer_text(&line));
 }
 
+static void print_note(const struct console *console, const char *note)
+{
+    SCOPED(heap) char *text = spell_code(note);
+    console_line(console, TONE_FAINT, "%s", text);
+}
+
 void table_print(const struct console *console, const struct table *table)
 {
     SCOPED(heap) size_t *widths = xcalloc(table->columns.count + 1, sizeof *widths);
@@ -174,8 +183,11 @@ void table_print(const struct console *console, const struct table *table)
         if ((table->lists[0] && !row->list && id > table->order.items))
             putc('\n', console->file);
         if (row->heading)
-            console_line(console, row->list ? TONE_FAINT : TONE_STRONG, "%s", row->heading);
-        if (!is_only_heading(row))
+            console_line(console, TONE_STRONG, "%s", row->heading);
+        if (row->note)
+            print_note(console, row->note);
+        /* A detail's note says all that it has to say. */
+        if (!row->list || !row->note)
             print_line(&layout, *id);
     }
 }

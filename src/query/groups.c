@@ -9,6 +9,7 @@ struct grouping grouping_of(const struct view *view, const enum group_key *keys,
     SCOPED(hash_index) struct hash_index index = {0};
     FOR_EACH (tally, &view->tallies) {
         uint64_t ids[KEY_COUNT], hash = 0;
+        vector_reserve(&grouping.groups, grouping.groups.count + 1);
         for (size_t i = 0; i < key_count; i++)
             hash = hash_pair(hash, ids[i] = key_id(profile, tally, keys[i]));
         size_t found = grouping.groups.count;

@@ -166,8 +166,7 @@ void report_top_functions(const struct view *view, struct table *table)
     table->columns.items[layout.columns[FIELD_FILE]].formats = IN_DATA;
     table->columns.items[layout.columns[FIELD_PLACE]].title = "Hottest Line";
     SCOPED(grouping)
-    struct grouping functions = grouping_of(view, keys, 1),
-                    lines = grouping_of(view, keys, 2);
+    struct grouping functions = grouping_of(view, keys, 1), lines = grouping_of(view, keys, 2);
     SCOPED(map) struct map hottest = {0}; /* from a function to a line's group, plus one */
     for (size_t line = 0; line < lines.groups.count; line++) {
         uint64_t function = key_id(view->profile, lines.groups.items[line].tally, KEY_FUNCTION);

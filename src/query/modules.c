@@ -36,7 +36,7 @@ struct error *report_modules(const struct question *question, struct table *tabl
             continue;
         table_add_row(table, attempt->module - 1, 0);
         vector_last(&table->rows)->list = 1;
-        vector_last(&table->rows)->heading =
+        vector_last(&table->rows)->note =
             arena_printf(&table->arena, "    %s: %s", attempt->path, attempt->verdict);
         table_set_text(table, name, profile->modules.items[attempt->module].name);
         table_set_text(table, path, attempt->path);

@@ -16,7 +16,7 @@ struct question {
 typedef struct error *report_maker(const struct question *question, struct table *table);
 
 MUST_USE report_maker report_hotspots, report_top_down, report_callstacks, report_gprof_cc,
-    report_modules;
+    report_modules, report_source, report_assembly;
 
 /* The hottest functions, each with its hottest line. */
 void report_top_functions(const struct view *view, struct table *table);

@@ -52,8 +52,8 @@ struct cell {
 struct row {
     uint32_t parent, depth;
     uint64_t weight;
-    uint8_t list;        /* for a detail of its parent: which of the table's lists, plus one */
-    const char *heading; /* printed above it in text; may be NULL */
+    uint8_t list; /* for a detail of its parent: which of the table's lists, plus one */
+    const char *heading, *note; /* printed above it in text; may be NULL */
 };
 
 struct table {

@@ -100,9 +100,10 @@ static void warn_of_losses(const struct profile_run *run, const struct summary *
     if (run->losses[LOSS_SIDE_BAND]) {
         warning_add(out,
                     "%" PRIu64 " records of new threads and libraries were lost, so short-lived "
-                               "processes may lack names",
+                    "processes may lack names",
                     run->losses[LOSS_SIDE_BAND]);
-        warning_explain(out, "Raise the limit on locked memory (ulimit -l), or collect as root");
+        warning_explain(out, "Processes started faster than the collector could follow; a higher "
+                             "ulimit -l, or root's priority, helps it to keep up");
     }
 }
 

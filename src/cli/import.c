@@ -1,0 +1,30 @@
+#include "formats/import.h"
+
+#include "cli/actions.h"
+#include "cli/report.h"
+#include "os/terminal.h"
+
+struct error *run_import(const struct settings *settings, int *status)
+{
+    (void)status;
+    TRY(settings_expect_operands(settings, 1));
+    if (!settings->operands.count)
+        return error_usage(
+            "import needs an archive, a capture, a result directory or ssh:HOST:PATH");
+    const char *name = settings_text(settings, OPTION_RESULT_DIR);
+    struct import_options import = {settings->operands.items[0],
+                                    name ? name : DEFAULT_RESULT_TEMPLATE,
+                                    {.ssh_command = settings_text(settings, OPTION_SSH_COMMAND)}};
+    SCOPED(reading) struct reading reading = {0};
+    SCOPED(new_directory) struct new_directory directory = {0};
+    TRY(search_from_settings(settings, &reading.search));
+    interrupts_catch(true);
+    struct error *error = import_result(&import, &directory, &reading.result);
+    interrupts_catch(false);
+    TRY(error);
+    if ((error = reading_load(&reading, settings, (struct finalize_options){0}))) {
+        result_directory_discard(&directory);
+        return error_wrap(error, "cannot import %s", import.source);
+    }
+    return report_outcome(&reading, settings);
+}

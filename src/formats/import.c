@@ -1,0 +1,169 @@
+#include "formats/import.h"
+
+#include "capture/reader.h"
+#include "events/analysis.h"
+#include "formats/archive.h"
+#include "os/random.h"
+#include "os/user.h"
+#include "result/files.h"
+#include "target/download.h"
+
+#include <inttypes.h>
+
+/* The files wait here until the analysis, and so the result's name, is known. */
+struct staging {
+    char *directory;
+};
+
+static void staging_cleanup(struct staging *staging)
+{
+    if (staging->directory)
+        tree_remove(staging->directory);
+    free(staging->directory);
+}
+
+static struct error *staging_open(struct staging *staging)
+{
+    SCOPED(heap) char *parent = NULL;
+    TRY(user_cache_directory("imports", &parent));
+    staging->directory = xasprintf("%s/%016" PRIx64, parent, random_u64());
+    return directory_make_all(staging->directory);
+}
+
+static struct error *unpack_capture(struct bytes bytes, const char *directory)
+{
+    SCOPED(heap) char *path = path_join(directory, CAPTURE_NAME);
+    return file_replace(path, bytes);
+}
+
+static const struct importer {
+    const char *name;
+    bool (*recognize)(struct bytes bytes);
+    /* Writes a result's files, of which a capture alone is enough. */
+    struct error *(*unpack)(struct bytes bytes, const char *directory);
+} importers[] = {
+    {"an archive from 'sonde archive'", archive_recognize, archive_unpack},
+    {"a " CAPTURE_NAME, capture_recognize, unpack_capture},
+};
+
+static struct error *stage_file(const char *path, const char *directory)
+{
+    SCOPED(file_view) struct file_view file = {0};
+    TRY(file_view_open(path, &file));
+    SCOPED(string_list) string_list names = {0};
+    FOR_EACH_IN_ARRAY (importer, importers) {
+        if (importer->recognize(file.bytes))
+            return importer->unpack(file.bytes, directory);
+        string_list_add(&names, importer->name);
+    }
+    SCOPED(heap) char *known = string_list_join(&names, ", ");
+    return error_new("it is %s; Sonde imports %s, or a result directory",
+                     file.bytes.size ? "of no known format" : "empty", known);
+}
+
+static struct error *stage_directory(const char *from, const char *directory)
+{
+    SCOPED(string_list) string_list names = {0};
+    if (!file_is_searchable(from))
+        return error_errno("cannot enter it");
+    result_file_names(from, &names);
+    FOR_EACH (name, &names) {
+        SCOPED(heap) char *path = path_join(from, *name);
+        TRY(result_file_copy(path, directory, *name));
+    }
+    return NULL;
+}
+
+static struct error *stage_remote(const struct import_options *options, const char *directory)
+{
+    bool is_single = false;
+    TRY(download(options->source, options->target, directory, &is_single));
+    SCOPED(heap) char *received = path_join(directory, CAPTURE_NAME);
+    SCOPED(heap) char *aside = path_join(directory, "received");
+    if (is_single && !path_rename_new(received, aside))
+        return error_errno("cannot rename %s", received);
+    return is_single ? stage_file(aside, directory) : NULL;
+}
+
+static struct error *stage(const struct import_options *options, const char *directory)
+{
+    const char *source = options->source;
+    if (download_is_address(source) && !file_exists(source))
+        return stage_remote(options, directory);
+    if (!file_exists(source))
+        return error_new("there is no such file or directory");
+    if (file_is_directory(source))
+        return stage_directory(source, directory);
+    SCOPED(heap) char *parent = path_directory(source);
+    return text_equal(path_base_name(source), MANIFEST_NAME) ? stage_directory(parent, directory)
+                                                             : stage_file(source, directory);
+}
+
+static void note_analysis(void *context, const char *key, const char *value)
+{
+    if (text_equal(key, "analysis"))
+        text_replace(context, value);
+}
+
+/* The staged manifest, or a new one for a bare capture. */
+static struct error *describe_staged(const char *directory, struct result **out)
+{
+    SCOPED(heap) char *capture = path_join(directory, CAPTURE_NAME);
+    SCOPED(result) struct result *staged = NULL;
+    if (succeeded(result_open_any(directory, &staged))) {
+        json_int_t version =
+            json_integer_value(json_object_get(staged->manifest, "format_version"));
+        if (version > RESULT_VERSION)
+            return error_new(
+                "it has result format %lld, and this version reads up to %d; upgrade Sonde",
+                version, RESULT_VERSION);
+        return result_open(directory, out);
+    }
+    if (!file_exists(capture))
+        return error_new("it is no result: it has neither " MANIFEST_NAME " nor " CAPTURE_NAME);
+    SCOPED(heap) char *analysis = NULL;
+    struct capture_health health;
+    TRY(capture_read(capture, &(struct stream_listener){.property = note_analysis}, &analysis,
+                     &health));
+    if (!analysis)
+        return error_new("it has no readable samples: it is damaged, or cut off before the end of "
+                         "its first chunk");
+    *out = result_new(directory, analysis, "");
+    return NULL;
+}
+
+static struct error *move_in(struct result *result, const char *directory, const char *source)
+{
+    SCOPED(string_list) string_list names = {0};
+    result_file_names(result->directory, &names);
+    FOR_EACH (name, &names) {
+        SCOPED(heap) char *from = result_path(result, *name), *to = path_join(directory, *name);
+        if (!text_equal(*name, MANIFEST_NAME))
+            TRY(file_link_or_copy(from, to));
+    }
+    text_replace(&result->directory, directory);
+    /* They were chosen by someone else, or for another place. */
+    search_settings_cleanup(&result->search);
+    json_object_set_new(result->manifest, "created_ns", json_integer((json_int_t)wall_clock_ns()));
+    result_set(result, "imported_from", source);
+    return result_save(result);
+}
+
+struct error *import_result(const struct import_options *options, struct new_directory *directory,
+                            struct result **out)
+{
+    SCOPED(staging) struct staging staging = {0};
+    SCOPED(result) struct result *result = NULL;
+    TRY(staging_open(&staging));
+    TRY_WHILE(stage(options, staging.directory), "cannot import %s", options->source);
+    TRY_WHILE(describe_staged(staging.directory, &result), "cannot import %s", options->source);
+    const struct analysis *analysis = analysis_find(result_get(result, "analysis"));
+    TRY(result_directory_create(options->result_template, analysis ? analysis->abbreviation : "im",
+                                directory));
+    struct error *error = move_in(result, directory->path, options->source);
+    if (error)
+        result_directory_discard(directory);
+    else
+        *out = TAKE(result);
+    return error;
+}

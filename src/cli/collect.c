@@ -26,19 +26,6 @@ static void show_progress(void *context, const struct collect_progress *progress
                          progress->phase == PHASE_SAMPLING ? "stops" : "skips the files");
 }
 
-static void will_write(void *context, int fd)
-{
-    (void)context;
-    (void)fd;
-}
-
-static void did_write(void *context, int fd, struct bytes bytes)
-{
-    (void)context;
-    (void)fd;
-    (void)bytes;
-}
-
 static void show_notice(void *context, const char *text)
 {
     (void)context;
@@ -82,7 +69,7 @@ struct error *run_collect(const struct settings *settings, int *status)
     SCOPED(status_line)
     struct status_line line = status_line_open(settings_flag(settings, OPTION_QUIET));
     SCOPED(reading) struct reading reading = {0};
-    struct collect_listener listener = {show_progress, will_write, did_write, show_notice, &line};
+    struct collect_listener listener = {show_progress, show_notice, &line};
     SCOPED(error) struct error *breakage = collect_run(&plan, &listener, &reading.result);
     if (!reading.result)
         return TAKE(breakage);

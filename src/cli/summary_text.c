@@ -1,6 +1,7 @@
 #include "cli/summary_text.h"
 
 #include "cli/table_text.h"
+#include "query/keys.h"
 #include "query/summary.h"
 #include "symbols/demangle.h"
 #include "unwind/unwinder.h"
@@ -72,13 +73,22 @@ static void print_stacks(const struct console *console, const struct view *view,
     putc('\n', console->file);
 }
 
-static void print_modules_without_symbols(const struct console *console,
-                                          const struct profile *profile)
+static void print_modules_without_symbols(const struct console *console, const struct view *view)
 {
+    const struct profile *profile = view->profile;
+    /* A stripped library still names the functions that it exports. */
+    SCOPED(heap) bool *lacks_names = xcalloc(profile->modules.count, sizeof *lacks_names);
+    FOR_EACH (tally, &view->tallies) {
+        struct key_facts facts = key_facts_of(profile, tally);
+        lacks_names[facts.location->module] |= facts.function->kind == FUNCTION_UNNAMED &&
+                                               facts.module->kind == MODULE_FILE &&
+                                               facts.module->symbols < SYMBOLS_DEBUG_INFO;
+    }
     size_t count = 0;
     print_label(console, "Without symbols");
     for (size_t id = 1; id < profile->modules.count; id++)
-        if (profile->modules.items[id].symbols == SYMBOLS_NONE && count++ < LISTED_MODULES_LIMIT)
+        if ((lacks_names[id] || profile->modules.items[id].symbols == SYMBOLS_NONE) &&
+            count++ < LISTED_MODULES_LIMIT)
             console_print(console, TONE_PLAIN, "%s%s", count > 1 ? ", " : "",
                           profile->modules.items[id].name);
     if (count > LISTED_MODULES_LIMIT)
@@ -101,7 +111,7 @@ static void print_trust(const struct console *console, const struct view *view,
                      ? 100 * (double)summary->unsampled_ns / (double)summary->counted_ns
                      : 0);
     if (summary->samples)
-        print_modules_without_symbols(console, view->profile);
+        print_modules_without_symbols(console, view);
 }
 
 static const char *hottest_text(const struct table *hotspots, const char *key)

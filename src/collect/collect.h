@@ -28,9 +28,7 @@ struct collect_progress {
 struct collect_listener {
     /* At each change of phase, and about five times a second once the target has answered. */
     void (*progress)(void *context, const struct collect_progress *progress);
-    /* Before and after a remote program's bytes are written to our standard output or error. */
-    void (*will_write)(void *context, int fd);
-    void (*did_write)(void *context, int fd, struct bytes bytes);
+
     /* A warning that should not wait for the summary. */
     void (*notice)(void *context, const char *text);
     void *context;

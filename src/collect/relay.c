@@ -67,19 +67,13 @@ static void break_output(struct relay *relay, struct link *link, int fd, int cau
 /* Returns how many of the bytes are dealt with. */
 static size_t write_output(struct relay *relay, struct link *link, int fd, struct bytes bytes)
 {
-    const struct collect_listener *listener = relay->listener;
     if (relay->is_broken[fd])
         return bytes.size;
     if (!fd_is_ready(fd, READY_TO_WRITE))
         return 0;
-    if (listener->will_write)
-        listener->will_write(listener->context, fd);
     ssize_t size = fd_write_shared(fd, bytes);
-    int cause = errno;
-    if (listener->did_write && size > 0)
-        listener->did_write(listener->context, fd, (struct bytes){bytes.data, (size_t)size});
     if (size < 0)
-        break_output(relay, link, fd, cause);
+        break_output(relay, link, fd, errno);
     return size < 0 ? bytes.size : (size_t)size;
 }
 

@@ -1,6 +1,7 @@
 #include "os/process.h"
 
 #include "os/file.h"
+#include "os/terminal.h"
 #include "os/user.h"
 
 #include <errno.h>
@@ -60,6 +61,8 @@ static _Noreturn void become_child(const struct spawn *spawn, int failure_fd)
             dup2(spawn->standard[standard], standard);
     if (spawn->inherited_fd >= 0)
         fcntl(spawn->inherited_fd, F_SETFD, 0);
+    if (spawn->executable.size)
+        signals_restore_for_child();
     if (spawn->ignores_interrupt)
         signal(SIGINT, SIG_IGN);
     if (spawn->leaves_terminal)

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 static volatile sig_atomic_t interrupts;
+static sigset_t ignored_at_start;
+static const int changed_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD, SIGXFSZ};
 
 bool terminal_is(int fd)
 {
@@ -70,9 +72,21 @@ void terminal_prepare(void)
     for (int standard = 0; standard < 3; standard++)
         if (fcntl(standard, F_GETFD) < 0)
             open("/dev/null", O_RDWR);
+    FOR_EACH_IN_ARRAY (number, changed_signals) {
+        struct sigaction old;
+        if (sigaction(*number, NULL, &old) == 0 && old.sa_handler == SIG_IGN)
+            sigaddset(&ignored_at_start, *number);
+    }
     /* Ignored by our parent, it would hide our children's statuses. */
     signal(SIGCHLD, SIG_DFL);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = note_signal}, NULL);
+}
+
+void signals_restore_for_child(void)
+{
+    FOR_EACH_IN_ARRAY (number, changed_signals)
+        if (sigismember(&ignored_at_start, *number))
+            signal(*number, SIG_IGN);
 }
 
 /* Caught rather than ignored, because a child would inherit being ignored. */
@@ -80,12 +94,13 @@ void interrupts_catch(bool are_caught)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     FOR_EACH_IN_ARRAY (number, numbers) {
-        struct sigaction old;
-        bool is_nohup =
-            *number == SIGHUP && sigaction(SIGHUP, NULL, &old) == 0 && old.sa_handler == SIG_IGN;
-        if (!is_nohup)
-            sigaction(*number,
-                      &(struct sigaction){.sa_handler = are_caught ? note_signal : SIG_DFL}, NULL);
+        bool was_ignored = sigismember(&ignored_at_start, *number);
+        /* A shell ignores INT for a background job, which a script may yet want to stop so. */
+        bool is_caught = are_caught && !(was_ignored && *number == SIGHUP);
+        struct sigaction action = {.sa_handler = is_caught     ? note_signal
+                                                 : was_ignored ? SIG_IGN
+                                                               : SIG_DFL};
+        sigaction(*number, &action, NULL);
     }
 }
 

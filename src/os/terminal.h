@@ -16,6 +16,8 @@ char *terminal_ask_secret(const char *prompt);
 
 /* Call first: a closed standard descriptor would be given to the next file that is opened. */
 void terminal_prepare(void);
+/* Between fork and exec: ignores again what was ignored when this program started. */
+void signals_restore_for_child(void);
 /* While caught, INT, TERM and HUP are counted, and a broken pipe or a full quota is an error. */
 void interrupts_catch(bool are_caught);
 int interrupt_count(void);

@@ -75,7 +75,7 @@ def test_a_missing_interpreter_is_told_from_a_missing_program(sonde, scratch):
     "wrapper",
     [
         ["env", "--default-signal"],
-        ["env", "--ignore-signal=HUP,QUIT,USR2", "--block-signal=USR1,TERM"],
+        ["env", "--ignore-signal=HUP,QUIT,USR2,INT,PIPE,TERM,CHLD", "--block-signal=USR1,TERM"],
         ["nice", "-n", "3", "prlimit", "--nofile=200:", "--memlock=32768:"],
     ],
     ids=["plain", "signals", "limits"],

@@ -129,8 +129,7 @@ static void get_debug_files(const struct errand *errand)
     struct image *code = NULL;
     FOR_EACH (image, &binary.images) {
         /* The search does not count debug information whose shared part is missing. */
-        if (image_section(*image, ".gnu_debugaltlink").bytes.size &&
-            (*image)->contents & HAS_CODE) {
+        if ((*image)->contents & HAS_CODE && image_section(*image, ".debug_info").bytes.size) {
             get_shared_debug_file(errand, *image, info->path);
             return;
         }

@@ -1,10 +1,13 @@
 """The ssh transport, against a real sshd."""
 
+import fcntl
 import os
+import pty
 import shutil
 import signal
 import stat
 import subprocess
+import termios
 
 import pytest
 
@@ -39,7 +42,9 @@ def wrap_ssh(sonde, scratch, template):
 def replacer(scratch, old, new, once_there_is=None):
     """A filter that holds nothing back. It may wait for a file to exist before it alters bytes."""
     return write_script(scratch / "replacer", f"""#!/usr/bin/python3
+import fcntl
 import os
+import pty
 while data := os.read(0, 1 << 20):
     if os.path.exists({str(once_there_is or "/")!r}):
         data = data.replace({old!r}, {new!r})
@@ -321,6 +326,23 @@ def test_ctrl_c_while_connecting_leaves_nothing(sonde, scratch):
         os.killpg(process.pid, signal.SIGINT)
         assert "interrupted" in sonde.finish(process, status=1).stderr
     assert list(sonde.cwd.iterdir()) == []
+
+
+def test_a_prompt_can_be_answered_on_a_terminal(sonde, sshd):
+    (sshd.client / "known_hosts").write_text("")
+    screen, terminal = pty.openpty()
+    with open(screen, "r+b", buffering=0) as user, sonde.start(
+        "collect", "hotspots", "-t", sshd.target, "--no-summary", "head", "-n1",
+        stdin=terminal, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while b"yes/no" not in shown:
+            shown += user.read(4096)
+        user.write(b"yes\n")
+        wait_until(sshd.login_count, "ssh has logged in")
+        user.write(b"typed\n")
+        assert sonde.finish(process).stdout == "typed\n"
 
 
 def test_a_changed_host_key_is_explained(sonde, sshd, scratch):

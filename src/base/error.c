@@ -11,6 +11,11 @@
         text_;                                                                                     \
     })
 
+#undef error_new
+#undef error_usage
+#undef error_errno
+#undef error_wrap
+
 static struct error *error_make(char *message, bool is_usage)
 {
     struct error *error = xmalloc(sizeof *error);

@@ -21,6 +21,20 @@ DEFINE_CLEANUP(error, struct error *, error_free)
 /* For a step whose failure has a fallback: frees the error and says whether there was none. */
 bool succeeded(struct error *error);
 
+/* clang's analyzer does not yet believe NEVER_NULL, and would follow failures as successes. */
+#ifdef __clang_analyzer__
+static inline struct error *error_certain(struct error *error)
+{
+    if (!error)
+        abort();
+    return error;
+}
+#define error_new(...) error_certain(error_new(__VA_ARGS__))
+#define error_usage(...) error_certain(error_usage(__VA_ARGS__))
+#define error_errno(...) error_certain(error_errno(__VA_ARGS__))
+#define error_wrap(...) error_certain(error_wrap(__VA_ARGS__))
+#endif
+
 #define TRY(call)                                                                                  \
     do {                                                                                           \
         struct error *tried_ = (call);                                                             \

@@ -174,7 +174,7 @@ struct error *file_link_or_copy(const char *from, const char *to)
 {
     SCOPED(draft) struct draft draft = {0};
     TRY(draft_open_beside(&draft, to));
-    if (draft.path && unlink(draft.path) == 0 &&
+    if (unlink(draft.path) == 0 &&
         linkat(AT_FDCWD, from, AT_FDCWD, draft.path, AT_SYMLINK_FOLLOW) == 0)
         return draft_commit(&draft, to);
     SCOPED(file_view) struct file_view source = {0};
@@ -186,7 +186,7 @@ struct error *symlink_replace(const char *target, const char *path)
 {
     SCOPED(draft) struct draft draft = {0};
     TRY(draft_open_beside(&draft, path));
-    if (!draft.path || unlink(draft.path) != 0 || symlink(target, draft.path) != 0)
+    if (unlink(draft.path) != 0 || symlink(target, draft.path) != 0)
         return write_error(path);
     return draft_commit(&draft, path);
 }

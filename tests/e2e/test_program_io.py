@@ -49,7 +49,7 @@ def test_the_summary_follows_the_programs_output(sonde, target):
     printed = sonde.collect("seq", "100000", options=target).collected.stdout
     numbers = "".join(f"{number}\n" for number in range(1, 100001))
     assert printed.startswith(numbers)
-    assert "sonde report" in printed[len(numbers):]
+    assert "hotspots of seq" in printed[len(numbers):]
 
 
 def test_input_that_is_never_read_does_not_hold_up_the_run(sonde, target):

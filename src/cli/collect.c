@@ -9,6 +9,8 @@ static void show_progress(void *context, const struct collect_progress *progress
 {
     struct status_line *line = context;
     SCOPED(buffer) struct buffer detail = {0};
+    if (progress->is_paused && progress->phase == PHASE_SAMPLING)
+        buffer_print(&detail, ", paused until 'sonde command resume'");
     if (progress->lost_samples)
         buffer_printf(&detail, ", %s lost", figure_count(progress->lost_samples).text);
     if (progress->file)
@@ -18,7 +20,9 @@ static void show_progress(void *context, const struct collect_progress *progress
     /* While connecting, the terminal is ssh's, for its prompts. */
     if (progress->phase == PHASE_UPLOADING)
         status_line_show(line, "Connected%s", buffer_text(&detail));
-    else if (progress->phase != PHASE_CONNECTING)
+    else if (progress->phase == PHASE_WAITING)
+        status_line_show(line, "Waiting for the process to start; Ctrl-C gives up");
+    else if (progress->phase >= PHASE_SAMPLING)
         status_line_show(line, "%.1f s, %s samples, %s%s; Ctrl-C %s",
                          (double)progress->elapsed_ns / (double)NS_PER_SECOND,
                          figure_count(progress->samples).text,

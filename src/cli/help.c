@@ -1,6 +1,7 @@
 #include "cli/actions.h"
 #include "cli/plan.h"
 #include "cli/report.h"
+#include "collect/control.h"
 #include "events/analysis.h"
 #include "formats/exporters.h"
 #include "query/choice.h"
@@ -69,6 +70,11 @@ static void print_choices(const struct action *action, const struct report_kind 
         for (const struct report_kind *kind = report_kinds; kind->name; kind++)
             if (!only_kind || kind == only_kind)
                 print_entry(kind->name, kind->summary);
+    } else if (action->bit == FOR_COMMAND) {
+        puts("\nCommands:");
+        for (const struct control_command_info *command = control_commands; command->name;
+             command++)
+            print_entry(command->name, command->summary);
     } else if (action->bit == FOR_EXPORT) {
         puts("\nFormats:");
         for (const struct exporter *exporter = exporters; exporter->name; exporter++)

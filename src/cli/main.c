@@ -11,6 +11,7 @@ enum { FOR_OTHERS = 1 << 15 };
 const struct action actions[] = {
     {"collect", FOR_COLLECT, "TYPE [options] [--] PROGRAM [ARGUMENTS...]",
      "Profile a program, here or on a target", run_collect},
+    {"command", FOR_COMMAND, "COMMAND [options]", "Control a running collection", run_command},
     {"report", FOR_REPORT, "KIND [options]", "Show where a result's time went", run_report},
     {"finalize", FOR_FINALIZE, "[options]", "Resolve a result again, with more binaries or sources",
      run_finalize},

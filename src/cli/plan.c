@@ -1,5 +1,6 @@
 #include "cli/plan.h"
 
+#include "base/io.h"
 #include "cli/reading.h"
 #include "os/process.h"
 #include "query/choice.h"
@@ -34,9 +35,13 @@ static struct error *apply_knob(struct request *request, const char *text)
 static struct error *read_program(const struct settings *settings, struct collect_options *plan)
 {
     struct request *request = &plan->request;
-    if (!settings->program.count)
-        return error_usage("there is no program to profile; name one: sonde collect %s -- ./app",
-                           plan->analysis->name);
+    static const enum option_id for_program[] = {OPTION_UPLOAD, OPTION_UPLOAD_ALSO, OPTION_ENV,
+                                                 OPTION_APP_WORKING_DIR,
+                                                 OPTION_RETURN_APP_EXITCODE};
+    FOR_EACH_IN_ARRAY (id, for_program)
+        if (!settings->program.count && settings_is_set(settings, *id))
+            return error_usage("--%s is for a program that Sonde starts, but none was named",
+                               options[*id].name);
     string_list_add_all(&request->arguments, &settings->program);
     FOR_EACH (variable, &settings->values[OPTION_ENV]) {
         if (!strchr(*variable, '=') || **variable == '=')
@@ -51,6 +56,90 @@ static struct error *read_program(const struct settings *settings, struct collec
     return NULL;
 }
 
+/* In billionths of its unit, which for seconds is nanoseconds. 0 and "unlimited" are no limit. */
+static struct error *read_amount(const struct settings *settings, enum option_id id, uint64_t *out)
+{
+    const char *text = settings_text(settings, id);
+    if (text && !text_equal(text, "unlimited") && !parse_duration(text, NS_PER_SECOND, out))
+        return error_usage("--%s takes a number of %s, such as 2.5, not '%s'", options[id].name,
+                           id == OPTION_DATA_LIMIT ? "megabytes" : "seconds", text);
+    return NULL;
+}
+
+static struct error *read_limits(const struct settings *settings, struct collect_options *plan)
+{
+    static const char *const types[] = {"veryshort", "short", "medium", "long", NULL};
+    static const uint64_t intervals_ms[] = {1, 2, 10, 100};
+    struct request *request = &plan->request;
+    size_t type = 0;
+    uint64_t data_limit = 0;
+    TRY(settings_choice(settings, OPTION_DURATION_TYPE, types, &type));
+    TRY(read_amount(settings, OPTION_DURATION, &request->duration_ns));
+    TRY(read_amount(settings, OPTION_RESUME_AFTER, &request->resume_after_ns));
+    TRY(read_amount(settings, OPTION_RING_BUFFER, &plan->window_ns));
+    TRY(read_amount(settings, OPTION_DATA_LIMIT, &data_limit));
+    request->interval_ns = intervals_ms[type] * NS_PER_MS;
+    request->starts_paused =
+        settings_flag(settings, OPTION_START_PAUSED) || request->resume_after_ns;
+    plan->data_limit = (data_limit + 999) / 1000;
+    if (request->duration_ns && request->resume_after_ns >= request->duration_ns)
+        return error_usage(
+            "--duration includes the pause, so it must be longer than --resume-after");
+    return NULL;
+}
+
+static struct error *check_subject(const struct settings *settings, const struct request *request)
+{
+    static const enum option_id subjects[] = {OPTION_TARGET_PID, OPTION_TARGET_PROCESS,
+                                              OPTION_TARGET_CGROUP, OPTION_ANALYZE_SYSTEM};
+    const char *chosen = NULL;
+    FOR_EACH_IN_ARRAY (id, subjects) {
+        if (!settings_is_set(settings, *id))
+            continue;
+        if (chosen)
+            return error_usage("--%s and --%s each say what to profile; give one", chosen,
+                               options[*id].name);
+        chosen = options[*id].name;
+    }
+    if (settings->program.count && (request->target_pid || request->target_process))
+        return error_usage("--%s attaches to a running process, so it takes no program ('%s')",
+                           chosen, settings->program.items[0]);
+    if (request->waits_for_process && !request->target_process)
+        return error_usage("--wait-for-process needs the name to wait for: --target-process NAME");
+    if (!chosen && !settings->program.count && !request->watches_system)
+        return error_usage("there is no program to profile; name one (sonde collect %s -- ./app), "
+                           "or give --target-pid or --analyze-system",
+                           request->analysis);
+    if (request->skips_children && (request->watches_system || request->target_cgroup))
+        return error_usage(
+            "--no-follow-child is for one program, not for a whole system or cgroup");
+    return NULL;
+}
+
+static struct error *read_subject(const struct settings *settings, struct request *request)
+{
+    TRY(settings_number(settings, OPTION_TARGET_PID, &request->target_pid));
+    if (settings_is_set(settings, OPTION_TARGET_PID) &&
+        (!request->target_pid || request->target_pid > INT32_MAX))
+        return error_usage("--target-pid %s is no process id",
+                           settings_text(settings, OPTION_TARGET_PID));
+    text_replace(&request->target_process, settings_text(settings, OPTION_TARGET_PROCESS));
+    text_replace(&request->target_cgroup, settings_text(settings, OPTION_TARGET_CGROUP));
+    text_replace(&request->cpu_mask, settings_text(settings, OPTION_CPU_MASK));
+    SCOPED(vector) u32_vector cpus = {0};
+    if (request->cpu_mask && (!text_to_number_list(request->cpu_mask, &cpus) || !cpus.count))
+        return error_usage("--cpu-mask takes a list of CPUs such as 0,2-5, not '%s'",
+                           request->cpu_mask);
+    request->waits_for_process = settings_flag(settings, OPTION_WAIT_FOR_PROCESS);
+    request->skips_children = !settings_flag(settings, OPTION_FOLLOW_CHILD);
+    bool has_subject = settings->program.count || request->target_pid || request->target_process ||
+                       request->target_cgroup;
+    request->watches_system = settings_text(settings, OPTION_ANALYZE_SYSTEM)
+                                  ? settings_flag(settings, OPTION_ANALYZE_SYSTEM)
+                                  : request->duration_ns && !has_subject;
+    return check_subject(settings, request);
+}
+
 struct error *plan_from_settings(const struct settings *settings, struct collect_options *plan)
 {
     request_set_defaults(&plan->request);
@@ -60,8 +149,10 @@ struct error *plan_from_settings(const struct settings *settings, struct collect
             analyses[0].name);
     TRY(analysis_choose(settings->operands.items[0], &plan->analysis));
     text_replace(&plan->request.analysis, plan->analysis->name);
+    TRY(read_limits(settings, plan));
     FOR_EACH (knob, &settings->values[OPTION_KNOB])
         TRY(apply_knob(&plan->request, *knob));
+    TRY(read_subject(settings, &plan->request));
     TRY(read_program(settings, plan));
     plan->target = (struct target_options){
         .address = settings_text(settings, OPTION_TARGET_SYSTEM),

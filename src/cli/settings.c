@@ -101,6 +101,11 @@ bool settings_flag(const struct settings *settings, enum option_id id)
     return text ? text_equal(text, "true") : options[id].traits & IS_ON_BY_DEFAULT;
 }
 
+bool settings_is_set(const struct settings *settings, enum option_id id)
+{
+    return options[id].argument ? settings->values[id].count > 0 : settings_flag(settings, id);
+}
+
 struct error *settings_number(const struct settings *settings, enum option_id id, uint64_t *out)
 {
     const char *text = settings_text(settings, id);

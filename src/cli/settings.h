@@ -20,6 +20,8 @@ void settings_cleanup(struct settings *settings);
 /* The last value given, or NULL. */
 const char *settings_text(const struct settings *settings, enum option_id id);
 bool settings_flag(const struct settings *settings, enum option_id id);
+/* Whether it has a value or, for a boolean, is on. */
+bool settings_is_set(const struct settings *settings, enum option_id id);
 /* Leaves *out alone if the option was not given. */
 MUST_USE struct error *settings_number(const struct settings *settings, enum option_id id,
                                        uint64_t *out);

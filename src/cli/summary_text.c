@@ -6,7 +6,13 @@
 #include "symbols/demangle.h"
 #include "unwind/unwinder.h"
 
-enum { LABEL_WIDTH = 16, LISTED_MODULES_LIMIT = 6, COMMAND_WIDTH = 200, SUGGESTED_NAME_LIMIT = 40 };
+enum {
+    LABEL_WIDTH = 16,
+    LISTED_MODULES_LIMIT = 6,
+    LISTED_MARKS_LIMIT = 10,
+    COMMAND_WIDTH = 200,
+    SUGGESTED_NAME_LIMIT = 40
+};
 
 static const char *plural(uint64_t count)
 {
@@ -49,6 +55,21 @@ static void print_run(const struct console *console, const struct view *view,
                  plural(summary->samples),
                  selection_is_narrowed(view->selection) ? " (filtered)" : "",
                  figure_count(summary->thread_count).text, plural(summary->thread_count));
+    if (profile->run.start_ns)
+        console_line(console, TONE_PLAIN, "This is the end of a longer run, from %s on",
+                     figure_seconds(profile->run.start_ns).text);
+}
+
+static void print_marks(const struct console *console, const struct profile *profile)
+{
+    size_t count = 0;
+    FOR_EACH (mark, &profile->intervals)
+        if (mark->kind == INTERVAL_MARK && count++ < LISTED_MARKS_LIMIT)
+            console_line(console, TONE_PLAIN, "Mark at %s%s%s", figure_seconds(mark->start_ns).text,
+                         *mark->name ? ": " : "", mark->name);
+    if (count > LISTED_MARKS_LIMIT)
+        console_line(console, TONE_PLAIN, "... and %zu more marks, which --format json lists",
+                     count - LISTED_MARKS_LIMIT);
 }
 
 static void print_label(const struct console *console, const char *label)
@@ -150,9 +171,14 @@ void summary_print(const struct console *console, const struct view *view,
 {
     SCOPED(summary) struct summary summary = summary_of(view);
     print_run(console, view, &summary, result_directory);
+    print_marks(console, view->profile);
     putc('\n', console->file);
     if (hotspots->order.count)
         table_print(console, hotspots);
+    else if (!summary.run_samples && summary.paused_ns && summary.paused_ns >= summary.elapsed_ns)
+        console_line(console, TONE_PLAIN,
+                     "No samples: the run was paused throughout. 'sonde command resume' or "
+                     "--resume-after starts sampling");
     else if (!summary.run_samples)
         console_line(console, TONE_PLAIN,
                      "No samples: the program used too little CPU time. Give it more work, or try "

@@ -4,6 +4,10 @@
 #include "os/terminal.h"
 #include "result/names.h"
 
+/* A ring buffer drops whole epochs, so it keeps up to this part more than it was asked to. */
+enum { EPOCHS_IN_WINDOW = 8 };
+#define SHORTEST_EPOCH_NS (100 * NS_PER_MS)
+
 struct collection {
     struct collect_options *options;
     const struct collect_listener *listener;
@@ -12,6 +16,7 @@ struct collection {
     struct new_directory directory;
     struct result *result;
     struct capture_writer *writer;
+    struct steering steering;
 };
 
 static void collection_cleanup(struct collection *collection)
@@ -21,6 +26,7 @@ static void collection_cleanup(struct collection *collection)
     new_directory_cleanup(&collection->directory);
     result_cleanup(&collection->result);
     capture_writer_cleanup(&collection->writer);
+    steering_cleanup(&collection->steering);
 }
 
 static struct error *plan_uploads(struct collection *collection)
@@ -40,7 +46,10 @@ static void complete_request(struct collect_options *options, bool is_remote)
     struct request *request = &options->request;
     text_replace(&request->analysis, options->analysis->name);
     request->runs_upload = options->uploads_program;
-    request->forwards_io = is_remote;
+    request->forwards_io = is_remote && request->arguments.count;
+    if (options->window_ns)
+        request->epoch_ns =
+            MIN(request->epoch_ns, MAX(options->window_ns / EPOCHS_IN_WINDOW, SHORTEST_EPOCH_NS));
     /* A local link cannot die in silence, and Ctrl-Z may stop both its ends for any time. */
     if (!is_remote)
         request->link_timeout_ns = 0;
@@ -58,18 +67,29 @@ static struct error *fill_directory(struct collection *collection)
     search_settings_merge(&result->search, &options->search);
     SCOPED(heap) char *capture = result_path(result, CAPTURE_NAME);
     TRY(capture_writer_open(capture, &collection->writer));
+    if (options->window_ns)
+        capture_writer_keep_epochs(
+            collection->writer, (size_t)((options->window_ns - 1) / options->request.epoch_ns + 1));
+    collection->steering.result_directory = collection->directory.path;
+    SCOPED(error)
+    struct error *error =
+        control_server_open(&collection->steering.server, collection->directory.path);
+    if (error)
+        target_notify(collection->target, "'sonde command' cannot reach this run: %s",
+                      error->message);
     return result_save(result);
 }
 
 static struct error *record(struct collection *collection, int interrupts_before)
 {
     const struct collect_listener *listener = collection->listener;
+    collection->target->notice = listener->notice;
+    collection->target->notice_context = listener->context;
     TRY(fill_directory(collection));
     if (listener->progress)
         listener->progress(listener->context,
                            &(struct collect_progress){.phase = PHASE_CONNECTING});
-    collection->target->notice = listener->notice;
-    collection->target->notice_context = listener->context;
+
     TRY(target_start_collector(collection->target));
     return dialogue_run(&(struct dialogue_setting){
         .target = collection->target,
@@ -77,6 +97,8 @@ static struct error *record(struct collection *collection, int interrupts_before
         .search = &collection->result->search,
         .uploader = &collection->uploader,
         .writer = collection->writer,
+        .steering = &collection->steering,
+        .data_limit = collection->options->data_limit,
         .listener = listener,
         .interrupts_before = interrupts_before,
     });
@@ -90,7 +112,12 @@ static struct error *record_new_result(struct collection *collection, struct res
                                 collection->options->analysis->abbreviation,
                                 &collection->directory));
     SCOPED(error) struct error *error = record(collection, interrupts_before);
-    if (error && !(collection->writer && capture_writer_size(collection->writer))) {
+    if (collection->steering.is_cancelled) {
+        error_free(error);
+        error = error_new("the collection was cancelled by the user; its data is discarded");
+    }
+    if (collection->steering.is_cancelled ||
+        (error && !(collection->writer && capture_writer_size(collection->writer)))) {
         result_directory_discard(&collection->directory);
         return TAKE(error);
     }
@@ -106,13 +133,17 @@ struct error *collect_run(struct collect_options *options, const struct collect_
 {
     SCOPED(collection) struct collection collection = {.options = options, .listener = listener};
     *out = NULL;
-    if (!options->request.arguments.count)
-        return error_usage("there is no program to profile; name one after --");
+
     TRY(target_new(&options->target, &collection.target));
     TRY(plan_uploads(&collection));
     complete_request(options, target_is_remote(collection.target));
     interrupts_catch(true);
     struct error *error = record_new_result(&collection, out);
+    /* Whoever sent "stop" may read the result next, so it must no longer look like a running one.
+     */
+    if (collection.writer)
+        capture_writer_close(TAKE(collection.writer));
+    steering_finish(&collection.steering, error);
     interrupts_catch(false);
     return error;
 }

@@ -14,13 +14,23 @@ struct collect_options {
     string_list companions; /* uploaded beside the program */
     struct search_settings search;
     bool omits_source;
+    uint64_t data_limit; /* bytes of capture; 0 for none */
+    uint64_t window_ns;  /* keep only this much of the end; 0 for all */
 };
 
-enum collect_phase { PHASE_CONNECTING, PHASE_UPLOADING, PHASE_SAMPLING, PHASE_FETCHING };
+enum collect_phase {
+    PHASE_CONNECTING,
+    PHASE_UPLOADING,
+    PHASE_STARTING,
+    PHASE_WAITING, /* for a process to attach to */
+    PHASE_SAMPLING,
+    PHASE_FETCHING
+};
 
 struct collect_progress {
     enum collect_phase phase;
-    uint64_t elapsed_ns, samples, lost_samples, received_bytes;
+    bool is_paused;
+    uint64_t elapsed_ns, samples, lost_samples, received_bytes, capture_bytes;
     const char *file; /* the one in transit, or NULL */
     uint64_t file_bytes;
 };
@@ -35,8 +45,8 @@ struct collect_listener {
 };
 
 /*
- * A run that never started leaves no result. One that broke off gives both an error and a result.
- * The first interrupt stops the run; the second also gives up on files.
+ * A run that never started, or was cancelled, leaves no result. One that broke off gives both an
+ * error and a result. The first interrupt stops the run; the second also gives up on files.
  */
 MUST_USE struct error *collect_run(struct collect_options *options,
                                    const struct collect_listener *listener, struct result **out);

@@ -23,9 +23,8 @@ struct dialogue {
     struct relay relay;
     struct fetcher *fetcher;
     enum stage stage;
-    bool has_asked_to_stop;
+
     bool is_unresponsive; /* so there is no point in waiting for it to leave */
-    struct collect_progress progress;
     uint64_t started_ns, reported_ns;
 };
 
@@ -70,6 +69,9 @@ static struct error *take_message(struct dialogue *dialogue, struct record *mess
         dialogue->stage = STAGE_RUNNING;
         dialogue->started_ns = monotonic_ns();
         dialogue->relay.reads_input = dialogue->with.request->forwards_io;
+        break;
+    case MESSAGE_STATE:
+        steering_take_state(dialogue->with.steering, body);
         break;
     case MESSAGE_FAILED:
         return collector_failure(dialogue->with.target, body);
@@ -128,25 +130,28 @@ static int interrupts(const struct dialogue *dialogue)
     return interrupt_count() - dialogue->with.interrupts_before;
 }
 
-static struct error *obey_interrupts(struct dialogue *dialogue)
+static struct error *steer(struct dialogue *dialogue)
 {
+    struct steering *steering = dialogue->with.steering;
+    const struct request *request = dialogue->with.request;
     int count = interrupts(dialogue);
+    steering_pump(steering, &dialogue->link);
+    if (steering->is_given_up ||
+        (count >= INTERRUPTS_TO_STOP && steering->progress.phase == PHASE_WAITING))
+        return error_new("stopped before %s had started, so there is no result",
+                         request->waits_for_process ? request->target_process : "the run");
     if (count >= INTERRUPTS_TO_STOP && dialogue->stage < STAGE_STARTING)
         return error_new("interrupted before the program started");
     if (count >= INTERRUPTS_TO_HANG_UP && !dialogue->intake.has_ended) {
         dialogue->is_unresponsive = true;
         return error_new("interrupted before the collector had ended the run");
     }
-    /* Any earlier, the command could overtake the request. */
-    if (count >= INTERRUPTS_TO_STOP && dialogue->stage == STAGE_RUNNING &&
-        !dialogue->has_asked_to_stop) {
-        SCOPED(buffer) struct buffer body = {0};
-        buffer_varint(&body, COMMAND_STOP);
-        buffer_string(&body, NULL);
-        link_send(&dialogue->link, CHANNEL_CONTROL, MESSAGE_COMMAND, buffer_bytes(&body));
-        dialogue->has_asked_to_stop = true;
-    }
-    if (count >= INTERRUPTS_TO_ABANDON)
+    if (count >= INTERRUPTS_TO_STOP)
+        steering_command(steering, &dialogue->link, COMMAND_STOP, NULL);
+    if (dialogue->with.data_limit &&
+        capture_writer_expected_size(dialogue->with.writer) >= dialogue->with.data_limit)
+        steering_command(steering, &dialogue->link, COMMAND_STOP_AT_LIMIT, NULL);
+    if (count >= INTERRUPTS_TO_ABANDON || steering->is_cancelled)
         fetcher_abandon(dialogue->fetcher);
     return NULL;
 }
@@ -167,27 +172,29 @@ static enum collect_phase current_phase(const struct dialogue *dialogue)
 {
     if (dialogue->stage == STAGE_RUNNING)
         return dialogue->intake.has_ended ? PHASE_FETCHING : PHASE_SAMPLING;
-    return dialogue->stage != STAGE_GREETING && dialogue->with.uploader->items.count
-               ? PHASE_UPLOADING
-               : PHASE_CONNECTING;
+    if (dialogue->stage == STAGE_STARTING)
+        return dialogue->with.request->waits_for_process ? PHASE_WAITING : PHASE_STARTING;
+    return dialogue->stage == STAGE_UPLOADING ? PHASE_UPLOADING : PHASE_CONNECTING;
 }
 
 static void report_progress(struct dialogue *dialogue)
 {
     const struct collect_listener *listener = dialogue->with.listener;
     const struct uploader *uploader = dialogue->with.uploader;
-    struct collect_progress *progress = &dialogue->progress;
+    struct collect_progress *progress = &dialogue->with.steering->progress;
     enum collect_phase phase = current_phase(dialogue);
     uint64_t now = monotonic_ns();
-    if (phase == progress->phase && now - dialogue->reported_ns < PROGRESS_INTERVAL_NS)
-        return;
-    dialogue->reported_ns = now;
+    bool is_due = phase != progress->phase || now - dialogue->reported_ns >= PROGRESS_INTERVAL_NS;
     if (progress->phase == PHASE_SAMPLING)
         progress->elapsed_ns = now - dialogue->started_ns;
     progress->phase = phase;
     progress->samples = intake_samples(&dialogue->intake);
     progress->lost_samples = dialogue->intake.lost_samples;
     progress->received_bytes = dialogue->intake.received_bytes;
+    progress->capture_bytes = capture_writer_size(dialogue->with.writer);
+    if (!is_due)
+        return;
+    dialogue->reported_ns = now;
     progress->file = fetcher_transit(dialogue->fetcher, &progress->file_bytes);
     if (uploader->sending) {
         progress->file = uploader->sending->name;
@@ -207,6 +214,8 @@ static void exchange_bytes(struct dialogue *dialogue)
     wait_list_add(&waits, dialogue->with.target->diagnostics_fd, READY_TO_READ);
     relay_prepare(&dialogue->relay, link, &waits);
     fetcher_prepare(dialogue->fetcher, &waits);
+    if (current_phase(dialogue) != PHASE_STARTING)
+        control_server_prepare(&dialogue->with.steering->server, &waits);
     wait_for_any(&waits, PROGRESS_INTERVAL_NS);
     target_read_diagnostics(dialogue->with.target);
     link_read(link);
@@ -222,7 +231,8 @@ static struct error *converse(struct dialogue *dialogue)
 {
     for (;;) {
         TRY(take_chunks(dialogue));
-        TRY(obey_interrupts(dialogue));
+        report_progress(dialogue);
+        TRY(steer(dialogue));
         if (dialogue->stage == STAGE_UPLOADING)
             TRY(upload_then_start(dialogue));
         relay_pump(&dialogue->relay, &dialogue->link);
@@ -231,7 +241,6 @@ static struct error *converse(struct dialogue *dialogue)
         if (is_over(dialogue))
             return NULL;
         TRY(check_link(dialogue));
-        report_progress(dialogue);
         exchange_bytes(dialogue);
     }
 }

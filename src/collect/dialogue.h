@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/writer.h"
-#include "collect/collect.h"
+#include "collect/steering.h"
 #include "collect/uploader.h"
 #include "target/target.h"
 
@@ -13,6 +13,8 @@ struct dialogue_setting {
     const struct search_settings *search;
     struct uploader *uploader;
     struct capture_writer *writer;
+    struct steering *steering;
+    uint64_t data_limit;
     const struct collect_listener *listener;
     int interrupts_before;
 };

@@ -58,7 +58,7 @@ struct error *intake_finish(struct intake *intake, const string_list *warnings)
         record_write(&records, RECORD_NOTICE, buffer_bytes(&body));
     }
     TRY(capture_writer_add(intake->writer, buffer_bytes(&records), false));
-    return capture_writer_flush(intake->writer);
+    return capture_writer_finish(intake->writer, intake->has_ended);
 }
 
 void intake_cleanup(struct intake *intake)

@@ -59,7 +59,8 @@ static int open_into(const struct perf_sampler *sampler, struct perf_attributes 
 static struct error *watch_launch(struct perf_sampler *sampler, uint32_t pid)
 {
     struct perf_attributes clock = clock_attributes(sampler), side_band = side_band_attributes();
-    clock.flags |= PERF_INHERIT | PERF_ENABLE_ON_EXEC;
+    clock.flags |=
+        PERF_INHERIT | (sampler->parser.recorder->request->starts_paused ? 0 : PERF_ENABLE_ON_EXEC);
     side_band.flags |= PERF_INHERIT | PERF_ENABLE_ON_EXEC;
     FOR_EACH (rings, &sampler->buffers.cpus) {
         struct perf_place place = {(int)pid, (int)rings->cpu, 0};

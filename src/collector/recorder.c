@@ -193,6 +193,9 @@ void recorder_sample(struct recorder *recorder, struct thread *thread, struct sa
                      struct snapshot *snapshot)
 {
     struct process *process = thread->process;
+    /* A thread that was born as the pause began may have inherited a live event. */
+    if (recorder->paused_since_ns && sample.time_ns >= recorder->paused_since_ns)
+        return;
     if (recorder->is_congested) {
         recorder_lose(recorder, LOSS_LINK_SLOW, 1);
         return;

@@ -15,7 +15,8 @@ struct recorder {
     struct catalog *catalog;
     struct kernel_view kernel;
     uint64_t start_ns;
-    bool is_congested; /* the link is behind: drop samples before encoding them */
+    uint64_t paused_since_ns; /* 0 unless paused */
+    bool is_congested;        /* the link is behind: drop samples before encoding them */
     uint64_t losses[LOSS_CAUSE_COUNT];
     uint64_t side_band_lost_ns;
     u32_vector ended_tids;

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "collector/program.h"
-#include "collector/sampler.h"
+#include "collector/timetable.h"
+#include "stream/link.h"
 
 enum run_state {
     RUN_IDLE,
@@ -19,7 +20,8 @@ struct run {
     struct sampler *sampler;
     struct run_end end;
     uint64_t end_ns;
-    uint64_t flushed_ns, accounted_ns, epoch_start_ns;
+    struct timetable timetable;
+    uint64_t flushed_ns, accounted_ns;
     bool has_work;
 };
 
@@ -35,5 +37,6 @@ MUST_USE struct error *run_start(struct run *run, const struct run_setting *sett
 /* Adds what to wait for, and returns the longest time that the wait may take. */
 uint64_t run_prepare(struct run *run, poll_list *waits);
 void run_step(struct run *run);
-void run_stop(struct run *run, enum end_reason reason);
+/* Does nothing unless the run is sampling. `text` names a mark. */
+void run_obey(struct run *run, enum command command, const char *text);
 void run_cleanup(struct run *run);

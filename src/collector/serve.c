@@ -25,6 +25,11 @@ struct server {
     struct forwarder forwarder;
     struct file_service files;
     bool has_files_to_send, is_done;
+    uint64_t obeyed; /* commands */
+    struct {
+        uint64_t obeyed;
+        bool is_paused;
+    } reported;
 };
 
 static void note_signal(int signal_number)
@@ -83,12 +88,31 @@ static struct error *start(struct server *server, struct reader *message)
 }
 
 /* A command can overtake the request, which waits behind the uploads. */
-static struct error *stop(struct server *server)
+static struct error *obey_command(struct server *server, enum command command, const char *text)
 {
     if (server->run.state == RUN_IDLE)
         return error_new("the run was stopped before the program started");
-    run_stop(&server->run, END_STOPPED);
+    run_obey(&server->run, command, text);
     return NULL;
+}
+
+static struct error *take_command(struct server *server, struct reader *message)
+{
+    uint32_t command = reader_varint32(message);
+    SCOPED(heap) char *text = reader_string(message);
+    server->obeyed++;
+    return obey_command(server, command, text);
+}
+
+static void report_state(struct server *server)
+{
+    bool is_paused = server->run.recorder.paused_since_ns;
+    if (server->reported.obeyed == server->obeyed && server->reported.is_paused == is_paused)
+        return;
+    SCOPED(buffer) struct buffer body = {0};
+    buffer_varint(&body, server->reported.obeyed = server->obeyed);
+    buffer_varint(&body, server->reported.is_paused = is_paused);
+    link_send(&server->link, CHANNEL_CONTROL, MESSAGE_STATE, buffer_bytes(&body));
 }
 
 static struct error *obey(struct server *server, struct record *message)
@@ -103,7 +127,7 @@ static struct error *obey(struct server *server, struct record *message)
         link_give_credit(&server->link, CHANNEL_FILES, body->left);
         return upload_write(&server->upload, reader_bytes(body, body->left));
     case MESSAGE_COMMAND:
-        return stop(server);
+        return take_command(server, body);
     case MESSAGE_WANT_FILE:
         if (server->run.state != RUN_IDLE)
             file_service_take_wish(&server->files, body);
@@ -164,8 +188,9 @@ static struct error *serve_until_done(struct server *server)
         wait_for_work(server);
         TRY(obey_all(server));
         if (is_asked_to_stop)
-            TRY(stop(server));
+            TRY(obey_command(server, COMMAND_STOP, NULL));
         run_step(run);
+        report_state(server);
         if (run->state == RUN_ENDED && !server->forwarder.is_closing)
             forwarder_close(&server->forwarder, &run->program);
         forwarder_pump(&server->forwarder, &run->program, &server->link);

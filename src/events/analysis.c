@@ -95,6 +95,13 @@ static bool apply_sampler(struct request *request, const char *value)
     return text_equal(value, "perf");
 }
 
+static bool apply_link_timeout(struct request *request, const char *value)
+{
+    /* Each side speaks at least once a second. */
+    return parse_duration(value, NS_PER_SECOND, &request->link_timeout_ns) &&
+           (!request->link_timeout_ns || request->link_timeout_ns >= 2 * NS_PER_SECOND);
+}
+
 const struct knob knobs[] = {
     {"sampling-interval", "0.01 to 1000", "Milliseconds of CPU time between samples (default 1)",
      apply_interval},
@@ -105,6 +112,9 @@ const struct knob knobs[] = {
      "Send only the stack words that point to code or stack (default true)", apply_filter},
     {"sampling-mode", "sw", "Sample by the kernel's timer", apply_sampling_mode},
     {"sampler", "perf", "Sample through the kernel's perf events", apply_sampler},
+    {"link-timeout", "2 or more, or 0",
+     "Seconds of silence after which a remote link counts as dead (default 30; 0: never)",
+     apply_link_timeout},
     {0},
 };
 

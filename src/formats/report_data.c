@@ -68,6 +68,28 @@ static json_t *json_stops(const struct profile *profile)
     return array;
 }
 
+static json_t *json_intervals(const struct profile *profile, enum interval_kind kind)
+{
+    json_t *array = json_array();
+    FOR_EACH (interval, &profile->intervals)
+        if (interval->kind == kind)
+            json_array_append_new(
+                array, kind == INTERVAL_MARK
+                           ? json_pack("{s:o, s:o}", "time", json_seconds(interval->start_ns),
+                                       "name", json_text(interval->name))
+                           : json_pack("{s:o, s:o}", "start_time", json_seconds(interval->start_ns),
+                                       "end_time",
+                                       json_seconds(interval->start_ns + interval->duration_ns)));
+    return array;
+}
+
+static json_t *json_end_reason(const struct profile_run *run)
+{
+    static const char *const reasons[] = {"exited",     "stopped",  "duration",
+                                          "data-limit", "detached", "broken"};
+    return json_string(reasons[run->has_end ? MIN(run->end.reason, END_BROKEN) : END_BROKEN]);
+}
+
 static json_t *json_summary(const struct view *view, const warning_list *warnings)
 {
     const struct profile *profile = view->profile;
@@ -88,10 +110,15 @@ static json_t *json_summary(const struct view *view, const warning_list *warning
         {"sampler", json_property(profile, "sampler")},
         {"exit_status", run->has_end && run->end.exit_kind ? json_integer(run_end_status(&run->end))
                                                            : json_null()},
+        {"end_reason", json_end_reason(run)},
+        {"start_time", json_seconds(run->start_ns)},
         {"elapsed_time", json_seconds(summary.elapsed_ns)},
         {"paused_time", json_seconds(summary.paused_ns)},
         {"cpu_time", json_seconds(summary.cpu_time_ns)},
         {"unsampled_cpu_time", json_seconds(summary.unsampled_ns)},
+        {"average_cpus", json_real(summary.average_cpus)},
+        {"pauses", json_intervals(profile, INTERVAL_PAUSE)},
+        {"marks", json_intervals(profile, INTERVAL_MARK)},
         {"process_count", json_count(summary.process_count)},
         {"thread_count", json_count(summary.thread_count)},
         {"samples", json_count(summary.samples)},

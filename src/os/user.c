@@ -7,6 +7,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+char *user_home(void)
+{
+    const char *home = getenv("HOME");
+    const struct passwd *account = home && *home ? NULL : getpwuid(geteuid());
+    return xstrdup(account ? account->pw_dir : home ? home : "");
+}
+
+static bool is_private_directory(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & 077);
+}
+
 char *user_path(enum user_place place, const char *name)
 {
     static const struct {
@@ -16,27 +30,23 @@ char *user_path(enum user_place place, const char *name)
         [PLACE_CONFIG] = {"XDG_CONFIG_HOME", ".config"},
         [PLACE_STATE] = {"XDG_STATE_HOME", ".local/state"},
     };
-    const char *base = getenv(places[place].variable), *home = getenv("HOME");
+    const char *base = getenv(places[place].variable);
     if (base && *base == '/')
         return xasprintf("%s/sonde/%s", base, name);
-    const struct passwd *account = home && *home ? NULL : getpwuid(geteuid());
-    if (account)
-        home = account->pw_dir;
-    return xasprintf("%s/%s/sonde/%s", home ? home : "", places[place].in_home, name);
+    SCOPED(heap) char *home = user_home();
+    return xasprintf("%s/%s/sonde/%s", home, places[place].in_home, name);
 }
 
 struct error *user_runtime_directory(char **out)
 {
     /* Not XDG_RUNTIME_DIR or TMPDIR: a hot key, cron and ssh each see other values. */
     SCOPED(heap) char *path = xasprintf("/tmp/sonde-%u", geteuid());
-    if (!directory_make_new(path) && !file_exists(path)) {
+    if (!directory_make_new(path) && !is_private_directory(path)) {
         free(path);
         path = user_path(PLACE_STATE, "run");
         TRY(directory_make_all(path));
     }
-    struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-        status.st_mode & 077)
+    if (!is_private_directory(path))
         return error_new("%s is not a private directory of yours; remove it", path);
     *out = TAKE(path);
     return NULL;

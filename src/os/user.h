@@ -5,6 +5,7 @@
 
 enum user_place { PLACE_CACHE, PLACE_CONFIG, PLACE_STATE };
 
+NEVER_NULL char *user_home(void);
 /* Sonde's directory of that kind, with `name` under it. It need not exist. */
 NEVER_NULL char *user_path(enum user_place place, const char *name);
 /* A directory in the cache, made if need be. With an unwritable home it is a temporary one. */

@@ -83,6 +83,9 @@ struct summary summary_of(const struct view *view)
             MAX(profile->events.items[event].counted, summary.event_values.items[event]);
         summary.unsampled_ns = summary.counted_ns - summary.event_values.items[event];
     }
+    if (summary.elapsed_ns > summary.paused_ns)
+        summary.average_cpus =
+            (double)summary.counted_ns / (double)(summary.elapsed_ns - summary.paused_ns);
     count_tasks(profile, &summary);
     return summary;
 }

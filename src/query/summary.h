@@ -11,7 +11,8 @@ struct summary {
     uint64_t run_samples;
     uint64_t elapsed_ns, paused_ns;
     uint64_t counted_ns,
-        unsampled_ns; /* CPU time by the kernel's account, and its part without samples */
+        unsampled_ns;    /* CPU time by the kernel's account, and its part without samples */
+    double average_cpus; /* busy, outside pauses */
     uint64_t lost_samples;
     size_t thread_count, process_count;
 };

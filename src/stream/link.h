@@ -11,10 +11,11 @@ enum { LINK_VERSION = 1 };
 
 enum message_tag {
     /* Control, from the collector. HELLO keeps its tag and its fields for ever. */
-    MESSAGE_HELLO = 1,   /* link version, release */
-    MESSAGE_STARTED = 3, /* nothing */
-    MESSAGE_FAILED = 5,  /* text */
-    /* Control, from the host. */
+    MESSAGE_HELLO = 1,     /* link version, release */
+    MESSAGE_STARTED = 3,   /* nothing */
+    MESSAGE_FAILED = 5,    /* text */
+    MESSAGE_STATE = 29,    /* how many commands it has obeyed, whether it is paused */
+                           /* Control, from the host. */
     MESSAGE_COMMAND = 7,   /* enum command, text */
     MESSAGE_WANT_FILE = 9, /* enum file_role, module, build id, count, paths */
     MESSAGE_GOODBYE = 11,  /* nothing */
@@ -31,7 +32,19 @@ enum message_tag {
     MESSAGE_START = 27,     /* struct request */
 };
 
-enum command { COMMAND_STOP };
+enum command {
+    COMMAND_PAUSE,
+    COMMAND_RESUME,
+    COMMAND_MARK,
+    COMMAND_STOP,
+    COMMAND_DETACH,
+    COMMAND_STOP_AT_LIMIT
+};
+
+static inline bool command_ends_run(enum command command)
+{
+    return command >= COMMAND_STOP;
+}
 
 enum file_role { FILE_ROLE_MODULE, FILE_ROLE_DEBUG };
 

@@ -7,6 +7,8 @@
 /* The most that the kernel copies: a record's length must fit 16 bits. */
 enum { STACK_SIZE_MAX = 65528 };
 
+enum sampler_choice { SAMPLER_AUTOMATIC, SAMPLER_PERF, SAMPLER_PTRACE };
+
 struct request {
     char *analysis;
     uint64_t interval_ns;
@@ -15,10 +17,23 @@ struct request {
     uint64_t filters_stacks;
     uint64_t epoch_ns;
     uint64_t link_timeout_ns;
+    uint64_t sampler;
+
+    uint64_t duration_ns; /* pauses included; 0 for no limit */
+    uint64_t starts_paused, resume_after_ns;
+
+    /* What to watch, if not the launched program alone. At most one of these four is given. */
+    uint64_t target_pid;
+    char *target_process, *target_cgroup;
+    uint64_t watches_system;
+    uint64_t waits_for_process;
+    uint64_t skips_children;
+    char *cpu_mask;
 
     string_list arguments;
     string_list environment; /* NAME=VALUE, added to the target's own */
     char *working_directory;
+    char *run_as;
     uint64_t runs_upload;
     uint64_t forwards_io; /* otherwise the program inherits the collector's descriptors */
 };

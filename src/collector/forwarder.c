@@ -2,7 +2,6 @@
 
 #include "base/io.h"
 
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -46,16 +45,16 @@ static void pump_output(struct forwarder *forwarder, int standard, struct progra
     int *pipe = &program->pipes[standard];
     size_t *left = &forwarder->left_to_send[standard];
     size_t limit = forwarder->is_closing ? MIN(*left, LINK_PIECE_SIZE) : LINK_PIECE_SIZE;
+    if (forwarder->is_unwanted[standard] && *pipe >= 0) {
+        program_break_output(program, standard);
+        *left = 0;
+    }
     if (*pipe < 0 || !limit || !link_has_credit(link, CHANNEL_IO))
         return;
     SCOPED(buffer) struct buffer body = {0};
     buffer_varint(&body, (uint64_t)standard);
     ssize_t size = fd_read_some(*pipe, &body, limit);
-    if (size > 0 && forwarder->is_unwanted[standard]) {
-        /* Closing our end would not break the pipe, since the keeper holds it too. */
-        if (!program->has_ended)
-            kill(program->pid, SIGPIPE);
-    } else if (size > 0) {
+    if (size > 0) {
         link_send(link, CHANNEL_IO, MESSAGE_IO, buffer_bytes(&body));
         link_spend(link, CHANNEL_IO, (size_t)size);
     }

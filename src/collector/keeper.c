@@ -121,7 +121,9 @@ void keeper_run(struct keeper keeper)
             continue;
         char order = 0;
         ssize_t size = read(keeper.socket, &order, 1);
-        if (order != KEEPER_LET_GO)
+        if (order == KEEPER_CLOSE_OUTPUT || order == KEEPER_CLOSE_ERRORS)
+            fd_cleanup(&keeper.outputs[order == KEEPER_CLOSE_ERRORS]);
+        else if (order != KEEPER_LET_GO)
             end_program(&keeper);
         holds_on = size == 1 && order != KEEPER_LET_GO;
     }

@@ -8,7 +8,12 @@
 #include <sys/types.h>
 
 /* One byte each, from the collector. */
-enum keeper_order { KEEPER_END_PROGRAM = 'E', KEEPER_LET_GO = 'L' };
+enum keeper_order {
+    KEEPER_END_PROGRAM = 'E',
+    KEEPER_LET_GO = 'L',
+    KEEPER_CLOSE_OUTPUT = '1',
+    KEEPER_CLOSE_ERRORS = '2',
+};
 /* The keeper answers with an int: the program's wait status, or this if it outlived an order. */
 enum { KEEPER_GAVE_UP = -1 };
 

@@ -211,6 +211,12 @@ void program_end(struct program *program)
     order(program, KEEPER_END_PROGRAM);
 }
 
+void program_break_output(struct program *program, int standard)
+{
+    fd_cleanup(&program->pipes[standard]);
+    order(program, standard == STDOUT_FILENO ? KEEPER_CLOSE_OUTPUT : KEEPER_CLOSE_ERRORS);
+}
+
 void program_let_go(struct program *program)
 {
     order(program, KEEPER_LET_GO);

@@ -27,6 +27,8 @@ MUST_USE struct error *program_release(struct program *program, const struct req
 void program_check(struct program *program);
 /* TERM and then KILL, to it and its descendants. */
 void program_end(struct program *program);
+/* Closes every read end of that pipe, so that whoever writes to it gets SIGPIPE. */
+void program_break_output(struct program *program, int standard);
 /* Whatever is still running stays so when the collector exits. */
 void program_let_go(struct program *program);
 bool program_was_interrupted(const struct program *program);

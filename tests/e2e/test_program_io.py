@@ -100,6 +100,14 @@ def test_a_reader_that_leaves_breaks_the_programs_pipe(sonde, target):
     assert (summary["state"], summary["exit_status"]) == ("complete", 128 + signal.SIGPIPE)
 
 
+def test_a_broken_pipe_ends_only_the_process_that_writes(sonde, target):
+    with sonde.start("collect", "hotspots", *target, *SILENT, "sh", "-c", "yes; exit 5") as process:
+        assert process.stdout.readline() == b"y\n"
+        process.stdout.close()
+        sonde.finish(process)
+    assert sonde.result("r000hs").summary()["exit_status"] == 5
+
+
 def test_samples_arrive_while_nobody_reads_the_output(sonde, build, target):
     script = f'head -c 3000000 /dev/zero & {build("three_to_one.c")} 0.5; wait'
     with sonde.start("collect", "hotspots", *target, *SILENT, "sh", "-c", script) as process:

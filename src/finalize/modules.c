@@ -74,9 +74,6 @@ static struct error *find_files(struct module_set *set, struct module_work *modu
     SCOPED(heap) char *kept_path = path_join(set->directory, identity_format(identity).text);
     SCOPED(tables) struct module_tables *earlier = open_tables(kept_path, identity);
     binary_locate(&module->binary, set->locator, &module->info, earlier);
-    FOR_EACH (image, &module->binary.images)
-        if (!((*image)->contents & HAS_DWARF)) /* libdw finds .dwo files through the descriptor */
-            image_release_descriptor(*image);
     if (earlier && !(module->binary.contents & ~earlier->contents)) {
         if (!module->binary.images.count)
             binary_note(&module->binary, "(this result)", VERDICT_MATCH,

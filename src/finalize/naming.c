@@ -86,7 +86,9 @@ static void copy_earlier_names(struct naming *naming, struct resolution *resolut
         struct profile_location *location = &profile->locations.items[*id];
         const struct profile_location *old =
             earlier_location(naming->earlier, naming->earlier_row, location->offset);
-        if (!old || !old->frame)
+        if (!old || !old->frame ||
+            (naming->debug_info &&
+             debug_info_state_at(naming->debug_info, location->address) == DEBUG_WHOLE))
             continue;
         location->address = old->address;
         location->frame =
@@ -148,16 +150,52 @@ static void read_kernel_symbols(const struct profile *profile, struct module_wor
                     "the target's copy is not in this cache");
 }
 
-static struct debug_info *open_debug_info(struct module_set *modules, struct module_work *module)
+/* Whether split DWARF is missing or a unit damaged shows only when the unit is asked about. */
+static enum debug_state worst_state(struct debug_info *info, const struct profile *profile,
+                                    const struct module_work *module, const u32_vector *locations)
 {
-    struct image *image = images_find(&module->binary.images, HAS_DWARF);
-    struct debug_info *info = NULL;
-    SCOPED(error)
-    struct error *error =
-        image ? debug_info_open(&module->binary, &modules->locator->search, &info) : NULL;
-    if (error)
-        binary_note(&module->binary, image->path, VERDICT_UNUSABLE, "%s", error->message);
-    return info;
+    enum debug_state worst = DEBUG_WHOLE;
+    FOR_EACH (id, locations) {
+        uint64_t address;
+        if (!segments_translate(module_segments(module), profile->locations.items[*id].offset,
+                                &address))
+            continue;
+        enum debug_state state = debug_info_state_at(info, address);
+        worst = MAX(worst, state);
+    }
+    return worst;
+}
+
+struct debug_choice {
+    struct debug_info *info; /* NULL if there is none */
+    enum debug_state state;
+    bool is_foreign;
+};
+
+/* Damaged debug information serves only if the search finds no sound copy. */
+static struct debug_choice choose_debug_info(struct module_set *modules, struct module_work *module,
+                                             const u32_vector *locations)
+{
+    struct binary *binary = &module->binary;
+    struct debug_choice choice = {.state = DEBUG_DAMAGED};
+    for (struct image *image = images_find(&binary->images, HAS_DWARF); image;
+         image = binary_locate_spare(binary, modules->locator, &module->info)) {
+        SCOPED(debug_info) struct debug_info *info = NULL;
+        SCOPED(error)
+        struct error *error = debug_info_open(binary, image, &modules->locator->search, &info);
+        if (error) {
+            binary_note(binary, image->path, VERDICT_UNUSABLE, "%s", error->message);
+            continue;
+        }
+        enum debug_state state = worst_state(info, modules->builder->profile, module, locations);
+        if (!choice.info || state != DEBUG_DAMAGED) {
+            debug_info_cleanup(&choice.info);
+            choice = (struct debug_choice){TAKE(info), state, image->is_foreign};
+        }
+        if (state != DEBUG_DAMAGED)
+            break;
+    }
+    return choice;
 }
 
 static void record_attempts(struct profile *profile, const struct module_work *module)
@@ -169,19 +207,6 @@ static void record_attempts(struct profile *profile, const struct module_work *m
                                              profile_text(profile, attempt->verdict)});
 }
 
-/* Whether split DWARF is missing or a unit damaged shows only when the unit is asked about. */
-static bool debug_info_has_gaps(struct naming *naming, const u32_vector *locations)
-{
-    SCOPED(vector) source_frame_list frames = {0};
-    FOR_EACH (id, locations) {
-        uint64_t address;
-        if (segments_translate(module_segments(naming->module),
-                               naming->builder->profile->locations.items[*id].offset, &address))
-            debug_info_frames(naming->debug_info, address, naming->functions, &frames);
-    }
-    return debug_info_is_incomplete(naming->debug_info);
-}
-
 void name_module(struct module_set *modules, struct module_work *module, struct earlier *earlier,
                  const u32_vector *locations, struct buffer *code)
 {
@@ -191,9 +216,9 @@ void name_module(struct module_set *modules, struct module_work *module, struct 
     bool uses_list = module_is_kernel(module) && !module_segments(module)->count;
     if (uses_list)
         read_kernel_symbols(profile, module, locations, &listed);
-    SCOPED(debug_info)
-    struct debug_info *debug_info = uses_list ? NULL : open_debug_info(modules, module);
-    const struct image *dwarf = images_find(&module->binary.images, HAS_DWARF);
+    struct debug_choice choice =
+        uses_list ? (struct debug_choice){0} : choose_debug_info(modules, module, locations);
+    SCOPED(debug_info) struct debug_info *debug_info = choice.info;
     struct naming naming = {.builder = modules->builder,
                             .module = module,
                             .earlier = earlier,
@@ -201,7 +226,7 @@ void name_module(struct module_set *modules, struct module_work *module, struct 
                             .functions =
                                 module->tables && !uses_list ? &module->tables->functions : &listed,
                             .debug_info = debug_info,
-                            .is_foreign = dwarf && dwarf->is_foreign};
+                            .is_foreign = choice.is_foreign};
     bool has_table =
         listed.symbols.count ||
         (!uses_list && module->tables && module->tables->contents & (HAS_SYMBOLS | HAS_MINI_DEBUG));
@@ -210,7 +235,7 @@ void name_module(struct module_set *modules, struct module_work *module, struct 
                          ? earlier->profile->modules.items[naming.earlier_row].symbols
                          : SYMBOLS_NONE;
     if (known == SYMBOLS_DEBUG_INFO)
-        naming.prefers_earlier = !debug_info || debug_info_has_gaps(&naming, locations);
+        naming.prefers_earlier = !debug_info || choice.state != DEBUG_WHOLE;
     else /* tables only ever grow, but a list of kernel symbols stays behind in a cache */
         naming.prefers_earlier = known > row->symbols && !naming.functions->symbols.count;
     if (naming.prefers_earlier) {

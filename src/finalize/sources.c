@@ -3,13 +3,12 @@
 #include "capture/compress.h"
 #include "os/file.h"
 
-/* A binary in the cache is as new as the day that it was pulled. */
+/* At the latest: a copy, as in the cache, is as new as the day that it was made. */
 static uint64_t build_time_ns(const struct module_work *module)
 {
     const struct image *image = images_find(&module->binary.images, HAS_DWARF);
     struct file_status status;
-    return image && !image->is_foreign && file_status(image->path, &status) ? status.modified_ns
-                                                                            : 0;
+    return image && file_status(image->path, &status) ? status.modified_ns : 0;
 }
 
 /* Text that was taken from where it was compiled, or that has the checksum, cannot be bettered. */

@@ -270,6 +270,7 @@ void image_release_descriptor(struct image *image)
 
 void image_close(struct image *image)
 {
+    image_cleanup(&image->shared_debug);
     elf_end(image->elf);
     fd_cleanup(&image->fd);
     FOR_EACH (allocation, &image->allocations)

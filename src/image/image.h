@@ -39,6 +39,7 @@ struct image {
     segment_list segments; /* the executable ones */
     const char *debug_link;
     uint32_t debug_link_crc;
+    struct image *shared_debug; /* what dwz moved out of it; owned */
     bool is_foreign; /* from a target or an archive: the paths in it are not to be trusted */
 };
 

@@ -8,13 +8,13 @@
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
 /* Names such as "libc.so.6" recur in every package of a build tree. */
-enum { SAME_NAME_LIMIT = 200 };
+enum { SAME_NAME_LIMIT = 200, UNREADABLE_NOTES_LIMIT = 10 };
 
 struct hunt {
     struct binary *binary;
     struct locator *locator;
     const struct module_info *module;
-    unsigned wanted;
+    unsigned missing;
     const struct image *linked; /* an image that has a debug link */
 };
 
@@ -28,6 +28,9 @@ void locator_cleanup(struct locator *locator)
 void binary_note(struct binary *binary, const char *path, enum verdict_kind kind,
                  const char *format, ...)
 {
+    FOR_EACH (attempt, &binary->attempts)
+        if (attempt->kind == kind && text_equal(attempt->path, path))
+            return;
     va_list arguments;
     va_start(arguments, format);
     vector_push(&binary->attempts,
@@ -43,7 +46,7 @@ void binary_cleanup(struct binary *binary)
         free(attempt->path);
         free(attempt->verdict);
     }
-    image_cleanup(&binary->shared_debug);
+    free(binary->path);
     free(binary->images.items);
     free(binary->attempts.items);
     *binary = (struct binary){0};
@@ -96,14 +99,28 @@ static bool was_tried(const struct binary *binary, const char *path)
     return false;
 }
 
-static struct image *open_candidate(struct binary *binary, const char *path)
+struct image *binary_open_file(struct binary *binary, const char *path)
 {
     struct image *image = NULL;
-    SCOPED(error) struct error *error = was_tried(binary, path) ? NULL : image_open(path, &image);
+    SCOPED(error) struct error *error = image_open(path, &image);
     if (error)
         binary_note(binary, path, file_exists(path) ? VERDICT_UNUSABLE : VERDICT_ABSENT, "%s",
                     error->message);
+    else
+        image_release_descriptor(image);
     return image;
+}
+
+struct image *binary_open_candidate(struct binary *binary, const char *path)
+{
+    return was_tried(binary, path) ? NULL : binary_open_file(binary, path);
+}
+
+void binary_excuse_attempts(struct binary *binary, size_t first)
+{
+    for (size_t i = first; i < binary->attempts.count; i++)
+        if (binary->attempts.items[i].kind == VERDICT_UNUSABLE)
+            binary->attempts.items[i].kind = VERDICT_OTHER_BUILD;
 }
 
 static bool has_identity(struct binary *binary, const struct image *image,
@@ -120,10 +137,63 @@ static bool has_identity(struct binary *binary, const struct image *image,
 }
 
 /* Without a build id, only the checksum in the binary's debug link vouches for a debug file. */
-static bool is_linked_debug_file(const struct hunt *hunt, const struct image *image)
+static bool is_of_module(const struct hunt *hunt, const struct image *image)
 {
-    return hunt->module->identity.kind != IDENTITY_BUILD_ID && hunt->linked &&
-           crc32_z(0, image->bytes.data, image->bytes.size) == hunt->linked->debug_link_crc;
+    const struct identity *identity = &hunt->module->identity;
+    if (identity->kind == IDENTITY_BUILD_ID || !hunt->linked)
+        return has_identity(hunt->binary, image, identity);
+    uint32_t crc = (uint32_t)crc32_z(0, image->bytes.data, image->bytes.size);
+    if (crc == hunt->linked->debug_link_crc)
+        return true;
+    if (image->contents & HAS_CODE)
+        return has_identity(hunt->binary, image, identity);
+    binary_note(hunt->binary, image->path, VERDICT_OTHER_BUILD,
+                "another build: its checksum is %08x, the binary's debug link has %08x", crc,
+                hunt->linked->debug_link_crc);
+    return false;
+}
+
+/* A build-id tree is known by its names, which is quicker than looking inside every file. */
+static void find_in_build_id_trees(struct search_path *search, const struct identity *build_id,
+                                   string_list *paths)
+{
+    struct identity_text id = identity_format(build_id);
+    if (build_id->kind != IDENTITY_BUILD_ID || build_id->size < 2)
+        return;
+    SCOPED(heap) char *name = xasprintf("%s.debug", id.text + 2);
+    search_path_find_name(search, name, paths);
+}
+
+/* Empties the list. */
+static struct image *first_shared(struct binary *binary, const struct identity *id,
+                                  string_list *paths)
+{
+    SCOPED(string_list) string_list owned = *paths;
+    *paths = (string_list){0};
+    FOR_EACH (path, &owned) {
+        SCOPED(image) struct image *shared = binary_open_file(binary, *path);
+        if (shared && has_identity(binary, shared, id))
+            return TAKE(shared);
+    }
+    return NULL;
+}
+
+static struct image *seek_shared(struct hunt *hunt, const struct identity *id, string_list *paths)
+{
+    SCOPED(heap) char *cached = cache_path(id, CACHED_DEBUG);
+    if (cached && file_exists(cached))
+        string_list_add(paths, cached);
+    struct image *shared = first_shared(hunt->binary, id, paths);
+    if (shared)
+        return shared;
+    search_path_find_build_id(&hunt->locator->search, id, paths);
+    shared = first_shared(hunt->binary, id, paths);
+    char *fetched = NULL;
+    if (shared || !hunt->locator->servers ||
+        !succeeded(debuginfod_fetch(hunt->locator->servers, DEBUGINFOD_DEBUG, id, NULL, &fetched)))
+        return shared;
+    string_list_take(paths, fetched);
+    return first_shared(hunt->binary, id, paths);
 }
 
 static bool find_shared_debug(struct hunt *hunt, struct image *debug)
@@ -133,29 +203,15 @@ static bool find_shared_debug(struct hunt *hunt, struct image *debug)
     SCOPED(heap) char *real_path = path_resolve(debug->path);
     if (!shared_debug_places(debug, real_path ? real_path : debug->path, &id, &paths))
         return true;
-    char *cached = cache_path(&id, CACHED_DEBUG), *fetched = NULL;
-    if (cached && file_exists(cached))
-        string_list_add(&paths, cached);
-    free(cached);
-    search_path_find_build_id(&hunt->locator->search, &id, &paths);
-    for (size_t next = 0; next < paths.count; next++) {
-        SCOPED(image) struct image *shared = NULL;
-        if (succeeded(image_open(paths.items[next], &shared)) &&
-            has_identity(hunt->binary, shared, &id)) {
-            binary_note(hunt->binary, shared->path, VERDICT_MATCH,
-                        "matches: debug information shared by dwz");
-            hunt->binary->shared_debug = TAKE(shared);
-            return true;
-        }
-        if (next + 1 == paths.count && !fetched && hunt->locator->servers &&
-            succeeded(
-                debuginfod_fetch(hunt->locator->servers, DEBUGINFOD_DEBUG, &id, NULL, &fetched)))
-            string_list_take(&paths, fetched);
-    }
-    binary_note(hunt->binary, paths.items[0], VERDICT_UNUSABLE,
-                "missing: %s needs it, as its debug information is shared by dwz",
-                path_base_name(debug->path));
-    return false;
+    debug->shared_debug = id.kind ? seek_shared(hunt, &id, &paths) : NULL;
+    if (debug->shared_debug)
+        binary_note(hunt->binary, debug->shared_debug->path, VERDICT_MATCH,
+                    "matches: debug information shared by dwz");
+    else
+        binary_note(hunt->binary, debug->path, VERDICT_UNUSABLE,
+                    "incomplete: dwz moved part of it to a file that is missing, with the id %s",
+                    identity_format(&id).text);
+    return debug->shared_debug;
 }
 
 static const char *offer_text(unsigned contents)
@@ -170,28 +226,29 @@ static const char *offer_text(unsigned contents)
 
 static bool is_over(const struct hunt *hunt)
 {
-    return (hunt->binary->contents & hunt->wanted) == hunt->wanted;
+    return !hunt->missing;
 }
 
 static void try_path(struct hunt *hunt, const char *path, bool is_foreign)
 {
     struct binary *binary = hunt->binary;
-    SCOPED(image) struct image *image = is_over(hunt) ? NULL : open_candidate(binary, path);
-    if (!image || !(is_linked_debug_file(hunt, image) ||
-                    has_identity(binary, image, &hunt->module->identity)))
+    SCOPED(image) struct image *image = is_over(hunt) ? NULL : binary_open_candidate(binary, path);
+    if (!image || !is_of_module(hunt, image))
         return;
     binary_note(binary, path, VERDICT_MATCH, "%s", offer_text(image->contents));
-    if (hunt->wanted & image->contents & ~binary->contents & HAS_DWARF &&
-        !find_shared_debug(hunt, image))
+    if (hunt->missing & image->contents & HAS_DWARF && !find_shared_debug(hunt, image))
         image->contents &= ~(unsigned)HAS_DWARF;
-    if (!(image->contents & ~binary->contents))
+    if (!(image->contents & (~binary->contents | hunt->missing)))
         return;
     image->is_foreign = is_foreign;
     if (hunt->module->kind == MODULE_DRIVER)
         image_place_driver(image, hunt->module);
     if (image->debug_link && !hunt->linked)
         hunt->linked = image;
+    if (!(binary->contents & HAS_DWARF))
+        binary->shared_debug = image->shared_debug;
     binary->contents |= image->contents;
+    hunt->missing &= ~image->contents;
     vector_push(&binary->images, TAKE(image));
 }
 
@@ -244,6 +301,9 @@ static void try_debug_files(struct hunt *hunt)
     if (link)
         try_name(hunt, link, "");
     try_name(hunt, module->path, ".debug");
+    if (!is_over(hunt))
+        find_in_build_id_trees(&hunt->locator->search, &module->identity, &paths);
+    try_paths(hunt, &paths);
     if (!is_over(hunt) && module->identity.kind == IDENTITY_BUILD_ID) {
         search_path_find_build_id(&hunt->locator->search, &module->identity, &paths);
         try_paths(hunt, &paths);
@@ -256,8 +316,7 @@ static void try_servers(struct hunt *hunt, enum debuginfod_kind kind,
                         enum image_content for_content)
 {
     const struct identity *id = &hunt->module->identity;
-    if (!hunt->locator->servers || id->kind != IDENTITY_BUILD_ID ||
-        hunt->binary->contents & for_content)
+    if (!hunt->locator->servers || id->kind != IDENTITY_BUILD_ID || !(hunt->missing & for_content))
         return;
     SCOPED(heap) char *path = NULL;
     SCOPED(error)
@@ -268,17 +327,47 @@ static void try_servers(struct hunt *hunt, enum debuginfod_kind kind,
         try_path(hunt, path, true);
 }
 
+static void note_unreadable_directories(struct hunt *hunt)
+{
+    SCOPED(string_list) string_list paths = {0};
+    search_path_find_unreadable(&hunt->locator->search, &paths);
+    for (size_t i = 0; i < MIN(paths.count, UNREADABLE_NOTES_LIMIT); i++)
+        binary_note(hunt->binary, paths.items[i], VERDICT_OTHER_BUILD,
+                    "not searched: this user may not read the directory");
+}
+
+static void try_everywhere(struct hunt *hunt)
+{
+    try_binaries(hunt);
+    try_debug_files(hunt);
+    try_servers(hunt, DEBUGINFOD_DEBUG, HAS_DWARF);
+    try_servers(hunt, DEBUGINFOD_EXECUTABLE, HAS_CODE);
+}
+
 void binary_locate(struct binary *binary, struct locator *locator, const struct module_info *module,
                    const struct module_tables *earlier)
 {
     struct hunt hunt = {binary, locator, module, HAS_CODE | HAS_DWARF,
                         earlier && earlier->image->debug_link ? earlier->image : NULL};
+    text_replace(&binary->path, module->path);
     if (!module->identity.kind)
         return;
-    try_binaries(&hunt);
-    try_debug_files(&hunt);
-    try_servers(&hunt, DEBUGINFOD_DEBUG, HAS_DWARF);
-    try_servers(&hunt, DEBUGINFOD_EXECUTABLE, HAS_CODE);
+    try_everywhere(&hunt);
+    if (is_over(&hunt))
+        binary_excuse_attempts(binary, 0);
+    else
+        note_unreadable_directories(&hunt);
+}
+
+struct image *binary_locate_spare(struct binary *binary, struct locator *locator,
+                                  const struct module_info *module)
+{
+    struct hunt hunt = {binary, locator, module, HAS_DWARF, NULL};
+    FOR_EACH (image, &binary->images)
+        if (!hunt.linked && (*image)->debug_link)
+            hunt.linked = *image;
+    try_everywhere(&hunt);
+    return is_over(&hunt) ? *vector_last(&binary->images) : NULL;
 }
 
 void binary_locate_code(struct binary *binary, struct locator *locator,

@@ -18,8 +18,8 @@ void locator_cleanup(struct locator *locator);
 enum verdict_kind {
     VERDICT_MATCH = 0,
     VERDICT_ABSENT = 1,
-    VERDICT_OTHER_BUILD = 2,
-    VERDICT_UNUSABLE = 3
+    VERDICT_OTHER_BUILD = 2, /* or any other file that was passed over at no cost */
+    VERDICT_UNUSABLE = 3,
 };
 
 struct attempt {
@@ -29,9 +29,10 @@ struct attempt {
 
 /* The matching files of one module, each of which has something that those before it lack. */
 struct binary {
+    char *path; /* the module's own */
     image_list images;
     unsigned contents;
-    struct image *shared_debug; /* what dwz moved out of its debug file */
+    struct image *shared_debug; /* that of the first image with DWARF, which owns it */
     VECTOR(struct attempt) attempts;
 };
 
@@ -41,6 +42,17 @@ void binary_locate(struct binary *binary, struct locator *locator, const struct 
 /* Stops at the first match that has code, and asks no server. */
 void binary_locate_code(struct binary *binary, struct locator *locator,
                         const struct module_info *module);
+/* Goes on with the search, for when the debug information found so far has turned out damaged. */
+struct image *binary_locate_spare(struct binary *binary, struct locator *locator,
+                                  const struct module_info *module);
+
+/* NULL, and a note of why, if it cannot be opened. */
+struct image *binary_open_file(struct binary *binary, const char *path);
+/* The same, but also NULL for a path that has a verdict already. */
+struct image *binary_open_candidate(struct binary *binary, const char *path);
+/* The files tried from this attempt on have cost nothing, since a good one came after them. */
+void binary_excuse_attempts(struct binary *binary, size_t first);
+/* A path's verdict of one kind is noted once. */
 void binary_note(struct binary *binary, const char *path, enum verdict_kind kind,
                  const char *format, ...) PRINTF_LIKE(4, 5);
 void binary_cleanup(struct binary *binary);

@@ -2,10 +2,12 @@
 
 #include "base/arena.h"
 #include "image/image.h"
-#include "os/file.h"
+#include "os/file_version.h"
 #include "os/user.h"
 
-enum { INDEX_VERSION = 1, SMALLEST_ELF_SIZE = 52 };
+#include <unistd.h>
+
+enum { INDEX_VERSION = 2, SMALLEST_ELF_SIZE = 52 };
 
 /* A change this soon after another may leave the time stamp as it was. */
 #define FINE_STAMP_MARGIN_NS (50 * NS_PER_MS)
@@ -26,21 +28,23 @@ struct tree_index {
     struct arena arena;
     VECTOR(const char *) directories;
     VECTOR(struct tree_file) files;
+    string_list unreadable;
     /* Chains, because a name such as "Makefile" can occur a hundred thousand times. */
     struct map first_by_name, first_by_build_id;
     u32_vector next_by_name, next_by_build_id;
 };
 
-/* A stamp that a later change is sure to alter, or 0. */
-static uint64_t trusted_stamp(const struct file_status *status)
+/*
+ * A stamp that a later change is sure to alter, or 0. The modification time would not do:
+ * reproducible builds give every file the same one.
+ */
+static uint64_t trusted_stamp(const struct file_version *version)
 {
     uint64_t margin_ns =
-        status->modified_ns % NS_PER_SECOND ? FINE_STAMP_MARGIN_NS : COARSE_STAMP_MARGIN_NS;
-    if (wall_clock_ns() - status->modified_ns < margin_ns)
+        version->changed_ns % NS_PER_SECOND ? FINE_STAMP_MARGIN_NS : COARSE_STAMP_MARGIN_NS;
+    if (wall_clock_ns() - version->changed_ns < margin_ns)
         return 0;
-    return hash_pair(hash_pair(status->device, status->inode),
-                     hash_pair(status->size, status->modified_ns)) |
-           1;
+    return hash_pair(version->place, hash_pair(version->size, version->changed_ns)) | 1;
 }
 
 static void load_entries(struct tree_index *index, struct bytes entries, struct map *by_stamp)
@@ -95,11 +99,15 @@ static void add_listed(void *names, const char *name, enum entry_kind kind)
 
 /* Each name with its kind as a digit before it and a NUL after it, sorted. */
 static struct bytes list_directory(struct tree_index *index, const char *path,
-                                   const struct file_status *status)
+                                   const struct file_version *version)
 {
-    uint64_t stamp = trusted_stamp(status);
+    uint64_t stamp = trusted_stamp(version);
     struct bytes listing;
     if (!find_saved(index, &index->saved_listings, stamp, &listing)) {
+        if (!file_is_readable(path) || !file_is_searchable(path)) {
+            string_list_add(&index->unreadable, path);
+            return (struct bytes){0};
+        }
         SCOPED(string_list) string_list names = {0};
         SCOPED(buffer) struct buffer joined = {0};
         directory_each(path, add_listed, &names);
@@ -149,13 +157,12 @@ static void walk(struct tree_index *index)
          next++) {
         if (next == index->directories.count)
             vector_push(&index->directories, arena_text(&index->arena, links.items[next_link++]));
-        struct file_status status;
+        struct file_version version;
         const char *path = index->directories.items[next];
-        if (!file_status(path, &status) ||
-            map_get(&visited, hash_pair(status.device, status.inode)))
+        if (!file_version(path, &version) || map_get(&visited, version.place))
             continue;
-        map_put(&visited, hash_pair(status.device, status.inode), 1);
-        add_entries(index, (uint32_t)next, list_directory(index, path, &status), &links);
+        map_put(&visited, version.place, 1);
+        add_entries(index, (uint32_t)next, list_directory(index, path, &version), &links);
     }
 }
 
@@ -210,17 +217,25 @@ static bool may_be_binary(const char *name)
     return true;
 }
 
+/* Most files are not ELF, and mapping one costs several times as much as this. */
+static bool starts_as_elf(const char *path)
+{
+    SCOPED(fd) int fd = file_open_regular(path);
+    char magic[SELFMAG];
+    return fd >= 0 && read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
 static void probe_file(struct tree_index *index, size_t file)
 {
     SCOPED(heap) char *path = file_path(index, file);
-    struct file_status status;
-    if (!file_status(path, &status) || !status.is_regular || status.size < SMALLEST_ELF_SIZE)
+    struct file_version version;
+    if (!file_version(path, &version) || !version.is_regular || version.size < SMALLEST_ELF_SIZE)
         return;
-    uint64_t stamp = trusted_stamp(&status);
+    uint64_t stamp = trusted_stamp(&version);
     SCOPED(image) struct image *image = NULL;
     struct bytes build_id;
     if (!find_saved(index, &index->saved_probes, stamp, &build_id)) {
-        if (succeeded(image_open(path, &image)))
+        if (starts_as_elf(path) && succeeded(image_open(path, &image)))
             build_id = identity_bytes(&image->build_id);
         index->has_changed = true;
     }
@@ -274,6 +289,7 @@ void tree_index_close(struct tree_index *index)
     arena_cleanup(&index->arena);
     vector_free(&index->directories);
     vector_free(&index->files);
+    string_list_cleanup(&index->unreadable);
     vector_free(&index->next_by_name);
     vector_free(&index->next_by_build_id);
     free(index->saved_path);
@@ -300,6 +316,12 @@ void search_path_find_build_id(struct search_path *search, const struct identity
     open_indexes(search);
     FOR_EACH (index, &search->indexes)
         tree_index_find_build_id(*index, build_id, paths);
+}
+
+void search_path_find_unreadable(const struct search_path *search, string_list *paths)
+{
+    FOR_EACH (index, &search->indexes)
+        string_list_add_all(paths, &(*index)->unreadable);
 }
 
 void search_path_cleanup(struct search_path *search)

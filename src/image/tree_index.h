@@ -27,4 +27,6 @@ struct search_path {
 void search_path_find_name(struct search_path *search, const char *name, string_list *paths);
 void search_path_find_build_id(struct search_path *search, const struct identity *build_id,
                                string_list *paths);
+/* Adds the directories that could not be read, of the trees that have been searched. */
+void search_path_find_unreadable(const struct search_path *search, string_list *paths);
 void search_path_cleanup(struct search_path *search);

@@ -2,7 +2,7 @@
 
 #include "image/debug_sections.h"
 #include "symbols/die_name.h"
-#include "symbols/split_dwarf.h"
+#include "symbols/die_ranges.h"
 
 #include <dwarf.h>
 
@@ -18,7 +18,9 @@ typedef VECTOR(struct span) span_list;
 
 struct unit {
     Dwarf_Die root; /* for split DWARF, the skeleton */
-    bool is_loaded, has_scopes;
+    bool is_loaded, has_scopes, is_damaged, lacks_split_file;
+    struct split_unit *split;
+    struct split_ranges split_ranges;
     struct line_table lines;
     VECTOR(Dwarf_Die) functions;
     span_list spans;
@@ -33,17 +35,17 @@ struct inlined_call {
 struct debug_info {
     struct binary *binary;
     struct image *image;
-    struct search_path *search;
     Dwarf *dwarf, *shared;
     struct line_sections sections, shared_sections;
-    struct split_dwarf split;
-    bool has_reported_damage, lacks_split_file;
+    struct split_finder splits;
+    bool is_damaged;
 
     VECTOR(struct unit) units;
     span_list spans;
     struct map file_tables; /* by Dwarf_CU, for units that others refer to */
     struct map functions;   /* by the address of the entry that names each */
     struct arena arena;
+    range_list ranges; /* of the entry that was last read */
 
     /* Of the function that was last asked about. */
     const void *current_function;
@@ -51,12 +53,30 @@ struct debug_info {
     span_list call_spans;
 };
 
-static void add_spans(const struct debug_info *info, Dwarf_Die *die, size_t owner, span_list *spans)
+/* `unit` is NULL for damage outside any. */
+static void note_damage(struct debug_info *info, struct unit *unit)
 {
-    Dwarf_Addr base, start, end;
-    for (ptrdiff_t offset = 0; (offset = dwarf_ranges(die, offset, &base, &start, &end)) > 0;)
-        if (start < end && !is_discarded(info->image, start))
-            vector_push(spans, (struct span){start, end, (uint32_t)owner});
+    if (!info->is_damaged)
+        binary_note(info->binary, info->image->path, VERDICT_UNUSABLE,
+                    "damaged: some of its debug information cannot be read");
+    info->is_damaged = true;
+    if (unit)
+        unit->is_damaged = true;
+}
+
+static void read_ranges(struct debug_info *info, struct unit *unit, Dwarf_Die *die)
+{
+    if (!die_ranges(die, unit && unit->split ? &unit->split_ranges : NULL, &info->ranges))
+        note_damage(info, unit);
+}
+
+static void add_spans(struct debug_info *info, struct unit *unit, Dwarf_Die *die, size_t owner,
+                      span_list *spans)
+{
+    read_ranges(info, unit, die);
+    FOR_EACH (range, &info->ranges)
+        if (range->start < range->end && !is_discarded(info->image, range->start))
+            vector_push(spans, (struct span){range->start, range->end, (uint32_t)owner});
 }
 
 static int span_compare(const void *left, const void *right)
@@ -77,14 +97,6 @@ static const struct span *find_span(const span_list *spans, uint64_t elf_addr)
     return NULL;
 }
 
-static void note_damage(struct debug_info *info)
-{
-    if (!info->has_reported_damage)
-        binary_note(info->binary, info->image->path, VERDICT_UNUSABLE,
-                    "damaged: some of its debug information cannot be read");
-    info->has_reported_damage = true;
-}
-
 /* By the units' own ranges, since clang writes no .debug_aranges. */
 static void index_units(struct debug_info *info)
 {
@@ -94,14 +106,16 @@ static void index_units(struct debug_info *info)
     int status;
     while ((status = dwarf_get_units(info->dwarf, unit, &unit, NULL, &type, &root, NULL)) == 0) {
         if (!root.addr || !type)
-            note_damage(info);
-        if (root.addr && (type == DW_UT_compile || type == DW_UT_skeleton)) {
-            add_spans(info, &root, info->units.count, &info->spans);
+            note_damage(info, NULL);
+        /* In DWARF 4, libdw takes a skeleton that has children for the split unit itself. */
+        if (root.addr &&
+            (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile)) {
+            add_spans(info, NULL, &root, info->units.count, &info->spans);
             vector_push(&info->units, (struct unit){.root = root});
         }
     }
     if (status < 0)
-        note_damage(info);
+        note_damage(info, NULL);
     vector_sort(&info->spans, span_compare);
 }
 
@@ -111,20 +125,19 @@ static Dwarf *begin_dwarf(struct image *image)
     return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }
 
-struct error *debug_info_open(struct binary *binary, struct search_path *search,
-                              struct debug_info **out)
+struct error *debug_info_open(struct binary *binary, struct image *image,
+                              struct search_path *search, struct debug_info **out)
 {
     SCOPED(debug_info) struct debug_info *info = xcalloc(1, sizeof *info);
     info->binary = binary;
-    info->search = search;
-    info->image = images_find(&binary->images, HAS_DWARF);
+    info->splits = (struct split_finder){.binary = binary, .search = search};
+    info->image = image;
     info->dwarf = begin_dwarf(info->image);
-    if (!info->dwarf ||
-        (binary->shared_debug && !(info->shared = begin_dwarf(binary->shared_debug))))
+    if (!info->dwarf || (image->shared_debug && !(info->shared = begin_dwarf(image->shared_debug))))
         return error_new("damaged: its debug information cannot be read (%s)", dwarf_errmsg(-1));
     if (info->shared) {
         dwarf_setalt(info->dwarf, info->shared);
-        info->shared_sections = line_sections_of(binary->shared_debug);
+        info->shared_sections = line_sections_of(image->shared_debug);
     }
     info->sections = line_sections_of(info->image);
     index_units(info);
@@ -138,12 +151,13 @@ void debug_info_close(struct debug_info *info)
 {
     FOR_EACH (unit, &info->units) {
         line_table_cleanup(&unit->lines);
+        split_unit_cleanup(&unit->split);
         vector_free(&unit->functions);
         vector_free(&unit->spans);
     }
     FOR_EACH_ENTRY (entry, &info->file_tables)
         line_table_cleanup(map_entry_pointer(entry));
-    split_dwarf_cleanup(&info->split);
+    split_finder_cleanup(&info->splits);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared);
     map_cleanup(&info->file_tables);
@@ -151,6 +165,7 @@ void debug_info_close(struct debug_info *info)
     arena_cleanup(&info->arena);
     vector_free(&info->units);
     vector_free(&info->spans);
+    vector_free(&info->ranges);
     vector_free(&info->calls);
     vector_free(&info->call_spans);
     free(info);
@@ -168,15 +183,16 @@ static uint32_t line_of(Dwarf_Attribute *attribute)
     return line > UINT32_MAX ? 0 : (uint32_t)line;
 }
 
-static void read_lines(struct debug_info *info, Dwarf_Die *root, bool wants_rows,
+static void read_lines(struct debug_info *info, struct unit *unit, Dwarf_Die *root,
                        struct line_table *table)
 {
-    Dwarf_Attribute offset;
+    Dwarf_Attribute offset, directory;
     bool is_shared = dwarf_cu_getdwarf(root->cu) == info->shared;
     if (dwarf_attr(root, DW_AT_stmt_list, &offset) &&
-        !line_table_read(table, is_shared ? &info->shared_sections : &info->sections,
-                         number_of(&offset), die_text(root, DW_AT_comp_dir), wants_rows))
-        note_damage(info);
+        !line_table_read(
+            table, is_shared ? &info->shared_sections : &info->sections, number_of(&offset),
+            dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &directory)), table == &unit->lines))
+        note_damage(info, unit);
 }
 
 /* A lambda's code is described inside its class, inside the function that defines it. */
@@ -185,9 +201,11 @@ static void gather_functions(struct debug_info *info, struct unit *unit, Dwarf_D
 {
     FOR_EACH_CHILD (child, parent) {
         int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_invalid)
+            note_damage(info, unit);
         if (tag == DW_TAG_subprogram &&
             (dwarf_hasattr(&child, DW_AT_low_pc) || dwarf_hasattr(&child, DW_AT_ranges))) {
-            add_spans(info, &child, unit->functions.count, &unit->spans);
+            add_spans(info, unit, &child, unit->functions.count, &unit->spans);
             vector_push(&unit->functions, child);
         }
         bool may_hold_code =
@@ -202,7 +220,9 @@ static void gather_functions(struct debug_info *info, struct unit *unit, Dwarf_D
 
 static bool language_has_scopes(int language)
 {
-    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+    enum { C_PLUS_PLUS_17 = 0x2a, C_PLUS_PLUS_20 = 0x2b }; /* newer than Debian 12's dwarf.h */
+    return language == C_PLUS_PLUS_17 || language == C_PLUS_PLUS_20 ||
+           language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
            language == DW_LANG_Rust || language == DW_LANG_D;
 }
@@ -214,16 +234,16 @@ static struct unit *unit_at(struct debug_info *info, uint64_t elf_addr)
     if (!unit || unit->is_loaded)
         return unit;
     unit->is_loaded = true;
-    read_lines(info, &unit->root, true, &unit->lines);
-    Dwarf_Die root = unit->root;
-    const char *split_name = split_dwarf_name(&root);
-    if (split_name &&
-        !split_dwarf_find(&info->split, info->image, info->search, &unit->root, &root)) {
-        binary_note(info->binary, split_name, VERDICT_UNUSABLE,
-                    "missing: this split DWARF file names the inlined functions");
-        info->lacks_split_file = true;
-        return unit;
+    read_lines(info, unit, &unit->root, &unit->lines);
+    if (split_dwarf_name(&unit->root)) {
+        unit->split = split_unit_find(&info->splits, &unit->root);
+        unit->lacks_split_file = !unit->split;
     }
+    if (unit->split)
+        unit->split_ranges = split_ranges_of(info->image, &unit->root, unit->split);
+    else if (unit->lacks_split_file)
+        return unit;
+    Dwarf_Die root = unit->split ? unit->split->root : unit->root;
     unit->has_scopes = language_has_scopes(dwarf_srclang(&root));
     gather_functions(info, unit, &root, 0);
     vector_sort(&unit->spans, span_compare);
@@ -246,7 +266,7 @@ static const struct line_file *file_of(struct debug_info *info, struct unit *uni
         map_put_pointer(&info->file_tables, (uintptr_t)attribute->cu, table);
         Dwarf_Die root;
         if (dwarf_cu_die(attribute->cu, &root, NULL, NULL, NULL, NULL, NULL, NULL))
-            read_lines(info, &root, false, table);
+            read_lines(info, unit, &root, table);
     }
     return line_table_file(table, number_of(attribute), &info->arena);
 }
@@ -274,19 +294,19 @@ static struct source_function *function_of(struct debug_info *info, struct unit 
     return function;
 }
 
-static void gather_calls(struct debug_info *info, Dwarf_Die *parent, int depth)
+static void gather_calls(struct debug_info *info, struct unit *unit, Dwarf_Die *parent, int depth)
 {
     FOR_EACH_CHILD (child, parent) {
         int tag = depth < NESTING_LIMIT ? dwarf_tag(&child) : 0;
         if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
-            gather_calls(info, &child, depth + 1);
+            gather_calls(info, unit, &child, depth + 1);
         if (tag != DW_TAG_inlined_subroutine)
             continue;
         size_t call = info->calls.count, first_span = info->call_spans.count;
-        add_spans(info, &child, call, &info->call_spans);
+        add_spans(info, unit, &child, call, &info->call_spans);
         vector_push(&info->calls,
                     (struct inlined_call){child, first_span, info->call_spans.count, 0});
-        gather_calls(info, &child, depth + 1);
+        gather_calls(info, unit, &child, depth + 1);
         info->calls.items[call].past_callees = info->calls.count;
     }
 }
@@ -306,7 +326,7 @@ static void add_inlined_frames(struct debug_info *info, struct unit *unit, Dwarf
     if (info->current_function != function->addr) {
         info->current_function = function->addr;
         info->calls.count = info->call_spans.count = 0;
-        gather_calls(info, function, 0);
+        gather_calls(info, unit, function, 0);
     }
     for (size_t next = 0, past = info->calls.count; next < past;) {
         struct inlined_call *call = &info->calls.items[next];
@@ -328,11 +348,13 @@ static void add_inlined_frames(struct debug_info *info, struct unit *unit, Dwarf
 }
 
 /* The first range holds the entry, so a part that was split off as cold gets the same name. */
-static const char *symbol_at_entry(Dwarf_Die *function, const struct function_table *symbols)
+static const char *symbol_at_entry(struct debug_info *info, struct unit *unit, Dwarf_Die *function,
+                                   const struct function_table *symbols)
 {
-    Dwarf_Addr base, start, end;
+    read_ranges(info, unit, function);
+    uint64_t start = info->ranges.count ? info->ranges.items[0].start : 0;
     const struct function_symbol *symbol =
-        dwarf_ranges(function, 0, &base, &start, &end) > 0 ? functions_find(symbols, start) : NULL;
+        info->ranges.count ? functions_find(symbols, start) : NULL;
     return symbol && symbol->start == start ? symbol->name : NULL;
 }
 
@@ -349,7 +371,7 @@ void debug_info_frames(struct debug_info *info, uint64_t elf_addr,
     if (span) {
         Dwarf_Die *function = &unit->functions.items[span->owner];
         out->items[0].function =
-            function_of(info, unit, function, symbol_at_entry(function, symbols));
+            function_of(info, unit, function, symbol_at_entry(info, unit, function, symbols));
         add_inlined_frames(info, unit, function, elf_addr, out);
     }
     if (row) {
@@ -358,9 +380,12 @@ void debug_info_frames(struct debug_info *info, uint64_t elf_addr,
     }
 }
 
-bool debug_info_is_incomplete(const struct debug_info *info)
+enum debug_state debug_info_state_at(struct debug_info *info, uint64_t elf_addr)
 {
-    return info->has_reported_damage || info->lacks_split_file;
+    const struct unit *unit = unit_at(info, elf_addr);
+    if (unit ? unit->is_damaged : info->is_damaged)
+        return DEBUG_DAMAGED;
+    return unit && unit->lacks_split_file ? DEBUG_LACKS_SPLIT_FILE : DEBUG_WHOLE;
 }
 
 void debug_info_each_line(struct debug_info *info, struct range range,

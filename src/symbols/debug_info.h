@@ -24,17 +24,23 @@ typedef VECTOR(struct source_frame) source_frame_list;
 
 struct debug_info;
 
-/* The binary must have DWARF, and outlive the result. Notes on it what turns out to be missing. */
-MUST_USE struct error *debug_info_open(struct binary *binary, struct search_path *search,
-                                       struct debug_info **out);
+/*
+ * The image is one of the binary's that has DWARF. The binary must outlive the result, and gets
+ * notes on what turns out to be missing.
+ */
+MUST_USE struct error *debug_info_open(struct binary *binary, struct image *image,
+                                       struct search_path *search, struct debug_info **out);
 void debug_info_close(struct debug_info *info);
 DEFINE_CLEANUP(debug_info, struct debug_info *, debug_info_close)
 
 /* Outermost first; empty if nothing covers the address. `symbols` are the linker's. */
 void debug_info_frames(struct debug_info *info, uint64_t elf_addr,
                        const struct function_table *symbols, source_frame_list *out);
-/* Whether a unit that was asked about is damaged, or lacks its split DWARF file. */
-bool debug_info_is_incomplete(const struct debug_info *info);
+
+enum debug_state { DEBUG_WHOLE, DEBUG_LACKS_SPLIT_FILE, DEBUG_DAMAGED };
+
+/* Of the unit that covers the address, or might have but for damage. */
+enum debug_state debug_info_state_at(struct debug_info *info, uint64_t elf_addr);
 /* Visits the start of each stretch of the range that belongs to one line. */
 void debug_info_each_line(struct debug_info *info, struct range range,
                           void (*visit)(void *context, uint64_t elf_addr,

@@ -1,6 +1,7 @@
 #include "symbols/source_finder.h"
 
 #include "os/file.h"
+#include "os/file_version.h"
 
 #include <md5.h>
 
@@ -91,24 +92,36 @@ static size_t common_trailing_names(const char *a, const char *b)
     return names + (!a_left && b_left && b[b_left - 1] == '/' && *a != '/');
 }
 
-/* Keeps the candidates that have the checksum if any does, and of those the longest matches. */
-static void keep_best(const struct source_query *query, const string_list *candidates,
-                      string_list *best)
+struct best_fit {
+    string_list paths;
+    size_t score;
+};
+
+static void best_fit_cleanup(struct best_fit *best)
 {
+    string_list_cleanup(&best->paths);
+}
+
+/* The files that have the checksum if any does, and of those the longest matches. */
+static struct best_fit best_fit_in(struct search_path *trees, const struct source_query *query)
+{
+    SCOPED(string_list) string_list candidates = {0};
     SCOPED(buffer) struct buffer text = {0};
-    size_t best_score = 0;
-    FOR_EACH (candidate, candidates) {
+    struct best_fit best = {0};
+    search_path_find_name(trees, path_base_name(query->path), &candidates);
+    FOR_EACH (candidate, &candidates) {
         bool is_exact = query->checksum && read_source(*candidate, &text) &&
                         has_checksum(buffer_bytes(&text), query->checksum);
         size_t score =
             common_trailing_names(query->path, *candidate) + (is_exact ? SIZE_MAX / 2 : 0);
-        if (score > best_score)
-            string_list_cleanup(best);
-        if (score >= best_score && file_is_regular(*candidate)) {
-            best_score = score;
-            string_list_add_once(best, *candidate);
-        }
+        if (score < best.score || !file_is_regular(*candidate) || !file_is_readable(*candidate))
+            continue;
+        if (score > best.score)
+            string_list_cleanup(&best.paths);
+        best.score = score;
+        string_list_add_once(&best.paths, *candidate);
     }
+    return best;
 }
 
 static bool all_alike(const string_list *paths)
@@ -122,12 +135,14 @@ static bool all_alike(const string_list *paths)
     return true;
 }
 
-static bool search(struct search_path *trees, const struct source_query *query,
-                   struct source_answer *answer)
+/* Between equal fits, the source directories have the say. */
+static bool search(const struct source_finder *finder, bool includes_binary_directories,
+                   const struct source_query *query, struct source_answer *answer)
 {
-    SCOPED(string_list) string_list candidates = {0}, best = {0};
-    search_path_find_name(trees, path_base_name(query->path), &candidates);
-    keep_best(query, &candidates, &best);
+    SCOPED(best_fit) struct best_fit named = best_fit_in(finder->source_search, query), other = {0};
+    if (includes_binary_directories)
+        other = best_fit_in(finder->binary_search, query);
+    string_list best = other.score > named.score ? other.paths : named.paths;
     if (!best.count)
         return false;
     if (!all_alike(&best)) {
@@ -168,10 +183,8 @@ void source_find(const struct source_finder *finder, const struct source_query *
     /* An edited file gives way only to one that differs from it, in a directory that the user
      * named. */
     SCOPED(source_answer) struct source_answer other = {0};
-    bool has_other =
-        search(finder->source_search, query, &other) ||
-        ((query->checksum || !answer->path) && search(finder->binary_search, query, &other)) ||
-        ask_servers(finder, query, &other);
+    bool has_other = search(finder, query->checksum || !answer->path, query, &other) ||
+                     ask_servers(finder, query, &other);
     if (has_other &&
         (!answer->path || (other.state == SOURCE_FOUND &&
                            !bytes_equal(buffer_bytes(&other.text), buffer_bytes(&answer->text))))) {

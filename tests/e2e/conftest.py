@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support import boards, machine, programs, runner, sshd as ssh_server  # noqa: E402
+from tests.support.recordings import recording, recording_of  # noqa: E402, F401
 
 BOARD_FIXTURES = {"arm64_board", "armhf_board"}
 

@@ -1,6 +1,7 @@
 """Functions, lines and inline frames; demangling; the kernel and the vDSO."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,8 @@ from pytest import approx
 
 from tests.support.checks import from_main
 from tests.support.machine import IS_ROOT, PERF_EVENT_PARANOID
-from tests.support.programs import line_of
+from tests.support.programs import line_of, strip_into
+from tests.support.recordings import check_inlined
 
 
 def kernel_symbols():
@@ -84,3 +86,40 @@ def test_vdso_functions_are_named_and_unwound(profile_of):
 def test_a_function_has_its_public_name_in_its_cold_part_too(sonde, build):
     result = sonde.collect(build("cold_part.c"))
     assert result.shares("function", "--inline-mode", "off")["work"] > 85
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+@pytest.mark.parametrize("kind", ["-pie", "-no-pie", "-static"])
+def test_every_way_of_linking_gives_the_same_functions_and_stacks(sonde, build, linker, kind):
+    result = sonde.collect(build("inlined.c", f"-fuse-ld={linker}", kind))
+    check_inlined(result)
+    assert result.whole_stack_share() >= 99
+
+
+def test_a_stripped_librarys_static_function_never_gets_its_neighbours_name(sonde, build, scratch):
+    unstripped = build("small_library.c", "-shared", "-fPIC", "-fno-toplevel-reorder")
+    symbols = subprocess.check_output(["nm", "-n", unstripped], text=True)
+    start = re.search(r"T exported_neighbour\n0*(\w+) t hidden_work", symbols)[1]
+    result = sonde.collect(build("calls_library.c", strip_into(scratch / "lib", unstripped)))
+    shares = result.shares("function", "--filter", "module=small_library")
+    assert shares[f"func@0x{start}"] > 95 and "exported_neighbour" not in shares
+    [(stack, _)] = result.stacks().most_common(1)
+    assert from_main(stack) == ("main", "library_work", f"func@0x{start}")
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_calls_into_a_library_pass_through_a_named_stub(sonde, build, linker):
+    library = build("small_library.c", "-shared", "-fPIC", "-fno-toplevel-reorder")
+    program = build("calls_library.c", library, f"-fuse-ld={linker}")
+    result = sonde.collect(program, "calls", options=["--knob", "sampling-interval=0.25"])
+    [stack] = [stack for stack in result.stacks() if stack[-1] == "exported_neighbour@plt"]
+    assert from_main(stack) == ("main", "exported_neighbour@plt")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_lambdas_and_template_instances_are_told_apart(sonde, build, compiler):
+    shares = sonde.collect(build("lambdas.cpp", compiler=compiler)).shares()
+    names = sorted(name for name, share in shares.items() if share > 15)
+    assert len(names) == 4
+    assert all(re.match(r"main::.*operator\(\)", name) for name in names[:2]), names
+    assert names[2:] == ["void instance<1>()", "void instance<2>()"]

@@ -1,6 +1,6 @@
 /* Keeps the machine code and the line table of each function that a stack has reached. */
 #include "finalize/naming.h"
-#include "image/relocations.h"
+#include "finalize/references.h"
 
 /* A symbol that is longer than this is a section's mark, not a function. */
 enum { ROUTINE_SIZE_LIMIT = 16 << 20 };
@@ -70,35 +70,6 @@ static void keep_routine(struct naming *naming, uint64_t address, struct buffer 
         copy_lines(naming, old);
 }
 
-static void add_reference(struct naming *naming, uint64_t address, const char *name)
-{
-    struct profile *profile = naming->builder->profile;
-    if (*name && *name != '.' && profile_routine_at(profile, naming->module->row, address))
-        vector_push(&profile->references, (struct profile_reference){naming->module->row, address,
-                                                                     profile_text(profile, name)});
-}
-
-static void add_relocation(void *context, const struct relocation *relocation)
-{
-    struct naming *naming = context;
-    GElf_Shdr section;
-    if (!gelf_getshdr(relocation->patched, &section))
-        return;
-    /* A call between two sections of the driver names only the section. */
-    const struct function_symbol *callee =
-        *relocation->symbol.name || !relocation->symbol.is_in_code
-            ? NULL
-            : functions_find(naming->functions,
-                             relocation->symbol.elf_addr + relocation->addend + 4);
-    add_reference(naming, section.sh_addr + relocation->offset,
-                  callee ? callee->name : relocation->symbol.name);
-}
-
-static bool patches_code(const char *section_name)
-{
-    return strstr(section_name, ".text");
-}
-
 void keep_routines(struct naming *naming, const u32_vector *locations, struct buffer *code)
 {
     struct profile *profile = naming->builder->profile;
@@ -107,12 +78,5 @@ void keep_routines(struct naming *naming, const u32_vector *locations, struct bu
         if (!profile_routine_at(profile, naming->module->row, address))
             keep_routine(naming, address, code);
     }
-    struct image *image = images_find(&naming->module->binary.images, HAS_CODE);
-    if (image && image->is_relocatable) {
-        image_each_relocation(image, patches_code, add_relocation, naming);
-    } else if (naming->earlier_row) {
-        FOR_EACH (reference, &naming->earlier->profile->references)
-            if (reference->module == naming->earlier_row)
-                add_reference(naming, reference->address, reference->name);
-    }
+    keep_references(naming);
 }

@@ -1,5 +1,7 @@
 #include "image/relocations.h"
 
+#include "base/hash.h"
+
 /* Where sections go that the target did not say were loaded: beyond any sampled offset. */
 #define UNPLACED_START UINT64_C(0x40000000)
 
@@ -32,6 +34,7 @@ bool elf_symbols_get(const struct elf_symbols *symbols, size_t index, struct elf
     if (out->is_defined && symbol.st_shndx < SHN_LORESERVE &&
         gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section)) {
         out->is_in_code = section.sh_flags & SHF_EXECINSTR;
+        out->section_index = symbol.st_shndx;
         out->section_end = section.sh_addr + section.sh_size;
         if (symbols->image->is_relocatable)
             out->elf_addr += section.sh_addr;
@@ -94,6 +97,43 @@ void image_each_relocation(struct image *image, bool (*wants)(const char *sectio
     }
 }
 
+/* The offset in a Thumb b.w or bl, whose upper bits are stored relative to its sign. */
+static int32_t thumb_branch_offset(uint32_t word)
+{
+    uint32_t first = word & 0xffff, second = word >> 16, sign = first >> 10 & 1;
+    uint32_t upper = sign << 2 | (~(second >> 13 ^ sign) & 1) << 1 | (~(second >> 11 ^ sign) & 1);
+    return (int32_t)(upper << 29 | (first & 0x3ff) << 19 | (second & 0x7ff) << 8) >> 7;
+}
+
+bool relocation_code_target(struct image *image, const struct relocation *relocation,
+                            uint64_t *elf_addr)
+{
+    if (!relocation->symbol.is_in_code)
+        return false;
+    struct reader field =
+        reader_at(image_section_data(image, relocation->patched).bytes, relocation->offset);
+    uint32_t word = reader_u32(&field);
+    unsigned type = relocation->type;
+    int64_t rest = 0; /* an addend in the instruction, and how far ahead of it the pc is */
+    if (image->arch->id == ARCH_X86_64)
+        rest = type == R_X86_64_PC32 || type == R_X86_64_PLT32 ? 4 : 0;
+    else if (image->arch->id == ARCH_I686)
+        rest = (int64_t)(int32_t)word + (type == R_386_32 ? 0 : 4);
+    else if (image->arch->id == ARCH_AARCH64 && type == R_AARCH64_ADR_PREL_PG_HI21)
+        return false; /* only a page; the next instruction completes it */
+    else if (image->arch->id == ARCH_RISCV64 && type != R_RISCV_JAL && type != R_RISCV_CALL &&
+             type != R_RISCV_CALL_PLT && type != R_RISCV_BRANCH)
+        return false;
+    else if (image->arch->id == ARCH_ARMV7 && (type == R_ARM_CALL || type == R_ARM_JUMP24))
+        rest = ((int32_t)(word << 8) >> 6) + 8;
+    else if (image->arch->id == ARCH_ARMV7 && (type == R_ARM_THM_PC22 || type == R_ARM_THM_JUMP24))
+        rest = thumb_branch_offset(word) + 4;
+    else if (image->arch->id == ARCH_ARMV7)
+        return false;
+    *elf_addr = relocation->symbol.elf_addr + relocation->addend + (uint64_t)rest;
+    return true;
+}
+
 /* The kinds that compilers put in debug sections. RISC-V writes a difference as a pair. */
 static const struct patch {
     enum arch_id arch;
@@ -134,21 +174,51 @@ static bool patches_debug_data(const char *section_name)
     return strstr(section_name, ".debug_");
 }
 
+/* From each section's index to its run-time address, for those that hold an anchor's function. */
+static void place_by_functions(struct image *image, const struct module_info *module,
+                               struct map *places)
+{
+    SCOPED(map) struct map anchors = {0}, counts = {0};
+    FOR_EACH (anchor, &module->anchors)
+        map_put(&anchors, hash_bytes(bytes_of_text(anchor->name)), anchor->runtime_addr);
+    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(image->elf, scn));) {
+        struct elf_symbols symbols = elf_symbols_of(image, scn);
+        struct elf_symbol symbol;
+        for (size_t index = 0; elf_symbols_get(&symbols, index, &symbol); index++) {
+            uint64_t key = hash_bytes(bytes_of_text(symbol.name));
+            map_put(&counts, key, map_get(&counts, key) + 1);
+        }
+        for (size_t index = 0; elf_symbols_get(&symbols, index, &symbol); index++) {
+            uint64_t key = hash_bytes(bytes_of_text(symbol.name));
+            uint64_t thumb_bit = image->arch->id == ARCH_ARMV7 ? 1 : 0;
+            /* Static functions of different source files may share a name. */
+            if (symbol.type == STT_FUNC && *symbol.name && map_get(&anchors, key) &&
+                map_get(&counts, key) == 1)
+                map_put(places, symbol.section_index,
+                        (map_get(&anchors, key) & ~thumb_bit) - (symbol.elf_addr & ~thumb_bit));
+        }
+    }
+}
+
 void image_place_driver(struct image *image, const struct module_info *module)
 {
     if (!image->is_relocatable || !image->arch || !module->anchors.count)
         return;
-    uint64_t unplaced = UNPLACED_START;
+    SCOPED(map) struct map places = {0};
+    place_by_functions(image, module, &places);
+    uint64_t unplaced = UNPLACED_START, base = module->anchors.items[0].runtime_addr;
     GElf_Shdr header;
     const char *name;
     for (Elf_Scn *scn = NULL; (scn = image_next_section(image, scn, &header, &name));) {
         if (!(header.sh_flags & SHF_ALLOC))
             continue;
-        header.sh_addr = unplaced;
-        unplaced += (header.sh_size + 63) & ~UINT64_C(63);
+        uint64_t place = map_get(&places, elf_ndxscn(scn));
+        place += place ? header.sh_addr : 0;
         FOR_EACH (anchor, &module->anchors)
-            if (*name && text_equal(anchor->name, name) && anchor->runtime_addr)
-                header.sh_addr = anchor->runtime_addr - module->anchors.items[0].runtime_addr;
+            if (*name && text_equal(anchor->name, name))
+                place = anchor->runtime_addr;
+        header.sh_addr = place ? place - base : unplaced;
+        unplaced += (header.sh_size + 63) & ~UINT64_C(63);
         gelf_update_shdr(scn, &header);
     }
     image_each_relocation(image, patches_debug_data, apply, image);

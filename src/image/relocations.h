@@ -8,6 +8,7 @@ struct elf_symbol {
     uint64_t elf_addr, size;
     unsigned type, binding;
     bool is_defined, is_in_code;
+    size_t section_index;
     uint64_t section_end;
 };
 
@@ -35,6 +36,10 @@ struct relocation {
 void image_each_relocation(struct image *image, bool (*wants)(const char *section_name),
                            void (*visit)(void *context, const struct relocation *relocation),
                            void *context);
+
+/* Where in the file's own code a relocation of an instruction leads; false if elsewhere. */
+bool relocation_code_target(struct image *image, const struct relocation *relocation,
+                            uint64_t *elf_addr);
 
 /* Gives a driver's code the offsets that it had from its load address, and its DWARF likewise. */
 void image_place_driver(struct image *image, const struct module_info *module);

@@ -1,5 +1,6 @@
 /* Names the stubs of the procedure linkage table by the slot that each one jumps through. */
-#include "image/functions.h"
+#include "image/stubs.h"
+
 #include "image/relocations.h"
 
 struct stub_code {
@@ -77,6 +78,17 @@ static uint64_t slot_armv7(struct stub_code *code)
     return word >> 12 == 0xe5bcf ? slot + (word & 0xfff) : 0;
 }
 
+/* bx pc; nop; ldr ip, [pc]; add pc, ip, pc; .word distance */
+uint64_t stub_veneer_target(struct section code)
+{
+    struct reader reader = reader_of(code.bytes);
+    if (reader_u32(&reader) != 0x46c04778 || reader_u32(&reader) != 0xe59fc000 ||
+        reader_u32(&reader) != 0xe08cf00f)
+        return 0;
+    uint32_t target = (uint32_t)code.elf_addr + 16 + reader_u32(&reader);
+    return reader.failed ? 0 : target & ~1U;
+}
+
 /* auipc t3, high; ld t3, low(t3) */
 static uint64_t slot_riscv64(struct stub_code *code)
 {
@@ -94,12 +106,6 @@ static const struct stub_form {
     [ARCH_X86_64] = {slot_x86_64, 8, 16},   [ARCH_I686] = {slot_i686, 8, 16},
     [ARCH_AARCH64] = {slot_aarch64, 4, 24}, [ARCH_ARMV7] = {slot_armv7, 4, 20},
     [ARCH_RISCV64] = {slot_riscv64, 4, 16},
-};
-
-struct slot_names {
-    struct image *image;
-    struct map names;     /* by slot */
-    struct map resolvers; /* by address: the functions that choose an implementation at load time */
 };
 
 static void note_resolvers(struct slot_names *slots)
@@ -121,14 +127,26 @@ static void note_resolvers(struct slot_names *slots)
     }
 }
 
+static const char *name_at(const struct slot_names *slots, uint64_t elf_addr)
+{
+    const char *name = map_get_pointer(&slots->resolvers, elf_addr);
+    const struct function_symbol *own =
+        name || !slots->functions ? NULL : functions_find(slots->functions, elf_addr);
+    return own && own->start == elf_addr ? own->name : name;
+}
+
 static void note_slot(void *context, const struct relocation *relocation)
 {
     struct slot_names *slots = context;
+    /* A large library has a hundred times as many relocations for its data. */
+    if (relocation->offset < slots->start || relocation->offset >= slots->end)
+        return;
     const char *name = relocation->symbol.name;
-    if (!*name && slots->resolvers.count) {
-        struct reader in_place = reader_of(image_bytes_at(slots->image, relocation->offset));
-        name = map_get_pointer(&slots->resolvers,
-                               relocation->has_addend ? relocation->addend : reader_u32(&in_place));
+    if (!*name && (slots->resolvers.count || slots->functions)) {
+        struct reader in_place =
+            reader_of(relocation->has_addend ? (struct bytes){0}
+                                             : image_bytes_at(slots->image, relocation->offset));
+        name = name_at(slots, relocation->has_addend ? relocation->addend : reader_u32(&in_place));
     }
     if (name && *name)
         map_put_pointer(&slots->names, relocation->offset, name);
@@ -137,6 +155,33 @@ static void note_slot(void *context, const struct relocation *relocation)
 static bool is_dynamic_relocations(const char *section_name)
 {
     return text_ends_with(section_name, "plt") || text_ends_with(section_name, ".dyn");
+}
+
+void slot_names_read(struct slot_names *slots)
+{
+    slots->start = UINT64_MAX;
+    GElf_Shdr header;
+    const char *name;
+    for (Elf_Scn *scn = NULL; (scn = image_next_section(slots->image, scn, &header, &name));) {
+        if (text_starts_with(name, ".got") || text_starts_with(name, ".igot")) {
+            slots->start = MIN(slots->start, header.sh_addr);
+            slots->end = MAX(slots->end, header.sh_addr + header.sh_size);
+        }
+    }
+    note_resolvers(slots);
+    image_each_relocation(slots->image, is_dynamic_relocations, note_slot, slots);
+}
+
+void slot_names_cleanup(struct slot_names *slots)
+{
+    map_cleanup(&slots->names);
+    map_cleanup(&slots->resolvers);
+}
+
+uint64_t image_got_base(struct image *image)
+{
+    uint64_t base = image_section(image, ".got.plt").elf_addr;
+    return base ? base : image_section(image, ".got").elf_addr;
 }
 
 static void add_section_stubs(struct function_table *table, const struct slot_names *slots,
@@ -166,13 +211,8 @@ void functions_add_stubs(struct function_table *table, struct image *image)
     static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
     if (!image->arch || image->is_relocatable)
         return;
-    struct slot_names slots = {.image = image};
-    note_resolvers(&slots);
-    image_each_relocation(image, is_dynamic_relocations, note_slot, &slots);
-    uint64_t got_addr = image_section(image, ".got.plt").elf_addr;
+    SCOPED(slot_names) struct slot_names slots = {.image = image};
+    slot_names_read(&slots);
     FOR_EACH_IN_ARRAY (name, sections)
-        add_section_stubs(table, &slots, image_section(image, *name),
-                          got_addr ? got_addr : image_section(image, ".got").elf_addr);
-    map_cleanup(&slots.names);
-    map_cleanup(&slots.resolvers);
+        add_section_stubs(table, &slots, image_section(image, *name), image_got_base(image));
 }

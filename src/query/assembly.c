@@ -2,6 +2,7 @@
 #include "query/focus.h"
 #include "query/source_text.h"
 #include "query/targets.h"
+#include "symbols/objdump.h"
 
 struct listed_routine {
     const struct profile_routine *routine;
@@ -20,6 +21,7 @@ struct listing {
     VECTOR(struct listed_routine) routines;
     struct map by_routine; /* to an index plus one */
     size_t row_count, undecoded;
+    const struct arch *undecoded_arch;
     uint32_t module_without_code;
 };
 
@@ -54,6 +56,8 @@ static struct listed_routine *list_routine(struct listing *listing,
                     &listed.assembly);
         listing->row_count += listed.assembly.lines.count;
         listing->undecoded += listed.assembly.undecoded;
+        if (listed.assembly.undecoded)
+            listing->undecoded_arch = arch;
         vector_push(&listing->routines, listed);
         map_put(&listing->by_routine, (uintptr_t)routine, listing->routines.count);
     }
@@ -144,8 +148,7 @@ static void add_rows(struct listing *listing, struct table *table, const struct 
         SCOPED(heap) char *target = target_namer_name(&namer, instruction);
         table_set_number(table, columns->address, instruction->address);
         table_set_text(table, columns->text,
-                       arena_printf(&table->arena, "%s%s%s%s", instruction->text,
-                                    target ? " <" : "", target ? target : "", target ? ">" : ""));
+                       target_namer_text(&namer, instruction, target, &table->arena));
         table_set_text(table, columns->target, target ? arena_text(&table->arena, target) : NULL);
         table_set_text(table, columns->function, listed->name);
         const struct profile_code_line *line =
@@ -163,9 +166,9 @@ static void warn_of_gaps(const struct listing *listing)
     if (listing->undecoded) {
         warning_add(question->warnings, "%zu instructions or data words are shown as bytes",
                     listing->undecoded);
-        warning_explain(
-            question->warnings,
-            "If they are code, put binutils' objdump for this CPU, or llvm-objdump, on PATH");
+        warning_explain(question->warnings,
+                        "If they are code, put binutils' %s on PATH, or a newer one",
+                        objdump_program(listing->undecoded_arch));
     }
     if (listing->module_without_code) {
         warning_add(question->warnings,

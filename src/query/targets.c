@@ -1,5 +1,6 @@
 #include "query/targets.h"
 
+#include "image/stubs.h"
 #include "result/result.h"
 #include "symbols/demangle.h"
 
@@ -16,28 +17,34 @@ struct target_namer target_namer_open(const struct profile *profile, uint32_t mo
     FOR_EACH (function, &profile->functions)
         if (function->module == module && function->address)
             map_put_pointer(&namer.sampled, function->address, function);
+    FOR_EACH (reference, &profile->references)
+        if (reference->module == module)
+            map_put_pointer(&namer.references, reference->address, reference->name);
     return namer;
 }
 
 static const char *reference_in(const struct target_namer *namer, const struct assembly_line *line)
 {
-    FOR_EACH (reference, &namer->profile->references)
-        if (reference->module == namer->module && reference->address - line->address < line->size)
-            return reference->name;
-    return NULL;
+    const char *name = NULL;
+    for (size_t offset = 0; !name && offset < line->size; offset++)
+        name = map_get_pointer(&namer->references, line->address + offset);
+    return name;
 }
 
-char *target_namer_name(const struct target_namer *namer, const struct assembly_line *line)
+static char *demangle_reference(const char *name)
 {
-    /* A driver's calls are filled in when it is loaded, so their bytes say nothing. */
-    const char *reference = reference_in(namer, line);
-    if (reference || !line->has_target)
-        return reference ? demangle(reference) : NULL;
+    SCOPED(heap) char *symbol = xstrndup(name, strcspn(name, "@"));
+    SCOPED(heap) char *plain = demangle(symbol);
+    return xasprintf("%s%s", plain, name + strlen(symbol));
+}
+
+static char *place_name(const struct target_namer *namer, uint64_t address)
+{
     const struct function_symbol *symbol =
-        namer->tables ? functions_find(&namer->tables->functions, line->target) : NULL;
+        namer->tables ? functions_find(&namer->tables->functions, address) : NULL;
     const struct profile_routine *routine =
-        profile_routine_at(namer->profile, namer->module, line->target);
-    uint64_t start = symbol ? symbol->start : routine ? routine->address : line->target;
+        profile_routine_at(namer->profile, namer->module, address);
+    uint64_t start = symbol ? symbol->start : routine ? routine->address : address;
     const struct profile_function *function = map_get_pointer(&namer->sampled, start);
     if (!symbol && !function)
         return NULL;
@@ -46,12 +53,41 @@ char *target_namer_name(const struct target_namer *namer, const struct assembly_
                  : *symbol->name ? demangle(symbol->name)
                                  : xasprintf("func@0x%" PRIx64, start);
     SCOPED(heap) char *bare = name_without_parameters(name);
-    return start == line->target ? TAKE(name)
-                                 : xasprintf("%s+0x%" PRIx64, bare, line->target - start);
+    /* A stub for 32-bit Arm may have an entry for Thumb callers before the one for the others. */
+    bool is_entry = start == address || text_ends_with(name, "@plt");
+    return is_entry ? TAKE(name) : xasprintf("%s+0x%" PRIx64, bare, address - start);
+}
+
+char *target_namer_name(const struct target_namer *namer, const struct assembly_line *line)
+{
+    /* A driver's calls are filled in when it is loaded, so their bytes say nothing. */
+    const char *reference = reference_in(namer, line);
+    if (reference || !line->has_target)
+        return reference ? demangle_reference(reference) : NULL;
+    char *name = place_name(namer, line->target);
+    if (name || !namer->tables)
+        return name;
+    uint64_t beyond = stub_veneer_target(
+        (struct section){line->target, tables_code_at(namer->tables, line->target)});
+    return beyond ? place_name(namer, beyond) : NULL;
+}
+
+const char *target_namer_text(const struct target_namer *namer, const struct assembly_line *line,
+                              const char *name, struct arena *arena)
+{
+    if (!name)
+        return arena_text(arena, line->text);
+    size_t length = strlen(line->text);
+    bool is_placeholder = line->has_target && reference_in(namer, line);
+    while (is_placeholder && length && !strchr(" ,", line->text[length - 1]))
+        length--;
+    return arena_printf(arena, "%.*s%s<%s>", (int)length, line->text, is_placeholder ? "" : " ",
+                        name);
 }
 
 void target_namer_cleanup(struct target_namer *namer)
 {
+    map_cleanup(&namer->references);
     tables_cleanup(&namer->tables);
     map_cleanup(&namer->sampled);
 }

@@ -12,7 +12,10 @@ struct code_block {
     struct bytes bytes;
 };
 
+enum assembly_kind { LINE_INSTRUCTION, LINE_DATA, LINE_UNDECODED };
+
 struct assembly_line {
+    enum assembly_kind kind;
     uint64_t address;
     size_t size;
     const char *text;

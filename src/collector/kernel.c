@@ -10,9 +10,14 @@
 /* No kernel's code is longer; the list of symbols tells the host where it really ends. */
 #define KERNEL_TEXT_LIMIT (UINT64_C(128) << 20)
 
+/* Enough to find one in each of a driver's sections. */
+enum { FUNCTION_ANCHOR_LIMIT = 1024 };
+
 struct driver {
     const char *name;
     uint64_t start, size;
+    bool is_loading; /* /sys may lack its sections and its build id as yet */
+    struct module_info module;
 };
 
 typedef VECTOR(struct driver) driver_list;
@@ -64,11 +69,13 @@ static void add_text_sections(struct module_info *module, const char *driver)
         return;
     for (const struct dirent *entry; (entry = readdir(listing));) {
         /* Init code is freed after loading, and its addresses are given to others. */
-        if (!strstr(entry->d_name, ".text") || text_starts_with(entry->d_name, ".init"))
+        bool is_code = strstr(entry->d_name, ".text") || text_equal(entry->d_name, ".plt");
+        if (!is_code || text_starts_with(entry->d_name, ".init"))
             continue;
         SCOPED(heap) char *address = procfs_line("%s/%s", directory, entry->d_name);
-        if (address)
-            add_anchor(module, entry->d_name, strtoull(address, NULL, 16));
+        uint64_t runtime_addr = address ? strtoull(address, NULL, 16) : 0;
+        if (runtime_addr)
+            add_anchor(module, entry->d_name, runtime_addr);
     }
     closedir(listing);
 }
@@ -79,14 +86,45 @@ static struct identity driver_build_id(const struct driver *driver)
     return build_id_in(notes);
 }
 
-static void map_driver(struct encoder *encoder, const struct driver *driver)
+/* Only root may read where a driver's sections are, but its functions tell the host the same. */
+static void add_function_anchors(const struct map *by_label)
 {
-    struct module_info module = {.kind = MODULE_DRIVER,
-                                 .path = xasprintf("%s.ko", driver->name),
-                                 .identity = driver_build_id(driver)};
-    add_anchor(&module, "", driver->start);
-    add_text_sections(&module, driver->name);
-    map_module(encoder, &module, driver->start, driver->size);
+    FILE *symbols = fopen("/proc/kallsyms", "re");
+    if (!symbols)
+        return;
+    SCOPED(heap) char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, symbols) > 0;) {
+        char *label = strchr(line, '\t'), *rest;
+        struct module_info *module =
+            label ? map_get_pointer(by_label, hash_bytes(bytes_of_text(label))) : NULL;
+        if (!module || module->anchors.count > FUNCTION_ANCHOR_LIMIT)
+            continue;
+        *label = '\0';
+        uint64_t runtime_addr = strtoull(line, &rest, 16);
+        if ((text_starts_with(rest, " t ") || text_starts_with(rest, " T ")) &&
+            !strchr("$.", rest[3]))
+            add_anchor(module, rest + 3, runtime_addr);
+    }
+    fclose(symbols);
+}
+
+static void map_drivers(struct encoder *encoder, driver_list *drivers)
+{
+    SCOPED(map) struct map without_sections = {0};
+    FOR_EACH (driver, drivers) {
+        driver->module = (struct module_info){.kind = MODULE_DRIVER,
+                                              .path = xasprintf("%s.ko", driver->name),
+                                              .identity = driver_build_id(driver)};
+        add_anchor(&driver->module, "", driver->start);
+        add_text_sections(&driver->module, driver->name);
+        SCOPED(heap) char *label = xasprintf("\t[%s]\n", driver->name);
+        if (driver->module.anchors.count == 1)
+            map_put_pointer(&without_sections, hash_bytes(bytes_of_text(label)), &driver->module);
+    }
+    if (without_sections.count)
+        add_function_anchors(&without_sections);
+    FOR_EACH (driver, drivers)
+        map_module(encoder, &driver->module, driver->start, driver->size);
 }
 
 static int driver_compare(const void *left, const void *right)
@@ -100,6 +138,7 @@ static void parse_drivers(char *text, driver_list *drivers)
     for (char *line; (line = strsep(&text, "\n"));) {
         const char *address = strstr(line, " 0x");
         struct driver driver = {.start = address ? strtoull(address, NULL, 16) : 0};
+        driver.is_loading = strstr(line, " Loading ");
         driver.name = strsep(&line, " ");
         driver.size = line ? strtoull(line, NULL, 10) : 0;
         if (driver.start)
@@ -136,7 +175,7 @@ static void describe_kernel(struct kernel_view *view, struct encoder *encoder)
     uint64_t layout = 1;
     FOR_EACH (driver, &drivers)
         layout = hash_pair(layout + hash_bytes(bytes_of_text(driver->name)),
-                           driver->start + driver->size);
+                           driver->start + driver->size + driver->is_loading);
     if (layout == view->layout)
         return;
     view->layout = layout;
@@ -151,8 +190,7 @@ static void describe_kernel(struct kernel_view *view, struct encoder *encoder)
                                  .identity = build_id_in("/sys/kernel/notes")};
     add_anchor(&kernel, "_stext", view->text_start);
     map_module(encoder, &kernel, view->text_start, KERNEL_TEXT_LIMIT);
-    FOR_EACH (driver, &drivers)
-        map_driver(encoder, driver);
+    map_drivers(encoder, &drivers);
 }
 
 void kernel_view_update(struct kernel_view *view, struct encoder *encoder, struct chain chain,

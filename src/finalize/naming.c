@@ -150,6 +150,34 @@ static void read_kernel_symbols(const struct profile *profile, struct module_wor
                     "the target's copy is not in this cache");
 }
 
+/* A stripped driver names fewer functions than the target's list, or the pass that read it, did. */
+static void name_rest_from_list(struct naming *naming, const u32_vector *locations)
+{
+    struct profile *profile = naming->builder->profile;
+    SCOPED(vector) u32_vector unnamed = {0};
+    FOR_EACH (id, locations) {
+        uint32_t function = profile->frames.items[profile->locations.items[*id].frame].function;
+        if (profile->functions.items[function].kind == FUNCTION_UNNAMED)
+            vector_push(&unnamed, *id);
+    }
+    SCOPED(function_table) struct function_table listed = {0};
+    if (unnamed.count)
+        read_kernel_symbols(profile, naming->module, &unnamed, &listed);
+    FOR_EACH (id, &unnamed) {
+        struct profile_location *location = &profile->locations.items[*id];
+        const struct function_symbol *symbol = functions_find(&listed, location->offset);
+        const struct profile_location *old =
+            earlier_location(naming->earlier, naming->earlier_row, location->offset);
+        if (symbol)
+            location->frame = builder_frame(
+                naming->builder,
+                (struct profile_frame){.function = function_from_symbol(naming, symbol)});
+        else if (old && old->frame)
+            location->frame = earlier_copy_frame(naming->earlier, old->frame, naming->builder,
+                                                 naming->module->row);
+    }
+}
+
 /* Whether split DWARF is missing or a unit damaged shows only when the unit is asked about. */
 static enum debug_state worst_state(struct debug_info *info, const struct profile *profile,
                                     const struct module_work *module, const u32_vector *locations)
@@ -245,6 +273,8 @@ void name_module(struct module_set *modules, struct module_work *module, struct 
     }
     if (name_locations(&naming, locations, uses_list))
         row->symbols = MAX(row->symbols, SYMBOLS_TABLE);
+    if (module_is_kernel(module) && !uses_list)
+        name_rest_from_list(&naming, locations);
     keep_routines(&naming, locations, code);
     record_attempts(profile, module);
     map_cleanup(&naming.files);

@@ -1,5 +1,7 @@
 #include "image/image.h"
 
+#include "image/driver_files.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <zstd.h>
@@ -238,6 +240,8 @@ static struct image *image_new(const char *path)
 
 struct error *image_open(const char *path, struct image **out)
 {
+    if (driver_file_is_packed(path) && file_is_regular(path))
+        return driver_file_unpack(path, out);
     SCOPED(image) struct image *image = image_new(path);
     image->stamp = file_stamp(path);
     image->fd = file_open_regular(path);

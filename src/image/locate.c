@@ -1,6 +1,7 @@
 #include "image/locate.h"
 
 #include "image/cache.h"
+#include "image/driver_files.h"
 #include "image/relocations.h"
 
 #include <zlib.h>
@@ -283,7 +284,13 @@ static void try_binaries(struct hunt *hunt)
             try_path(hunt, *known, false);
     if (hunt->module->kind == MODULE_FILE)
         try_path(hunt, path, false);
-    try_name(hunt, path, "");
+    SCOPED(string_list) string_list names = {0};
+    if (hunt->module->kind == MODULE_DRIVER)
+        driver_file_names(path_base_name(path), &names);
+    else
+        string_list_add(&names, path);
+    FOR_EACH (name, &names)
+        try_name(hunt, *name, "");
     if (!(hunt->binary->contents & HAS_CODE))
         try_cache(hunt, CACHED_FILE);
 }

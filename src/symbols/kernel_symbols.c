@@ -110,6 +110,15 @@ static uint64_t scan(struct bytes list, const struct module_info *module, const 
     return text_end;
 }
 
+/* A function ends with its section. The next may have no symbols, like a driver's veneers. */
+static uint64_t reach_of(const struct module_info *module, uint64_t runtime_addr, uint64_t limit)
+{
+    FOR_EACH (anchor, &module->anchors)
+        if (*anchor->name == '.' && anchor->runtime_addr > runtime_addr)
+            limit = MIN(limit, anchor->runtime_addr - module->anchors.items[0].runtime_addr);
+    return limit;
+}
+
 void kernel_symbols_functions(struct bytes list, const struct module_info *module,
                               const u64_vector *offsets, struct function_table *out)
 {
@@ -122,14 +131,14 @@ void kernel_symbols_functions(struct bytes list, const struct module_info *modul
         FOR_EACH (symbol, &stretches[stretch]) {
             uint64_t offset = symbol->runtime_addr - module->anchors.items[0].runtime_addr;
             const char *name = arena_copy(&out->names, symbol->name);
-            vector_push(&out->symbols,
-                        (struct function_symbol){offset, offset, name, false,
-                                                 rank_of(name, symbol->type), text_end});
+            vector_push(&out->symbols, (struct function_symbol){
+                                           offset, offset, name, false, rank_of(name, symbol->type),
+                                           reach_of(module, symbol->runtime_addr, text_end)});
         }
         vector_free(&stretches[stretch]);
     }
     functions_finish(out, &(range_list){0});
-    if (out->symbols.count && text_end == UINT64_MAX)
+    if (out->symbols.count && vector_last(&out->symbols)->end == UINT64_MAX)
         vector_last(&out->symbols)->end =
             (vector_last(&out->symbols)->start | (PAGE_SIZE_AT_LEAST - 1)) + 1;
 }

@@ -53,5 +53,18 @@ TEST(a_drivers_symbols_are_its_own_in_any_order_and_end_with_its_last_page)
     assert_text(names_at(MODULE_DRIVER, "gone.ko", 0xffff000000009000, "40"), "?");
 }
 
-RUN_TESTS(cmocka_unit_test(the_kernels_addresses_get_the_plainest_alias_and_end_with_its_text),
+TEST(a_drivers_function_does_not_reach_into_the_next_section)
+{
+    struct anchor anchors[] = {{"", 0xffff000000009000}, {".plt", 0xffff000000009140}};
+    struct module_info module = {
+        .kind = MODULE_DRIVER, .path = "net.ko", .anchors = {anchors, 2, 2}};
+    u64_vector offsets = {(uint64_t[]){0x13f, 0x140}, 2, 2};
+    SCOPED(function_table) struct function_table table = {0};
+    kernel_symbols_functions(bytes_of_text(list), &module, &offsets, &table);
+    assert_string_equal(functions_find(&table, 0x13f)->name, "poll");
+    assert_null(functions_find(&table, 0x140));
+}
+
+RUN_TESTS(cmocka_unit_test(a_drivers_function_does_not_reach_into_the_next_section),
+          cmocka_unit_test(the_kernels_addresses_get_the_plainest_alias_and_end_with_its_text),
           cmocka_unit_test(a_drivers_symbols_are_its_own_in_any_order_and_end_with_its_last_page))

@@ -120,7 +120,7 @@ def test_a_stopped_job_goes_on_when_it_is_continued(sonde):
 def test_a_stop_that_overtakes_the_request_is_answered(build_tree):
     [collector] = [path for tree in (build_tree, build_tree.parent)
                    for path in tree.glob(f"collectors/{NATIVE_ARCH}/sonde-collector")]
-    stop = bytes([7, 2, 0, 0])
+    stop = bytes([7, 2, 3, 0])
     header = b"\xd3SND" + struct.pack("<4x3I", 0, len(stop), len(stop))
     chunk = header + struct.pack("<I", zlib.crc32(header + stop)) + stop
     served = subprocess.run(

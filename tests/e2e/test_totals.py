@@ -2,26 +2,18 @@
 
 import os
 import signal
-import time
-from pathlib import Path
+
+from tests.support.live import collecting, wait_for_cpu_time
 
 
 def test_samples_that_overflow_the_ring_are_counted(sonde, build):
-    with sonde.start("collect", "hotspots", "--", build("until_stopped.c"), bufsize=0) as process:
-        program = int(process.stdout.readline())
-        [collector] = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-
-        def cpu_seconds():
-            return int(Path(f"/proc/{program}/schedstat").read_text().split()[0]) / 1e9
-
-        os.kill(int(collector), signal.SIGSTOP)
-        enough = cpu_seconds() + 0.6
-        while cpu_seconds() < enough:
-            time.sleep(0.05)
-        os.kill(int(collector), signal.SIGCONT)
-        os.killpg(process.pid, signal.SIGINT)
-        printed = sonde.finish(process).stdout
-    summary = sonde.result("r000hs").summary()
+    with collecting(sonde, build("until_stopped.c")) as run:
+        os.kill(run.collector, signal.SIGSTOP)
+        wait_for_cpu_time(run.program, 0.6)
+        os.kill(run.collector, signal.SIGCONT)
+        run.command("stop")
+        printed = run.finish().stdout
+    summary = run.result.summary()
     assert summary["lost_samples"] > 200
     assert summary["unsampled_cpu_time"] >= 0.9 * summary["lost_samples"] / 1000
     assert f"{summary['lost_samples']} samples were lost" in printed

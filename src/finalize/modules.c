@@ -41,7 +41,7 @@ const segment_list *module_segments(const struct module_work *module)
 static struct module_tables *open_tables(const char *path, const struct identity *identity)
 {
     SCOPED(tables) struct module_tables *tables = NULL;
-    return path && succeeded(tables_open(path, &tables)) &&
+    return path && succeeded(tables_open(path, &tables)) && !tables->image->is_damaged &&
                    identity_equal(&tables->identity, identity)
                ? TAKE(tables)
                : NULL;

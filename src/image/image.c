@@ -157,7 +157,7 @@ static bool lies_within(const struct image *image, uint64_t offset, uint64_t siz
     return !size || (offset <= image->bytes.size && size <= image->bytes.size - offset);
 }
 
-static struct error *survey_sections(struct image *image)
+static void survey_sections(struct image *image)
 {
     static const struct {
         const char *name;
@@ -173,15 +173,16 @@ static struct error *survey_sections(struct image *image)
     for (Elf_Scn *scn = NULL; (scn = image_next_section(image, scn, &header, &name));) {
         if (header.sh_type == SHT_NOBITS || !header.sh_size)
             continue;
-        if (!lies_within(image, header.sh_offset, header.sh_size))
-            return error_new("damaged: its section %s lies past the end of the file", name);
+        if (!lies_within(image, header.sh_offset, header.sh_size)) {
+            image->is_damaged = true;
+            continue;
+        }
         if (header.sh_flags & SHF_EXECINSTR)
             image->contents |= HAS_CODE;
         FOR_EACH_IN_ARRAY (offer, offers)
             if (section_is_named(name, offer->name))
                 image->contents |= offer->content;
     }
-    return NULL;
 }
 
 /* A debug file's program headers describe code that it does not have, so sections have the say. */
@@ -206,6 +207,17 @@ static struct error *survey_segments(struct image *image, bool has_sections)
     return NULL;
 }
 
+/*
+ * A program that is cut short after its segments still runs. Its unwind tables tell it from a debug
+ * file, whose program headers may point at anything.
+ */
+static bool has_only_lost_its_sections(const struct image *image)
+{
+    enum { USUAL_EH_FRAME_HEADER = 0x3b031b01 }; /* the version and three encodings */
+    struct reader header = reader_of(image_segment(image, PT_GNU_EH_FRAME).bytes);
+    return !elf_nextscn(image->elf, NULL) && reader_u32(&header) == USUAL_EH_FRAME_HEADER;
+}
+
 static struct error *survey(struct image *image)
 {
     GElf_Ehdr header;
@@ -214,13 +226,14 @@ static struct error *survey(struct image *image)
     if (header.e_ident[EI_DATA] != ELFDATA2LSB)
         return error_new("big-endian, which Sonde does not read");
     image->bytes.data = (const uint8_t *)elf_rawfile(image->elf, &image->bytes.size);
-    if (!image->bytes.data ||
-        !lies_within(image, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
+    image->is_damaged =
+        !lies_within(image, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize);
+    if (!image->bytes.data || (image->is_damaged && !has_only_lost_its_sections(image)))
         return error_new("damaged: the file is cut short");
     image->arch = arch_by_elf(header.e_machine, header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
     image->entry_addr = header.e_entry;
     image->is_relocatable = header.e_type == ET_REL;
-    TRY(survey_sections(image));
+    survey_sections(image);
     TRY(survey_segments(image, elf_nextscn(image->elf, NULL)));
     const void *id = NULL;
     ssize_t id_size = dwelf_elf_gnu_build_id(image->elf, &id);

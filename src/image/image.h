@@ -34,6 +34,7 @@ struct image {
     const struct arch *arch; /* NULL for a CPU that Sonde does not know */
     uint64_t entry_addr;
     bool is_relocatable;
+    bool is_damaged; /* some or all of its sections lie past its end; the rest can be used */
     struct identity build_id;
     unsigned contents;
     segment_list segments; /* the executable ones */

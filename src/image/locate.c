@@ -17,6 +17,7 @@ struct hunt {
     const struct module_info *module;
     unsigned missing;
     const struct image *linked; /* an image that has a debug link */
+    image_list damaged;         /* used only for what no sound file has */
 };
 
 void locator_cleanup(struct locator *locator)
@@ -230,18 +231,15 @@ static bool is_over(const struct hunt *hunt)
     return !hunt->missing;
 }
 
-static void try_path(struct hunt *hunt, const char *path, bool is_foreign)
+/* Takes the image, and keeps it if it has something new. */
+static void adopt(struct hunt *hunt, struct image *offered)
 {
+    SCOPED(image) struct image *image = offered;
     struct binary *binary = hunt->binary;
-    SCOPED(image) struct image *image = is_over(hunt) ? NULL : binary_open_candidate(binary, path);
-    if (!image || !is_of_module(hunt, image))
-        return;
-    binary_note(binary, path, VERDICT_MATCH, "%s", offer_text(image->contents));
     if (hunt->missing & image->contents & HAS_DWARF && !find_shared_debug(hunt, image))
         image->contents &= ~(unsigned)HAS_DWARF;
     if (!(image->contents & (~binary->contents | hunt->missing)))
         return;
-    image->is_foreign = is_foreign;
     if (hunt->module->kind == MODULE_DRIVER)
         image_place_driver(image, hunt->module);
     if (image->debug_link && !hunt->linked)
@@ -251,6 +249,30 @@ static void try_path(struct hunt *hunt, const char *path, bool is_foreign)
     binary->contents |= image->contents;
     hunt->missing &= ~image->contents;
     vector_push(&binary->images, TAKE(image));
+}
+
+static void adopt_damaged(struct hunt *hunt)
+{
+    FOR_EACH (image, &hunt->damaged)
+        adopt(hunt, *image);
+    vector_free(&hunt->damaged);
+}
+
+static void try_path(struct hunt *hunt, const char *path, bool is_foreign)
+{
+    struct binary *binary = hunt->binary;
+    SCOPED(image) struct image *image = is_over(hunt) ? NULL : binary_open_candidate(binary, path);
+    if (!image || !is_of_module(hunt, image))
+        return;
+    image->is_foreign = is_foreign;
+    if (image->is_damaged) {
+        binary_note(binary, path, VERDICT_UNUSABLE,
+                    "matches, but is damaged: sections lie past the end of the file");
+        vector_push(&hunt->damaged, TAKE(image));
+    } else {
+        binary_note(binary, path, VERDICT_MATCH, "%s", offer_text(image->contents));
+        adopt(hunt, TAKE(image));
+    }
 }
 
 static void try_paths(struct hunt *hunt, string_list *paths)
@@ -354,8 +376,8 @@ static void try_everywhere(struct hunt *hunt)
 void binary_locate(struct binary *binary, struct locator *locator, const struct module_info *module,
                    const struct module_tables *earlier)
 {
-    struct hunt hunt = {binary, locator, module, HAS_CODE | HAS_DWARF,
-                        earlier && earlier->image->debug_link ? earlier->image : NULL};
+    struct hunt hunt = {binary, locator, module, .missing = HAS_CODE | HAS_DWARF,
+                        .linked = earlier && earlier->image->debug_link ? earlier->image : NULL};
     text_replace(&binary->path, module->path);
     if (!module->identity.kind)
         return;
@@ -364,23 +386,27 @@ void binary_locate(struct binary *binary, struct locator *locator, const struct 
         binary_excuse_attempts(binary, 0);
     else
         note_unreadable_directories(&hunt);
+    adopt_damaged(&hunt);
 }
 
 struct image *binary_locate_spare(struct binary *binary, struct locator *locator,
                                   const struct module_info *module)
 {
-    struct hunt hunt = {binary, locator, module, HAS_DWARF, NULL};
+    struct hunt hunt = {binary, locator, module, .missing = HAS_DWARF};
     FOR_EACH (image, &binary->images)
         if (!hunt.linked && (*image)->debug_link)
             hunt.linked = *image;
     try_everywhere(&hunt);
-    return is_over(&hunt) ? *vector_last(&binary->images) : NULL;
+    struct image *spare = is_over(&hunt) ? *vector_last(&binary->images) : NULL;
+    adopt_damaged(&hunt);
+    return spare;
 }
 
 void binary_locate_code(struct binary *binary, struct locator *locator,
                         const struct module_info *module)
 {
-    struct hunt hunt = {binary, locator, module, HAS_CODE, NULL};
+    struct hunt hunt = {binary, locator, module, .missing = HAS_CODE};
     if (module->identity.kind)
         try_binaries(&hunt);
+    adopt_damaged(&hunt);
 }

@@ -41,6 +41,19 @@ def test_a_truncated_file_costs_its_names_and_is_named(sonde, recording, scratch
     assert re.search(f"{debug}: .*damaged", warnings(result))
 
 
+def test_a_program_that_is_cut_short_but_runs_keeps_its_stacks(sonde, build, scratch):
+    whole = build("inlined.c")
+    program = place(scratch / "bin/inlined", whole)
+    os.truncate(program, sections_of(whole)[".debug_info"].start + 100)
+    result = sonde.collect(program)
+    assert hottest(result)[0].startswith("func@")
+    assert result.whole_stack_share() > 95
+    assert re.search(f"{program}: .*damaged", result.collected.stdout + result.collected.stderr)
+    sonde.run("finalize", "--search-dir", whole.parent)
+    check_inlined(result)
+    assert "damaged" not in warnings(result)
+
+
 @pytest.mark.parametrize("section", [".debug_info", ".debug_abbrev", ".debug_line"])
 def test_damaged_dwarf_is_named_and_gives_way_to_a_sound_copy(sonde, recording, scratch, section):
     damaged = place(scratch / "found/inlined", with_section_spoiled(recording.unstripped, section))

@@ -10,7 +10,7 @@ import threading
 
 import pytest
 
-from tests.support.programs import build_id, line_of
+from tests.support.programs import C_FLAGS, SOURCES, build_id, line_of
 from tests.support.recordings import (
     check_inlined, hottest, place, run, split_debug, verdicts, warnings,
 )
@@ -149,6 +149,21 @@ def test_split_dwarf_is_asked_for_then_found_and_never_lost(sonde, recording_of,
     package.unlink()
     sonde.run("finalize", "-r", result.path)
     check_inlined(result)
+
+
+def test_a_split_unit_is_added_while_another_is_still_missing(sonde, scratch):
+    compile_split = ["gcc", *C_FLAGS, "-gsplit-dwarf", "-c"]
+    run(*compile_split, SOURCES / "calls_library.c", cwd=scratch)
+    run(*compile_split, SOURCES / "inlined.c", "-Dmain=library_work", cwd=scratch)
+    unused = "-Wl,--defsym=exported_neighbour=outer"
+    run("gcc", *C_FLAGS, "calls_library.o", "inlined.o", unused, "-o", "program", cwd=scratch)
+    (scratch / "calls_library.dwo").unlink()
+    (scratch / "later").mkdir()
+    (scratch / "inlined.dwo").rename(scratch / "later/inlined.dwo")
+    result = sonde.collect(scratch / "program")
+    assert hottest(result) == ("outer", HOT_LINE)
+    assert hottest(result, "--search-dir", scratch / "later") == ("inner", HOT_LINE)
+    assert verdicts(result, "program")["calls_library.dwo"].startswith("missing")
 
 
 @pytest.fixture

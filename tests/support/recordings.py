@@ -62,8 +62,8 @@ class Recording:
         return sonde.result(name)
 
 
-def hottest(result):
-    row = result.rows("hotspots", "--group-by", "function,source-line")[0]
+def hottest(result, *options):
+    row = result.rows("hotspots", "--group-by", "function,source-line", *options)[0]
     return row["function"], row["source_line"]
 
 

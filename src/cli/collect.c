@@ -2,6 +2,7 @@
 #include "capture/reader.h"
 #include "cli/actions.h"
 #include "cli/plan.h"
+#include "cli/project.h"
 #include "cli/report.h"
 #include "cli/status_line.h"
 
@@ -62,6 +63,18 @@ static struct error *read_exit_status(const struct result *result, int *status)
     return capture_read(capture, &(struct stream_listener){.end = note_end}, status, &health);
 }
 
+/* Nobody should wonder why a command ran something, or somewhere, that it did not name. */
+static void announce_stored_subject(const struct settings *settings,
+                                    const struct collect_options *plan)
+{
+    const char *program = settings_text(settings, OPTION_PROGRAM), *target = plan->target.address;
+    bool is_stored = (program && !settings->given[OPTION_PROGRAM].count) ||
+                     (target && !settings->given[OPTION_TARGET_SYSTEM].count);
+    if (is_stored && !settings_flag(settings, OPTION_QUIET))
+        complain("as remembered here: %s%s%s on %s", plan->analysis->name, program ? " of " : "",
+                 program ? program : "", target ? target : "this machine");
+}
+
 struct error *run_collect(const struct settings *settings, int *status)
 {
     static const char *const modes[] = {"full", "deferred", NULL};
@@ -70,6 +83,7 @@ struct error *run_collect(const struct settings *settings, int *status)
     TRY(plan_from_settings(settings, &plan));
     TRY(settings_choice(settings, OPTION_FINALIZATION_MODE, modes, &is_deferred));
 
+    announce_stored_subject(settings, &plan);
     SCOPED(status_line)
     struct status_line line = status_line_open(settings_flag(settings, OPTION_QUIET));
     SCOPED(reading) struct reading reading = {0};
@@ -77,6 +91,9 @@ struct error *run_collect(const struct settings *settings, int *status)
     SCOPED(error) struct error *breakage = collect_run(&plan, &listener, &reading.result);
     if (!reading.result)
         return TAKE(breakage);
+    SCOPED(error) struct error *forgotten = project_remember(settings, plan.request.watches_system);
+    if (forgotten)
+        complain("the project does not remember this run: %s", forgotten->message);
     SCOPED(error)
     struct error *error = is_deferred ? NULL : finalize_and_report(settings, &reading, &line);
     status_line_cleanup(&line);

@@ -1,5 +1,6 @@
 #include "cli/actions.h"
 #include "cli/console.h"
+#include "cli/reading.h"
 #include "collect/control.h"
 #include "os/file.h"
 #include "query/choice.h"
@@ -7,7 +8,8 @@
 
 static struct error *find_collection(const struct settings *settings, char **directory)
 {
-    const char *name = settings_text(settings, OPTION_RESULT_DIR);
+    const char *given = settings_text(settings, OPTION_RESULT_DIR);
+    SCOPED(heap) char *name = given ? result_named(settings, given) : NULL;
     if (name && file_is_directory(name)) {
         *directory = xstrdup(name);
         return NULL;

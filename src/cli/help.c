@@ -31,7 +31,7 @@ static void print_options(const struct action *action)
 {
     puts("\nOptions:");
     FOR_EACH_IN_ARRAY (option, options) {
-        if (!(option->actions & action->bit))
+        if (!(option->actions & action->bit) || option->traits & IS_ONLY_A_KEY)
             continue;
         SCOPED(buffer) struct buffer term = {0};
         if (option->letter)

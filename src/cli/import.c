@@ -12,6 +12,7 @@ struct error *run_import(const struct settings *settings, int *status)
         return error_usage(
             "import needs an archive, a capture, a result directory or ssh:HOST:PATH");
     const char *name = settings_text(settings, OPTION_RESULT_DIR);
+    name = name ? name : settings->result_template;
     struct import_options import = {settings->operands.items[0],
                                     name ? name : DEFAULT_RESULT_TEMPLATE,
                                     {.ssh_command = settings_text(settings, OPTION_SSH_COMMAND)}};

@@ -1,12 +1,10 @@
 #include "base/version.h"
 #include "cli/actions.h"
 #include "cli/console.h"
+#include "cli/stored.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 #include "target/embedded.h"
-
-/* For an action that takes only the options of all. */
-enum { FOR_OTHERS = 1 << 15 };
 
 const struct action actions[] = {
     {"collect", FOR_COLLECT, "TYPE [options] [--] PROGRAM [ARGUMENTS...]",
@@ -21,6 +19,10 @@ const struct action actions[] = {
      run_archive},
     {"export", FOR_EXPORT, "--format FORMAT -o FILE [options]", "Write a result for another tool",
      run_export},
+    {"results", FOR_RESULTS, "[list | rename OLD NEW | delete NAME]",
+     "List, rename or delete results", run_results},
+    {"project", FOR_OTHERS, "[show | create | approve]",
+     "Keep this directory's target and program in sonde.ini", run_project},
     {"help", FOR_OTHERS, "[ACTION [TYPE|KIND]]", "Explain an action", run_help},
     {"version", FOR_OTHERS, "", "Print the version, and the CPUs that can be profiled",
      run_version},
@@ -56,7 +58,11 @@ static struct error *run(char *const *arguments, int *status)
     TRY(settings_parse(&settings, arguments + (*arguments != NULL)));
     if (settings_flag(&settings, OPTION_HELP))
         return help_print(action, settings.operands.count ? settings.operands.items[0] : NULL);
-    return action->run(&settings, status);
+    if (action->bit != FOR_OTHERS)
+        TRY(stored_apply(&settings));
+    struct error *error = action->run(&settings, status);
+    const char *origin = error ? stored_origin(&settings, error->message) : NULL;
+    return origin ? error_wrap(error, "%s", origin) : error;
 }
 
 int main(int count, char **arguments)

@@ -2,32 +2,37 @@
 
 /* clang-format off */
 const struct option options[OPTION_COUNT] = {
-    [OPTION_RESULT_DIR] = {"result-dir", 'r', "RESULT", FOR_READERS | FOR_COMMAND, 0,
+    [OPTION_ANALYSIS] = {"analysis", 0, "TYPE", FOR_COLLECT, IS_ONLY_A_KEY | IS_REMEMBERED,
+        "The analysis type"},
+    [OPTION_PROGRAM] = {"program", 0, "COMMAND", FOR_COLLECT, IS_ONLY_A_KEY | OF_SUBJECT,
+        "The program and its arguments, quoted as for a shell"},
+    [OPTION_RESULT_DIR] = {"result-dir", 'r', "RESULT", FOR_READERS | FOR_COMMAND, NEEDS_APPROVAL,
         "A result, or a template such as r@@@{at} (default: the next, or the latest)"},
-    [OPTION_TARGET_SYSTEM] = {"target-system", 't', "TARGET", FOR_COLLECT, 0,
+    [OPTION_TARGET_SYSTEM] = {"target-system", 't', "TARGET", FOR_COLLECT, OF_TARGET,
         "local (default) or ssh:[USER@]HOST[:PORT]"},
-    [OPTION_SSH_COMMAND] = {"ssh-command", 0, "COMMAND", FOR_COLLECT | FOR_IMPORT, 0,
+    [OPTION_SSH_COMMAND] = {"ssh-command", 0, "COMMAND", FOR_COLLECT | FOR_IMPORT, OF_TARGET,
         "The ssh to run, such as 'ssh -F lab.conf'; also $SONDE_SSH"},
-    [OPTION_UPLOAD] = {"upload", 0, NULL, FOR_COLLECT, 0,
+    [OPTION_UPLOAD] = {"upload", 0, NULL, FOR_COLLECT, OF_PROGRAM,
         "PROGRAM is a file here: copy it to the target and run it there"},
-    [OPTION_UPLOAD_ALSO] = {"upload-also", 0, "PATH", FOR_COLLECT, IS_REPEATABLE,
+    [OPTION_UPLOAD_ALSO] = {"upload-also", 0, "PATH", FOR_COLLECT, IS_REPEATABLE | OF_PROGRAM,
         "A library or data to put beside the uploaded program"},
-    [OPTION_TARGET_INSTALL_DIR] = {"target-install-dir", 0, "DIR", FOR_COLLECT, 0,
+    [OPTION_TARGET_INSTALL_DIR] = {"target-install-dir", 0, "DIR", FOR_COLLECT, OF_TARGET,
         "Where the collector goes on the target"},
-    [OPTION_TARGET_PID] = {"target-pid", 0, "PID", FOR_COLLECT, 0, "Attach to this process"},
-    [OPTION_TARGET_PROCESS] = {"target-process", 0, "NAME", FOR_COLLECT, 0,
+    [OPTION_TARGET_PID] = {"target-pid", 0, "PID", FOR_COLLECT, OF_SUBJECT,
+        "Attach to this process"},
+    [OPTION_TARGET_PROCESS] = {"target-process", 0, "NAME", FOR_COLLECT, OF_SUBJECT,
         "Attach to the process of this name"},
-    [OPTION_WAIT_FOR_PROCESS] = {"wait-for-process", 0, NULL, FOR_COLLECT, 0,
+    [OPTION_WAIT_FOR_PROCESS] = {"wait-for-process", 0, NULL, FOR_COLLECT, OF_SUBJECT,
         "Attach when a process of that name next starts"},
-    [OPTION_TARGET_CGROUP] = {"target-cgroup", 0, "CGROUP", FOR_COLLECT, 0,
+    [OPTION_TARGET_CGROUP] = {"target-cgroup", 0, "CGROUP", FOR_COLLECT, OF_SUBJECT,
         "Everything in a cgroup, systemd unit or container, across restarts"},
-    [OPTION_ANALYZE_SYSTEM] = {"analyze-system", 0, NULL, FOR_COLLECT, 0,
+    [OPTION_ANALYZE_SYSTEM] = {"analyze-system", 0, NULL, FOR_COLLECT, OF_SUBJECT,
         "The whole system, with or without a PROGRAM; implied by --duration alone"},
     [OPTION_FOLLOW_CHILD] = {"follow-child", 0, NULL, FOR_COLLECT, IS_ON_BY_DEFAULT,
         "Leave out the processes that the program starts"},
     [OPTION_CPU_MASK] = {"cpu-mask", 0, "LIST", FOR_COLLECT, 0,
         "Sample only on these CPUs, such as 0,2-5"},
-    [OPTION_DURATION] = {"duration", 'd', "SECONDS", FOR_COLLECT, 0,
+    [OPTION_DURATION] = {"duration", 'd', "SECONDS", FOR_COLLECT, NEEDS_APPROVAL,
         "Stop after this long, pauses included"},
     [OPTION_DURATION_TYPE] = {"target-duration-type", 0, "TYPE", FOR_COLLECT, 0,
         "veryshort, short, medium or long: a sample every 1, 2, 10 or 100 ms"},
@@ -39,22 +44,22 @@ const struct option options[OPTION_COUNT] = {
         "Stop when the capture has this size"},
     [OPTION_RING_BUFFER] = {"ring-buffer", 0, "SECONDS", FOR_COLLECT, 0,
         "Keep only this much of the end of the run"},
-    [OPTION_APP_WORKING_DIR] = {"app-working-dir", 0, "DIR", FOR_COLLECT, 0,
+    [OPTION_APP_WORKING_DIR] = {"app-working-dir", 0, "DIR", FOR_COLLECT, OF_PROGRAM,
         "The program's working directory"},
-    [OPTION_ENV] = {"env", 0, "NAME=VALUE", FOR_COLLECT, IS_REPEATABLE,
+    [OPTION_ENV] = {"env", 0, "NAME=VALUE", FOR_COLLECT, IS_REPEATABLE | ADDS_UP | OF_PROGRAM,
         "A variable for the program's environment"},
-    [OPTION_KNOB] = {"knob", 'k', "NAME=VALUE", FOR_COLLECT, IS_REPEATABLE,
+    [OPTION_KNOB] = {"knob", 'k', "NAME=VALUE", FOR_COLLECT, IS_REPEATABLE | ADDS_UP,
         "A setting of the analysis; 'sonde help collect TYPE' lists them"},
     [OPTION_FINALIZATION_MODE] = {"finalization-mode", 0, "MODE", FOR_COLLECT, 0,
         "full (default), or deferred to the first report"},
-    [OPTION_SUMMARY] = {"summary", 0, NULL, FOR_COLLECT | FOR_FINALIZE | FOR_IMPORT,
-        IS_ON_BY_DEFAULT,
+    [OPTION_SUMMARY] = {"summary", 0, NULL,
+        FOR_COLLECT | FOR_FINALIZE | FOR_IMPORT, IS_ON_BY_DEFAULT,
         "Print no summary at the end"},
-    [OPTION_RETURN_APP_EXITCODE] = {"return-app-exitcode", 0, NULL, FOR_COLLECT, 0,
+    [OPTION_RETURN_APP_EXITCODE] = {"return-app-exitcode", 0, NULL, FOR_COLLECT, IS_FOR_PROGRAM,
         "Exit with the program's status"},
-    [OPTION_FORMAT] = {"format", 0, "FORMAT", FOR_QUERIES | FOR_COMMAND, 0,
+    [OPTION_FORMAT] = {"format", 0, "FORMAT", FOR_QUERIES | FOR_COMMAND | FOR_RESULTS, 0,
         "text (default), csv or json; for export, one of its formats"},
-    [OPTION_OUTPUT] = {"report-output", 'o', "FILE", FOR_QUERIES | FOR_ARCHIVE, 0,
+    [OPTION_OUTPUT] = {"report-output", 'o', "FILE", FOR_QUERIES | FOR_ARCHIVE, NEEDS_APPROVAL,
         "Write to this file; - is standard output"},
     [OPTION_CSV_DELIMITER] = {"csv-delimiter", 0, "CHARACTER", FOR_REPORT, 0,
         "One character, or comma (default), semicolon, colon or tab"},
@@ -68,8 +73,10 @@ const struct option options[OPTION_COUNT] = {
         "Show only N rows; 0 for all (default, except on a terminal)"},
     [OPTION_COLUMN] = {"column", 0, "NAME,...", FOR_REPORT, IS_REPEATABLE,
         "Show only these columns, named as in CSV"},
-    [OPTION_SORT_ASC] = {"sort-asc", 0, "COLUMN", FOR_REPORT, 0, "Sort by a column, rising"},
-    [OPTION_SORT_DESC] = {"sort-desc", 0, "COLUMN", FOR_REPORT, 0, "Sort by a column, falling"},
+    [OPTION_SORT_ASC] = {"sort-asc", 0, "COLUMN", FOR_REPORT, IS_ORDER,
+        "Sort by a column, rising"},
+    [OPTION_SORT_DESC] = {"sort-desc", 0, "COLUMN", FOR_REPORT, IS_ORDER,
+        "Sort by a column, falling"},
     [OPTION_SHOW_AS] = {"show-as", 0, "FORM", FOR_REPORT, 0,
         "Show costs as samples, values or percent"},
     [OPTION_FILTER] = {"filter", 0, "KEY=VALUE", FOR_QUERIES, IS_REPEATABLE,
@@ -82,15 +89,39 @@ const struct option options[OPTION_COUNT] = {
         "all (default); user-only or user-plus-one fold system code into its callers"},
     [OPTION_EVENT] = {"event", 0, "NAME", FOR_QUERIES, 0,
         "The event that weighs samples (default: the first)"},
-    [OPTION_SEARCH_DIR] = {"search-dir", 0, "DIR", FOR_READERS, IS_REPEATABLE,
+    [OPTION_SEARCH_DIR] = {"search-dir", 0, "DIR", FOR_READERS, IS_REPEATABLE | IS_SEARCH_PLACE,
         "A tree with binaries and debug files; the result remembers it"},
-    [OPTION_SOURCE_SEARCH_DIR] = {"source-search-dir", 0, "DIR", FOR_READERS, IS_REPEATABLE,
+    [OPTION_SOURCE_SEARCH_DIR] = {"source-search-dir", 0, "DIR",
+        FOR_READERS, IS_REPEATABLE | IS_SEARCH_PLACE,
         "A tree with source files; the result remembers it"},
-    [OPTION_SOURCE_MAP] = {"source-map", 0, "OLD=NEW", FOR_READERS, IS_REPEATABLE,
+    [OPTION_SOURCE_MAP] = {"source-map", 0, "OLD=NEW", FOR_READERS, IS_REPEATABLE | IS_SEARCH_PLACE,
         "Rewrite the start of source paths"},
     [OPTION_EMBED_SOURCE] = {"embed-source", 0, NULL, FOR_READERS, IS_ON_BY_DEFAULT,
         "Keep source text out of the result"},
-    [OPTION_QUIET] = {"quiet", 'q', NULL, FOR_ALL, 0, "No progress line and no colour"},
-    [OPTION_HELP] = {"help", 'h', NULL, FOR_ALL, 0, "Show this help"},
+    [OPTION_QUIET] = {"quiet", 'q', NULL, FOR_ALL, 0,
+        "No progress line and no colour"},
+    [OPTION_HELP] = {"help", 'h', NULL, FOR_ALL, 0,
+        "Show this help"},
 };
 /* clang-format on */
+
+const struct option *option_find(const char *name, bool *is_negated)
+{
+    FOR_EACH_IN_ARRAY (option, options) {
+        *is_negated = !option->argument && text_starts_with(name, "no-") &&
+                      text_equal(option->name, name + 3);
+        if (*is_negated || text_equal(option->name, name) ||
+            (*name && *name == option->letter && !name[1]))
+            return option;
+    }
+    return NULL;
+}
+
+void option_names(unsigned action_bit, string_list *names)
+{
+    FOR_EACH_IN_ARRAY (option, options)
+        if (option->actions & action_bit)
+            string_list_take(
+                names,
+                xasprintf("%s%s", option->traits & IS_ON_BY_DEFAULT ? "no-" : "", option->name));
+}

@@ -1,7 +1,7 @@
 /* Every option, in one table that the parser, the settings files and the help all read. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/text.h"
 
 /* Which actions take an option. */
 enum {
@@ -12,12 +12,16 @@ enum {
     FOR_IMPORT = 1 << 4,
     FOR_ARCHIVE = 1 << 5,
     FOR_COMMAND = 1 << 6,
+    FOR_RESULTS = 1 << 7,
+    FOR_OTHERS = 1 << 15, /* which read no settings files */
     FOR_QUERIES = FOR_REPORT | FOR_EXPORT,
     FOR_READERS = FOR_COLLECT | FOR_QUERIES | FOR_FINALIZE | FOR_IMPORT | FOR_ARCHIVE,
     FOR_ALL = 0xffff,
 };
 
 enum option_id {
+    OPTION_ANALYSIS,
+    OPTION_PROGRAM,
     OPTION_RESULT_DIR,
     OPTION_TARGET_SYSTEM,
     OPTION_SSH_COMMAND,
@@ -71,6 +75,18 @@ enum option_id {
 enum {
     IS_ON_BY_DEFAULT = 1 << 0,
     IS_REPEATABLE = 1 << 1,
+    /* The rest say how an option behaves in settings files. */
+    IS_ONLY_A_KEY = 1 << 2,   /* on the command line it is a word of its own */
+    ADDS_UP = 1 << 3,         /* otherwise the command line's values replace a file's */
+    IS_SEARCH_PLACE = 1 << 4, /* adds up, is remembered, and needs approval outside the project */
+    NEEDS_APPROVAL = 1 << 5,
+    IS_REMEMBERED = 1 << 6, /* by a project */
+    IS_SUBJECT = 1 << 7,    /* says what to profile */
+    IS_FOR_PROGRAM = 1 << 8,
+    IS_ORDER = 1 << 9,
+    OF_TARGET = NEEDS_APPROVAL | IS_REMEMBERED,
+    OF_SUBJECT = NEEDS_APPROVAL | IS_SUBJECT,
+    OF_PROGRAM = OF_TARGET | IS_FOR_PROGRAM,
 };
 
 struct option {
@@ -82,3 +98,8 @@ struct option {
 };
 
 extern const struct option options[OPTION_COUNT];
+
+/* By its name or letter, or as "no-NAME". NULL if there is none. */
+const struct option *option_find(const char *name, bool *is_negated);
+/* As they are usually written, for the action with that bit. */
+void option_names(unsigned action_bit, string_list *names);

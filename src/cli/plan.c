@@ -35,13 +35,13 @@ static struct error *apply_knob(struct request *request, const char *text)
 static struct error *read_program(const struct settings *settings, struct collect_options *plan)
 {
     struct request *request = &plan->request;
-    static const enum option_id for_program[] = {OPTION_UPLOAD, OPTION_UPLOAD_ALSO, OPTION_ENV,
-                                                 OPTION_APP_WORKING_DIR,
-                                                 OPTION_RETURN_APP_EXITCODE};
-    FOR_EACH_IN_ARRAY (id, for_program)
-        if (!settings->program.count && settings_is_set(settings, *id))
+    FOR_EACH_IN_ARRAY (option, options)
+        if (option->traits & IS_FOR_PROGRAM && !settings->program.count &&
+            settings->given[option - options].count)
             return error_usage("--%s is for a program that Sonde starts, but none was named",
-                               options[*id].name);
+                               option->name);
+    if (!settings->program.count)
+        return NULL;
     string_list_add_all(&request->arguments, &settings->program);
     FOR_EACH (variable, &settings->values[OPTION_ENV]) {
         if (!strchr(*variable, '=') || **variable == '=')
@@ -143,11 +143,12 @@ static struct error *read_subject(const struct settings *settings, struct reques
 struct error *plan_from_settings(const struct settings *settings, struct collect_options *plan)
 {
     request_set_defaults(&plan->request);
-    if (!settings->operands.count)
+    const char *type = settings_text(settings, OPTION_ANALYSIS);
+    if (!type && !settings->program.count)
         return error_usage(
             "collect needs an analysis type and a program: sonde collect %s -- ./app",
             analyses[0].name);
-    TRY(analysis_choose(settings->operands.items[0], &plan->analysis));
+    TRY(analysis_choose(type ? type : analyses[0].name, &plan->analysis));
     text_replace(&plan->request.analysis, plan->analysis->name);
     TRY(read_limits(settings, plan));
     FOR_EACH (knob, &settings->values[OPTION_KNOB])

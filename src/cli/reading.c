@@ -55,15 +55,27 @@ static struct error *selection_from_settings(const struct settings *settings,
     return NULL;
 }
 
+char *result_location(const struct settings *settings)
+{
+    return settings->result_template ? path_directory(settings->result_template) : xstrdup(".");
+}
+
+char *result_named(const struct settings *settings, const char *name)
+{
+    SCOPED(heap) char *location = result_location(settings), *there = path_join(location, name);
+    return !file_exists(name) && file_exists(there) ? TAKE(there) : xstrdup(name);
+}
+
 struct error *reading_find(struct reading *reading, const struct settings *settings)
 {
     TRY(selection_from_settings(settings, &reading->selection));
     TRY(search_from_settings(settings, &reading->search));
-    if (settings->values[OPTION_RESULT_DIR].count > 1)
+    if (settings->given[OPTION_RESULT_DIR].count > 1)
         return error_usage("%s reads one result, but -r was given %zu times", settings->action,
                            settings->values[OPTION_RESULT_DIR].count);
     const char *name = settings_text(settings, OPTION_RESULT_DIR);
-    return name ? result_find(name, &reading->result) : result_find_latest(".", &reading->result);
+    SCOPED(heap) char *path = name ? result_named(settings, name) : result_location(settings);
+    return name ? result_find(path, &reading->result) : result_find_latest(path, &reading->result);
 }
 
 struct error *reading_load(struct reading *reading, const struct settings *settings,

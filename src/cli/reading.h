@@ -18,6 +18,10 @@ struct reading {
 /* The search directories, checked and made absolute. */
 MUST_USE struct error *search_from_settings(const struct settings *settings,
                                             struct search_settings *search);
+/* The directory that new results go into. */
+NEVER_NULL char *result_location(const struct settings *settings);
+/* A name that is not here may be in that directory. */
+NEVER_NULL char *result_named(const struct settings *settings, const char *name);
 /* Checks the options and opens the result that they name. */
 MUST_USE struct error *reading_find(struct reading *reading, const struct settings *settings);
 /* Loads the result's profile, finalizing it if need be, and takes the view. */

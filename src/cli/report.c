@@ -87,13 +87,14 @@ static struct error *read_options(const struct settings *settings, struct report
     TRY(read_arrangement(settings, &report->arrangement));
     FOR_EACH (keys, &settings->values[OPTION_GROUP_BY])
         TRY(key_list_parse(&report->question.keys, *keys));
-    if (report->question.keys.count && !report->kind->takes_groups)
+    if (settings->given[OPTION_GROUP_BY].count && !report->kind->takes_groups)
         return error_usage("the %s report has a grouping of its own; --group-by is for 'sonde "
                            "report hotspots', and --filter for any",
                            report->kind->name);
     report->question.function = settings_text(settings, OPTION_FUNCTION);
-    report->question.interleaves = settings_flag(settings, OPTION_INTERLEAVE);
-    if ((report->question.function || report->question.interleaves) &&
+    report->question.interleaves =
+        report->kind->lists_function && settings_flag(settings, OPTION_INTERLEAVE);
+    if ((settings->given[OPTION_FUNCTION].count || settings->given[OPTION_INTERLEAVE].count) &&
         !report->kind->lists_function)
         return error_usage("--function and --interleave are for the source and assembly reports; "
                            "the others take --filter function=NAME");

@@ -3,32 +3,12 @@
 #include "events/analysis.h"
 #include "query/choice.h"
 
-static bool is_named(const struct option *option, const char *name)
-{
-    return text_equal(option->name, name) || (*name && *name == option->letter && !name[1]);
-}
-
-static const struct option *find_option(const char *name, bool *is_negated)
-{
-    FOR_EACH_IN_ARRAY (option, options) {
-        *is_negated = !option->argument && text_starts_with(name, "no-") &&
-                      text_equal(option->name, name + 3);
-        if (*is_negated || is_named(option, name))
-            return option;
-    }
-    return NULL;
-}
-
 static struct error *unknown_option(const struct settings *settings, const char *name)
 {
     SCOPED(string_list) string_list names = {0};
-    FOR_EACH_IN_ARRAY (option, options)
-        if (option->actions & settings->action_bit)
-            string_list_take(
-                &names,
-                xasprintf("%s%s", option->traits & IS_ON_BY_DEFAULT ? "no-" : "", option->name));
+    option_names(settings->action_bit, &names);
     const char *nearest = choice_nearest(name, &names), *dashes = strlen(name) > 1 ? "--" : "-";
-    if (nearest)
+    if (nearest && !text_equal(nearest, name))
         return error_usage("%s has no option %s%s; did you mean --%s?", settings->action, dashes,
                            name, nearest);
     return error_usage("%s has no option %s%s; 'sonde help %s' lists its options", settings->action,
@@ -43,8 +23,8 @@ static struct error *parse_option(struct settings *settings, char *const **argum
     char *value = text;
     const char *name = strsep(&value, "=");
     bool is_negated, is_on = true;
-    const struct option *option = find_option(name, &is_negated);
-    if (!option || !(option->actions & settings->action_bit))
+    const struct option *option = option_find(name, &is_negated);
+    if (!option || !(option->actions & settings->action_bit) || option->traits & IS_ONLY_A_KEY)
         return unknown_option(settings, name);
     string_list *values = &settings->values[option - options];
     if (!option->argument) {
@@ -79,6 +59,12 @@ struct error *settings_parse(struct settings *settings, char *const *arguments)
             string_list_add(&settings->operands, word);
         }
     }
+    if (takes_program && settings->operands.count)
+        string_list_add(&settings->values[OPTION_ANALYSIS], settings->operands.items[0]);
+    if (settings->program.count)
+        string_list_take(&settings->values[OPTION_PROGRAM], string_list_quote(&settings->program));
+    for (size_t id = 0; id < OPTION_COUNT; id++)
+        string_list_add_all(&settings->given[id], &settings->values[id]);
     return NULL;
 }
 
@@ -86,6 +72,11 @@ void settings_cleanup(struct settings *settings)
 {
     FOR_EACH_IN_ARRAY (values, settings->values)
         string_list_cleanup(values);
+    FOR_EACH_IN_ARRAY (values, settings->given)
+        string_list_cleanup(values);
+    string_list_cleanup(&settings->stored_values);
+    string_list_cleanup(&settings->stored_origins);
+    free(settings->result_template);
     string_list_cleanup(&settings->operands);
     string_list_cleanup(&settings->program);
 }

@@ -11,6 +11,10 @@ struct settings {
     string_list values[OPTION_COUNT]; /* a boolean's is "true" or "false" */
     string_list operands;
     string_list program; /* with its arguments */
+
+    string_list given[OPTION_COUNT];           /* the command line's part of the values */
+    string_list stored_values, stored_origins; /* those from files, and their lines */
+    char *result_template;                     /* where the files put new results; may be NULL */
 };
 
 /* For collect, options end at the second word that is none, or at "--". */

@@ -61,8 +61,7 @@ struct error *control_send(const char *result_directory, enum control_command co
     if (strlen(text) > TEXT_LIMIT || strchr(text, '\n'))
         return error_usage("a mark's name is one line of at most %d bytes", TEXT_LIMIT);
     SCOPED(heap)
-    char *path = NULL,
-         *request = xasprintf("%s %s\n", control_commands[command].name, text);
+    char *path = NULL, *request = xasprintf("%s %s\n", control_commands[command].name, text);
     TRY(control_socket_path(result_directory, &path));
     SCOPED(fd) int fd = local_socket_connect(path);
     if (fd < 0 || !fd_write_all(fd, bytes_of_text(request)))

@@ -12,8 +12,8 @@ const struct analysis analyses[] = {
 const struct analysis *analysis_find(const char *name)
 {
     for (const struct analysis *analysis = analyses; analysis->name; analysis++)
-        if (text_equal(analysis->name, name) ||
-            (analysis->alias && text_equal(analysis->alias, name)))
+        if (strcasecmp(analysis->name, name) == 0 ||
+            (analysis->alias && strcasecmp(analysis->alias, name) == 0))
             return analysis;
     return NULL;
 }

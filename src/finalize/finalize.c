@@ -121,7 +121,13 @@ struct error *result_profile(struct result *result, const struct finalize_option
         return TAKE(load_error);
     bool wants_change = options->is_forced || options->omits_source ||
                         (options->search && !search_settings_are_empty(options->search));
-    bool is_current = known && (!has_capture || known->run.capture_size == status.size);
+    /* A copy that broke off must not cost the samples that the profile has. */
+    bool is_cut = known && has_capture && status.size < known->run.capture_size;
+    if (is_cut && wants_change)
+        return error_new("%s is shorter than when it was finalized, so finalizing again would lose "
+                         "samples; copy it again",
+                         capture);
+    bool is_current = known && (!has_capture || is_cut || known->run.capture_size == status.size);
     if (!has_capture && wants_change)
         return error_new("%s has no " CAPTURE_NAME ", so it cannot be finalized again",
                          result->directory);
@@ -140,9 +146,14 @@ struct error *result_profile(struct result *result, const struct finalize_option
                          result->directory);
     if (may_write)
         drafts_remove(result->directory);
-    TRY(make_profile(result, known, may_write, out));
+    SCOPED(error) struct error *store_error = make_profile(result, known, may_write, out);
+    if (store_error && (options->is_forced || !may_write))
+        return TAKE(store_error);
     /* With a full disk the profile can still be shown, and is made again next time. */
-    SCOPED(error) struct error *store_error = may_write ? store(result, *out) : NULL;
+    if (store_error)
+        TRY(make_profile(result, known, false, out));
+    else if (may_write)
+        store_error = store(result, *out);
     if (store_error && options->is_forced)
         return TAKE(store_error);
     SCOPED(heap)

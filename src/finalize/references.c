@@ -48,7 +48,8 @@ static bool is_not_debug_data(const char *section_name)
 
 static void add_slot_uses(struct naming *naming, struct image *image)
 {
-    struct slot_search search = {.got = image_section(image, ".got"), .got_base = image_got_base(image)};
+    struct slot_search search = {.got = image_section(image, ".got"),
+                                 .got_base = image_got_base(image)};
     FOR_EACH (routine, &naming->builder->profile->routines) {
         if (routine->module != naming->module->row)
             continue;

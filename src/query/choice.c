@@ -1,6 +1,7 @@
 #include "query/choice.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 enum { WORD_LIMIT = 64, LISTED_LIMIT = 12 };
 
@@ -69,7 +70,7 @@ struct error *choice_find(const char *what, const char *word, const void *rows, 
     SCOPED(string_list) string_list names = {0};
     choice_names(rows, row_size, &names);
     for (*index = 0; *index < names.count; ++*index)
-        if (text_equal(names.items[*index], word))
+        if (strcasecmp(names.items[*index], word) == 0)
             return NULL;
     return choice_error(what, word, &names);
 }

@@ -28,6 +28,10 @@ static void add_relocation(void *context, const struct relocation *relocation)
     if (!gelf_getshdr(relocation->patched, &section) || !(section.sh_flags & SHF_EXECINSTR))
         return;
     uint64_t address = section.sh_addr + relocation->offset, target;
+    /* It covers auipc and jalr, and the second is the call. */
+    if (walk->image->arch->id == ARCH_RISCV64 &&
+        (relocation->type == R_RISCV_CALL || relocation->type == R_RISCV_CALL_PLT))
+        address += 4;
     if (*name && *name != '.') {
         add_reference(walk->naming, address, name);
     } else if (relocation_code_target(walk->image, relocation, &target)) {

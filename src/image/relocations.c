@@ -97,7 +97,18 @@ void image_each_relocation(struct image *image, bool (*wants)(const char *sectio
     }
 }
 
-/* The offset in a Thumb b.w or bl, whose upper bits are stored relative to its sign. */
+/* Each gives the addend that a 32-bit CPU's relocation keeps in the instruction. */
+static int32_t whole_word(uint32_t word)
+{
+    return (int32_t)word;
+}
+
+static int32_t arm_branch_offset(uint32_t word)
+{
+    return (int32_t)(word << 8) >> 6;
+}
+
+/* The upper bits of the offset in b.w and bl are stored relative to its sign. */
 static int32_t thumb_branch_offset(uint32_t word)
 {
     uint32_t first = word & 0xffff, second = word >> 16, sign = first >> 10 & 1;
@@ -105,33 +116,47 @@ static int32_t thumb_branch_offset(uint32_t word)
     return (int32_t)(upper << 29 | (first & 0x3ff) << 19 | (second & 0x7ff) << 8) >> 7;
 }
 
+/* The kinds by which an instruction branches to code, or takes its address. */
+static const struct code_relocation {
+    enum arch_id arch;
+    unsigned type;
+    unsigned pc_lead; /* how far the pc is past the patched field, which the addend allows for */
+    int32_t (*stored_addend)(uint32_t word);
+} code_relocations[] = {
+    {ARCH_X86_64, R_X86_64_PC32, 4, NULL},
+    {ARCH_X86_64, R_X86_64_PLT32, 4, NULL},
+    {ARCH_X86_64, R_X86_64_32S, 0, NULL},
+    {ARCH_I686, R_386_PC32, 4, whole_word},
+    {ARCH_I686, R_386_PLT32, 4, whole_word},
+    {ARCH_I686, R_386_32, 0, whole_word},
+    {ARCH_AARCH64, R_AARCH64_CALL26, 0, NULL},
+    {ARCH_AARCH64, R_AARCH64_JUMP26, 0, NULL},
+    {ARCH_AARCH64, R_AARCH64_CONDBR19, 0, NULL},
+    {ARCH_AARCH64, R_AARCH64_TSTBR14, 0, NULL},
+    {ARCH_AARCH64, R_AARCH64_ADD_ABS_LO12_NC, 0, NULL},
+    {ARCH_ARMV7, R_ARM_CALL, 8, arm_branch_offset},
+    {ARCH_ARMV7, R_ARM_JUMP24, 8, arm_branch_offset},
+    {ARCH_ARMV7, R_ARM_THM_PC22, 4, thumb_branch_offset},
+    {ARCH_ARMV7, R_ARM_THM_JUMP24, 4, thumb_branch_offset},
+    {ARCH_RISCV64, R_RISCV_CALL, 0, NULL},
+    {ARCH_RISCV64, R_RISCV_CALL_PLT, 0, NULL},
+    {ARCH_RISCV64, R_RISCV_JAL, 0, NULL},
+};
+
 bool relocation_code_target(struct image *image, const struct relocation *relocation,
                             uint64_t *elf_addr)
 {
-    if (!relocation->symbol.is_in_code)
-        return false;
-    struct reader field =
-        reader_at(image_section_data(image, relocation->patched).bytes, relocation->offset);
-    uint32_t word = reader_u32(&field);
-    unsigned type = relocation->type;
-    int64_t rest = 0; /* an addend in the instruction, and how far ahead of it the pc is */
-    if (image->arch->id == ARCH_X86_64)
-        rest = type == R_X86_64_PC32 || type == R_X86_64_PLT32 ? 4 : 0;
-    else if (image->arch->id == ARCH_I686)
-        rest = (int64_t)(int32_t)word + (type == R_386_32 ? 0 : 4);
-    else if (image->arch->id == ARCH_AARCH64 && type == R_AARCH64_ADR_PREL_PG_HI21)
-        return false; /* only a page; the next instruction completes it */
-    else if (image->arch->id == ARCH_RISCV64 && type != R_RISCV_JAL && type != R_RISCV_CALL &&
-             type != R_RISCV_CALL_PLT && type != R_RISCV_BRANCH)
-        return false;
-    else if (image->arch->id == ARCH_ARMV7 && (type == R_ARM_CALL || type == R_ARM_JUMP24))
-        rest = ((int32_t)(word << 8) >> 6) + 8;
-    else if (image->arch->id == ARCH_ARMV7 && (type == R_ARM_THM_PC22 || type == R_ARM_THM_JUMP24))
-        rest = thumb_branch_offset(word) + 4;
-    else if (image->arch->id == ARCH_ARMV7)
-        return false;
-    *elf_addr = relocation->symbol.elf_addr + relocation->addend + (uint64_t)rest;
-    return true;
+    FOR_EACH_IN_ARRAY (kind, code_relocations) {
+        if (kind->arch != image->arch->id || kind->type != relocation->type)
+            continue;
+        struct reader field =
+            reader_at(image_section_data(image, relocation->patched).bytes, relocation->offset);
+        uint64_t addend = kind->stored_addend ? (uint64_t)kind->stored_addend(reader_u32(&field))
+                                              : relocation->addend;
+        *elf_addr = relocation->symbol.elf_addr + addend + kind->pc_lead;
+        return relocation->symbol.is_in_code;
+    }
+    return false;
 }
 
 /* The kinds that compilers put in debug sections. RISC-V writes a difference as a pair. */

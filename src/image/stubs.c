@@ -82,9 +82,10 @@ static uint64_t slot_armv7(struct stub_code *code)
 uint64_t stub_veneer_target(struct section code)
 {
     struct reader reader = reader_of(code.bytes);
-    if (reader_u32(&reader) != 0x46c04778 || reader_u32(&reader) != 0xe59fc000 ||
-        reader_u32(&reader) != 0xe08cf00f)
-        return 0;
+    static const uint32_t veneer[] = {0x46c04778, 0xe59fc000, 0xe08cf00f};
+    FOR_EACH_IN_ARRAY (word, veneer)
+        if (reader_u32(&reader) != *word)
+            return 0;
     uint32_t target = (uint32_t)code.elf_addr + 16 + reader_u32(&reader);
     return reader.failed ? 0 : target & ~1U;
 }

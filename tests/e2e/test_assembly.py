@@ -41,9 +41,10 @@ class Listed:
         text = "".join(f"{address:x}\n" * count for address, count in self.samples.items())
         subprocess.run([build_tree / "tests/sample_at", used, capture], input=text, text=True,
                        check=True)
-        sonde.run("import", capture, "-r", "listed", "--source-search-dir", SOURCES)
+        sonde.run("import", capture, "-r", "listed", "--source-search-dir", SOURCES,
+                  "--search-dir", used.parent)
         self.result = sonde.result("listed")
-        self.program = program
+        self.triplet, self.program = triplet, program
 
     def rows(self, function, *options):
         return objdump.by_address(self.result.rows("assembly", "--function", function, *options))
@@ -77,6 +78,16 @@ def check_boundaries_and_costs(listing, function, rows):
     assert Counter({address: row["samples"] for address, row in rows.items()}) == Counter(
         {address: listing.samples[address] for address in code}
     )
+
+
+def check_lines(listing, rows, *options):
+    places = subprocess.check_output(
+        [f"{listing.triplet}-addr2line", *options, "-e", listing.program,
+         *map(hex, listing.samples)], text=True)
+    source = (SOURCES / "listed.c").read_text().splitlines()
+    for address, line in zip(listing.samples, re.findall(r"listed\.c:(\d+)", places), strict=True):
+        assert rows[address]["source_line"] == int(line)
+        assert rows[address]["source_text"] == source[int(line) - 1]
 
 
 @pytest.mark.parametrize("name, compiler", [
@@ -132,13 +143,7 @@ def test_interleaved_source_outlives_the_binary(listed, sonde, scratch, name):
     listing = listed(name, ["calls"], "-fno-plt",
                      prepare=lambda program: copy_into(scratch / "bin", program))
     rows = listing.rows("calls", "--interleave")
-    places = subprocess.check_output(
-        [f"{TOOLCHAINS[name].triplet}-addr2line", "-e", listing.program, *map(hex, listing.samples)],
-        text=True)
-    source = (SOURCES / "listed.c").read_text().splitlines()
-    for address, line in zip(listing.samples, re.findall(r"listed\.c:(\d+)", places), strict=True):
-        assert rows[address]["source_line"] == int(line)
-        assert rows[address]["source_text"] == source[int(line) - 1]
+    check_lines(listing, rows)
     text = listing.result.report("assembly", "--function", "calls", "--interleave")
     assert f"listed.c:{line_of('listed.c', 'the call to getenv')}  if (getenv(name))" in text
 
@@ -147,6 +152,17 @@ def test_interleaved_source_outlives_the_binary(listed, sonde, scratch, name):
     assert listing.rows("calls", "--interleave") == rows
     sonde.run("finalize", "-r", "listed")
     assert listing.rows("calls", "--interleave") == rows
+
+
+@pytest.mark.parametrize("name", TOOLCHAINS)
+def test_a_drivers_calls_and_lines_are_relocated(listed, name):
+    flags = "-DDRIVER", "-fno-pie", "-fno-toplevel-reorder", "-r", "-nostdlib"
+    listing = listed(name, ["calls"], *flags)
+    rows = listing.rows("calls", "--interleave")
+    check_boundaries_and_costs(listing, "calls", rows)
+    check_lines(listing, rows, "-j", ".text")
+    calls = [row["target"] for row in rows.values() if re.match("call|bl |jalr", row["text"])]
+    assert sorted(calls) == sorted(["neighbour", *IMPORTED])
 
 
 @pytest.mark.parametrize("name", ["arm", "thumb"])

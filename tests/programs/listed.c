@@ -8,7 +8,18 @@ volatile double real;
 volatile unsigned long long wide;
 volatile unsigned narrow;
 
-static FRAME void neighbour(void)
+#ifdef DRIVER /* calls between sections are left to the loader */
+#define PLACE __attribute__((section(".text.unlikely")))
+#else
+#define PLACE
+#endif
+
+PLACE void first_of_its_section(void)
+{
+    wide++;
+}
+
+static FRAME PLACE void neighbour(void)
 {
     narrow++;
 }

@@ -1,6 +1,7 @@
 /*
  * sample_at BINARY CAPTURE <ADDRESSES: writes a capture with one sample at each hex address of the
- * binary, so that reports can be tested for a CPU that nothing here can profile.
+ * binary, so that reports can be tested for a CPU that nothing here can profile. A relocatable
+ * file is loaded as a kernel driver, with .text at its start.
  */
 #include "capture/writer.h"
 #include "image/image.h"
@@ -38,6 +39,22 @@ static void map_image(struct encoder *encoder, struct process *process, const st
                                               .module = id});
 }
 
+static void map_driver(struct encoder *encoder, const struct image *image)
+{
+    enum { SECTION_ROOM = 0x10000 };
+    struct module_info module = {.kind = MODULE_DRIVER,
+                                 .path = xstrdup(path_base_name(image->path)),
+                                 .identity = image->build_id};
+    vector_push(&module.anchors, (struct anchor){xstrdup(""), LOAD_BIAS});
+    vector_push(&module.anchors, (struct anchor){xstrdup(".text"), LOAD_BIAS});
+    vector_push(&module.anchors,
+                (struct anchor){xstrdup(".text.unlikely"), LOAD_BIAS + SECTION_ROOM});
+    address_space_insert(&encoder_tasks(encoder)->kernel.space,
+                         (struct mapping){.start = LOAD_BIAS,
+                                          .end = LOAD_BIAS + SECTION_ROOM + SECTION_ROOM,
+                                          .module = encoder_add_module(encoder, &module)});
+}
+
 int main(int count, char **arguments)
 {
     if (count != 3)
@@ -52,14 +69,18 @@ int main(int count, char **arguments)
     encoder_add_event(encoder, &(struct event_info){"cpu-clock", UNIT_NANOSECONDS, 0, NS_PER_MS});
     struct process *process = tasks_add_process(encoder_tasks(encoder), 1, "program", NULL);
     struct thread *thread = tasks_add_thread(encoder_tasks(encoder), process, 1, "program", 0);
-    map_image(encoder, process, image);
+    if (image->is_relocatable)
+        map_driver(encoder, image);
+    else
+        map_image(encoder, process, image);
     struct event_value period = {0, NS_PER_MS};
     uint64_t time_ns = 0;
     for (char line[32]; fgets(line, sizeof line, stdin);) {
         uint64_t pc = LOAD_BIAS + strtoull(line, NULL, 16);
-        encoder_sample(encoder, thread,
-                       &(struct sample){time_ns += NS_PER_MS, CPU_UNKNOWN, &period, 1,
-                                        .stack.user = {&pc, 1}});
+        struct sample sample = {time_ns += NS_PER_MS, CPU_UNKNOWN, &period, .value_count = 1};
+        *(image->is_relocatable ? &sample.stack.kernel : &sample.stack.user) =
+            (struct chain){&pc, 1};
+        encoder_sample(encoder, thread, &sample);
     }
     encoder_end_run(encoder, time_ns, &(struct run_end){0});
     check(capture_writer_flush(writer));

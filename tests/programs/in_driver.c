@@ -7,7 +7,8 @@
 FRAME int read_driver(int fd)
 {
     char byte;
-    while (thread_seconds() < 0.6)
+    /* Fixed work: on a busy emulator, starting up can use any allowance of time. */
+    for (int round = 0; round < 80; round++)
         if (read(fd, &byte, 1) < 0)
             return 1;
     return 0;

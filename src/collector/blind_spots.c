@@ -2,12 +2,6 @@
 
 #include "collector/procfs.h"
 
-static bool is_alive(const struct thread *thread)
-{
-    struct task_status status;
-    return procfs_task_status(thread->tid, &status) && !status.is_exiting;
-}
-
 /* The record comes inside exec: before any code is mapped or, in older kernels, just after. */
 void blind_spots_check_exit(struct encoder *encoder, const struct thread *thread,
                             bool were_records_lost)
@@ -15,7 +9,7 @@ void blind_spots_check_exit(struct encoder *encoder, const struct thread *thread
     const struct process *process = thread->process;
     if (!process->is_loading || process->thread_count > 1)
         return;
-    if ((!process->space.mappings.count && !were_records_lost) || is_alive(thread))
+    if ((!process->space.mappings.count && !were_records_lost) || procfs_task_is_alive(thread->tid))
         encoder_notice(
             encoder,
             "%s and its children were not sampled: the kernel forbids it for a program "
@@ -30,7 +24,7 @@ void blind_spots_check_survivors(struct encoder *encoder)
     SCOPED(map) struct map survivors = {0};
     FOR_EACH_ENTRY (entry, &encoder_tasks(encoder)->threads) {
         const struct thread *thread = map_entry_pointer(entry);
-        if (thread->end_ns || !is_alive(thread))
+        if (thread->end_ns || !procfs_task_is_alive(thread->tid))
             continue;
         map_put(&survivors, thread->process->pid, true);
         if (!oldest || thread->process->id < oldest->id)

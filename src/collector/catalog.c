@@ -36,13 +36,18 @@ struct catalog {
     } hashing;
 };
 
+size_t catalog_descriptor_share(uint64_t limit)
+{
+    return (size_t)MIN(limit / 4 + 1, HELD_LIMIT);
+}
+
 struct catalog *catalog_new(struct encoder *encoder)
 {
     struct catalog *catalog = xcalloc(1, sizeof *catalog);
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     catalog->encoder = encoder;
-    catalog->held_limit = (size_t)MIN(limit.rlim_cur / 4 + 1, HELD_LIMIT);
+    catalog->held_limit = catalog_descriptor_share(limit.rlim_cur);
     return catalog;
 }
 

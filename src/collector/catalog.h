@@ -9,6 +9,8 @@
 
 struct catalog;
 
+/* How many files a catalog may hold open under this limit. */
+size_t catalog_descriptor_share(uint64_t limit);
 struct catalog *catalog_new(struct encoder *encoder);
 void catalog_free(struct catalog *catalog);
 

@@ -27,23 +27,35 @@ static char *cpu_model(void)
     return model;
 }
 
-void machine_describe(struct encoder *encoder, const struct request *request)
+static char *describe_command(const struct request *request, const struct subject *subject)
 {
     enum { COMMAND_LIMIT = 4096 };
+    SCOPED(heap) char *program = string_list_quote(&request->arguments);
+    char *command = subject->description ? xasprintf("%s%s%s", subject->description,
+                                                     *program ? ", while running " : "", program)
+                                         : TAKE(program);
+    if (strlen(command) > COMMAND_LIMIT)
+        memcpy(command + COMMAND_LIMIT - 3, "...", 4);
+    return command;
+}
+
+void machine_describe(struct encoder *encoder, const struct request *request,
+                      const struct subject *subject)
+{
     struct utsname system = {0};
     uname(&system);
     SCOPED(vector) u32_vector cpus = {0};
     procfs_online_cpus(&cpus);
     SCOPED(heap) char *model = cpu_model();
-    SCOPED(heap) char *command = string_list_quote(&request->arguments);
-    if (strlen(command) > COMMAND_LIMIT)
-        memcpy(command + COMMAND_LIMIT - 3, "...", 4);
+    SCOPED(heap) char *command = describe_command(request, subject);
     encoder_property(encoder, "analysis", request->analysis);
     encoder_property(encoder, "command", command);
     encoder_property(encoder, "arch", native_arch()->name);
     encoder_property(encoder, "kernel", system.release);
     encoder_property(encoder, "hostname", system.nodename);
     encoder_property(encoder, "cpu_model", model);
+    if (request->cpu_mask)
+        encoder_property(encoder, "cpu_mask", request->cpu_mask);
     put_number(encoder, "cpu_count", cpus.count);
     put_number(encoder, "start_time_ns", wall_clock_ns());
 }

@@ -1,7 +1,8 @@
 /* Describes the target and the run to the stream, so that a bare capture explains itself. */
 #pragma once
 
+#include "collector/subject.h"
 #include "stream/encoder.h"
-#include "stream/request.h"
 
-void machine_describe(struct encoder *encoder, const struct request *request);
+void machine_describe(struct encoder *encoder, const struct request *request,
+                      const struct subject *subject);

@@ -35,6 +35,10 @@ enum { PERF_TYPE_SOFTWARE = 1, PERF_CPU_CLOCK = 0, PERF_DUMMY = 9 };
 #define PERF_COMM_EXEC (UINT64_C(1) << 24)
 #define PERF_USE_CLOCK_ID (UINT64_C(1) << 25)
 #define PERF_BUILD_ID (UINT64_C(1) << 34)
+#define PERF_INHERIT_THREAD (UINT64_C(1) << 35)
+
+/* For perf_event_open itself: the pid is the descriptor of a cgroup's directory. */
+enum { PERF_PID_IS_CGROUP = 1 << 2 };
 
 enum {
     PERF_SAMPLE_IP = 1 << 0,

@@ -43,6 +43,7 @@ static bool open_rings(struct perf_buffers *buffers, const struct perf_limits *l
     FOR_EACH (rings, &buffers->cpus) {
         size_t size = rings->was_offline ? offline_size : online_size;
         size_t side_band_size = MIN(MAX(size / 8, RING_SIZE_MIN), SIDE_BAND_SIZE_MAX);
+        size = rings->is_sampled ? size : RING_SIZE_MIN;
         /* Side-band wakes us at once, to open a mapped file before it can vanish. */
         if (!perf_ring_open(&rings->side_band, limits, (int)rings->cpu, side_band_size, 1) ||
             !perf_ring_open(&rings->samples, limits, (int)rings->cpu, size, (uint32_t)size / 8)) {
@@ -66,10 +67,14 @@ static size_t stack_size_for(const struct request *request, size_t ring_size)
     return (size_t)MIN(ring_size / samples & ~UINT64_C(7), STACK_SIZE_MAX);
 }
 
-void perf_buffers_add_cpus(struct perf_buffers *buffers, const u32_vector *cpus, bool are_offline)
+void perf_buffers_add_cpus(struct perf_buffers *buffers, const u32_vector *cpus, bool are_offline,
+                           const struct subject *subject)
 {
     FOR_EACH (cpu, cpus)
-        vector_push(&buffers->cpus, (struct cpu_rings){.cpu = *cpu, .was_offline = are_offline});
+        vector_push(&buffers->cpus,
+                    (struct cpu_rings){.cpu = *cpu,
+                                       .was_offline = are_offline,
+                                       .is_sampled = subject_covers_cpu(subject, *cpu)});
 }
 
 bool perf_buffers_cover(const struct perf_buffers *buffers, uint32_t cpu)
@@ -86,7 +91,7 @@ struct error *perf_buffers_open(struct perf_buffers *buffers, const struct perf_
     const struct request *request = parser->recorder->request;
     size_t online_count = 0;
     FOR_EACH (rings, &buffers->cpus)
-        online_count += !rings->was_offline;
+        online_count += !rings->was_offline && rings->is_sampled;
     buffers->has_own_clock = limits->missing_flags & PERF_USE_CLOCK_ID;
     size_t wanted = wanted_ring_size(request, online_count), size = wanted;
     while (!open_rings(buffers, limits, size)) {
@@ -210,7 +215,8 @@ void perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser
             find_next_side_band(buffers, parser, rings);
         } else {
             perf_ring_peek(&rings->samples, SIZE_MAX, &buffers->scratch, &record);
-            perf_parse_sample(parser, &record, rings->cpu);
+            if (buffers->admit(buffers->context, perf_sample_origin(parser, &record)))
+                perf_parse_sample(parser, &record, rings->cpu);
             perf_ring_advance(&rings->samples);
             find_next_sample(buffers, parser, rings);
         }

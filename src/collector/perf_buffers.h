@@ -2,10 +2,12 @@
 #pragma once
 
 #include "collector/perf_records.h"
+#include "collector/subject.h"
 
 struct cpu_rings {
     uint32_t cpu;
     bool was_offline;
+    bool is_sampled; /* threads and mappings are reported from the others too */
     /* Apart, so that a flood of samples cannot push out the records that explain them. */
     struct perf_ring samples, side_band;
     uint64_t next_sample_ns, next_side_band_ns; /* UINT64_MAX for none */
@@ -21,9 +23,13 @@ struct perf_buffers {
     struct buffer scratch;
     bool has_own_clock; /* kernels before 4.1 stamp records with a clock that we cannot read */
     struct loss_tally samples_lost, side_band_lost;
+    /* Says whether a sample is to be recorded. */
+    bool (*admit)(void *context, struct sample_origin origin);
+    void *context;
 };
 
-void perf_buffers_add_cpus(struct perf_buffers *buffers, const u32_vector *cpus, bool are_offline);
+void perf_buffers_add_cpus(struct perf_buffers *buffers, const u32_vector *cpus, bool are_offline,
+                           const struct subject *subject);
 bool perf_buffers_cover(const struct perf_buffers *buffers, uint32_t cpu);
 /* Also sets the parser's stack size, from the rings that the system granted. */
 MUST_USE struct error *perf_buffers_open(struct perf_buffers *buffers,

@@ -70,7 +70,7 @@ struct error *perf_event_error(int needed_paranoia)
     if (cause == EACCES && paranoia > needed_paranoia && geteuid() != 0)
         return error_new(
             "perf_event_open is forbidden because kernel.perf_event_paranoid is %" PRId64
-            "; as root, run: sysctl kernel.perf_event_paranoid=%d",
+            "; add --sudo or, as root, run: sysctl kernel.perf_event_paranoid=%d",
             paranoia, needed_paranoia);
     if (is_filtered && (is_refusal || cause == ENOSYS))
         return error_new("perf_event_open is forbidden by a seccomp filter, as in a default "

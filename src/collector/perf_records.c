@@ -40,6 +40,16 @@ static struct task_ids read_ids(struct reader *body)
     return ids;
 }
 
+struct sample_origin perf_sample_origin(const struct perf_parser *parser,
+                                        const struct perf_record *record)
+{
+    struct reader body = reader_at(record->body, 8);
+    struct sample_origin origin = {.ids = read_ids(&body)};
+    origin.time_ns = reader_u64(&body) + parser->clock_offset_ns;
+    origin.event_id = reader_u64(&body);
+    return origin;
+}
+
 static struct chain read_kernel_chain(struct perf_parser *parser, struct reader *body)
 {
     parser->chain.count = 0;

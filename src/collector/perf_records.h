@@ -19,6 +19,14 @@ uint64_t perf_side_band_type(void);
 /* A sample's time is within this many bytes of its start. */
 enum { PERF_SAMPLE_PREFIX_SIZE = 24 };
 
+struct sample_origin {
+    struct task_ids ids;
+    uint64_t time_ns;
+    uint64_t event_id; /* for an inherited event, that of the one that was opened */
+};
+
+struct sample_origin perf_sample_origin(const struct perf_parser *parser,
+                                        const struct perf_record *record);
 uint64_t perf_sample_time(const struct perf_parser *parser, const struct perf_record *record);
 uint64_t perf_side_band_time(const struct perf_parser *parser, const struct perf_record *record);
 void perf_parse_sample(struct perf_parser *parser, const struct perf_record *record, uint32_t cpu);

@@ -3,6 +3,9 @@
 
 #include "collector/sampler.h"
 
-/* Sampling starts when the process calls exec, and follows its threads and children. */
-MUST_USE struct error *perf_sampler_open(struct recorder *recorder, uint32_t pid,
+/*
+ * A launch is sampled from its exec on, unless the run starts paused; any other subject once the
+ * sampler is enabled. The subject must outlive the sampler.
+ */
+MUST_USE struct error *perf_sampler_open(struct recorder *recorder, const struct subject *subject,
                                          struct sampler **out);

@@ -3,6 +3,7 @@
 #include "base/io.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -73,8 +74,14 @@ void procfs_offline_cpus(const u32_vector *online, u32_vector *cpus)
 
 bool procfs_task_status(uint32_t tid, struct task_status *status)
 {
-    enum { STATE_FIELD = 0, PARENT_FIELD = 1, FLAGS_FIELD = 6, START_FIELD = 19 };
-    enum { PF_EXITING = 4 };
+    enum {
+        STATE_FIELD = 0,
+        PARENT_FIELD = 1,
+        FLAGS_FIELD = 6,
+        THREADS_FIELD = 17,
+        START_FIELD = 19
+    };
+    enum { PF_EXITING = 4, PF_FORKNOEXEC = 0x40 };
     SCOPED(heap) char *path = xasprintf("/proc/%u/task/%u/stat", tid, tid);
     SCOPED(heap) char *text = file_read_text(path);
     const char *after_name = text ? strrchr(text, ')') : NULL;
@@ -83,10 +90,29 @@ bool procfs_task_status(uint32_t tid, struct task_status *status)
     if (fields.count <= START_FIELD)
         return false;
     status->state = fields.items[STATE_FIELD][0];
-    status->is_exiting = strtoul(fields.items[FLAGS_FIELD], NULL, 10) & PF_EXITING;
+    unsigned long flags = strtoul(fields.items[FLAGS_FIELD], NULL, 10);
+    status->is_exiting = flags & PF_EXITING;
+    status->is_only_forked = flags & PF_FORKNOEXEC;
+    status->thread_count = (uint32_t)strtoul(fields.items[THREADS_FIELD], NULL, 10);
     status->parent_pid = (uint32_t)strtoul(fields.items[PARENT_FIELD], NULL, 10);
     status->start_ticks = strtoull(fields.items[START_FIELD], NULL, 10);
     return true;
+}
+
+bool task_status_has_live_process(const struct task_status *status)
+{
+    return !status->is_exiting || status->thread_count > 1;
+}
+
+bool procfs_task_is_alive(uint32_t tid)
+{
+    struct task_status status;
+    return procfs_task_status(tid, &status) && !status.is_exiting;
+}
+
+bool procfs_task_exists(uint32_t tid)
+{
+    return getpgid((pid_t)tid) >= 0 || errno != ESRCH;
 }
 
 /* "start-end perms offset major:minor inode   path" */

@@ -19,11 +19,17 @@ void procfs_offline_cpus(const u32_vector *online, u32_vector *cpus);
 struct task_status {
     char state;
     bool is_exiting;
-    uint32_t parent_pid;
+    bool is_only_forked; /* it has not called exec */
+    uint32_t parent_pid, thread_count;
     uint64_t start_ticks;
 };
 
 bool procfs_task_status(uint32_t tid, struct task_status *status);
+/* Of a main thread, which stays as a zombie for as long as other threads run. */
+bool task_status_has_live_process(const struct task_status *status);
+bool procfs_task_is_alive(uint32_t tid);
+/* Cheap, and true also for a zombie and for a thread that /proc hides. */
+bool procfs_task_exists(uint32_t tid);
 
 /* An executable mapping, from the kernel's records or from /proc. */
 struct mapped_file {

@@ -5,12 +5,18 @@
 
 /* A sample can trail its thread's exit record, on another CPU's ring or on the way out. */
 #define EXIT_GRACE_NS (250 * NS_PER_MS)
+#define SWEEP_INTERVAL_NS (2 * NS_PER_SECOND)
+/* A thread with two events reports each birth twice. No id is reused so soon. */
+#define ECHO_NS (100 * NS_PER_MS)
 #define MAPS_REREAD_NS (100 * NS_PER_MS)
 
-void recorder_open(struct recorder *recorder, const struct request *request, encoder_sink *sink,
-                   void *context)
+void recorder_open(struct recorder *recorder, const struct request *request,
+                   const struct subject *subject, encoder_sink *sink, void *context)
 {
-    *recorder = (struct recorder){.request = request, .start_ns = monotonic_ns()};
+    *recorder = (struct recorder){.request = request,
+                                  .only_pid = subject->skips_children ? subject->pid : 0,
+                                  .is_wide = subject_is_wide(subject),
+                                  .start_ns = UINT64_MAX};
     recorder->encoder = encoder_new("linux", "monotonic", sink, context);
     recorder->tasks = encoder_tasks(recorder->encoder);
     recorder->catalog = catalog_new(recorder->encoder);
@@ -23,11 +29,28 @@ void recorder_cleanup(struct recorder *recorder)
     catalog_free(recorder->catalog);
     encoder_free(recorder->encoder);
     vector_free(&recorder->ended_tids);
+    *recorder = (struct recorder){0};
 }
 
 uint64_t recorder_time(const struct recorder *recorder, uint64_t time_ns)
 {
     return time_ns > recorder->start_ns ? time_ns - recorder->start_ns : 0;
+}
+
+bool recorder_follows(const struct recorder *recorder, uint32_t pid)
+{
+    return !recorder->only_pid || pid == recorder->only_pid;
+}
+
+/* The kernel gives 0 for a thread outside our pid namespace, and -1 for one that was reaped. */
+static bool is_nameless(struct task_ids ids)
+{
+    return (int32_t)ids.pid <= 0 || (int32_t)ids.tid <= 0;
+}
+
+static bool ignores(const struct recorder *recorder, struct task_ids ids)
+{
+    return is_nameless(ids) || !recorder_follows(recorder, ids.pid);
 }
 
 struct mapping_target {
@@ -51,7 +74,7 @@ static void add_mapping(void *context, const struct mapped_file *file)
 }
 
 /* Through a live thread, since a main thread that has exited shows no mappings. */
-static void read_maps(struct recorder *recorder, const struct thread *thread)
+void recorder_read_maps(struct recorder *recorder, const struct thread *thread)
 {
     thread->process->maps_read_ns = monotonic_ns();
     procfs_each_mapping(thread->tid, add_mapping,
@@ -75,6 +98,8 @@ static void forget_thread(struct recorder *recorder, uint32_t tid, uint64_t time
 
 struct thread *recorder_thread(struct recorder *recorder, struct task_ids ids, uint64_t time_ns)
 {
+    if (is_nameless(ids))
+        ids = (struct task_ids){0};
     struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
     if (thread && thread->process->pid == ids.pid)
         return thread;
@@ -87,7 +112,7 @@ struct thread *recorder_thread(struct recorder *recorder, struct task_ids ids, u
     SCOPED(heap) char *name = procfs_line("/proc/%u/task/%u/comm", ids.pid, ids.tid);
     thread = tasks_add_thread(recorder->tasks, process, ids.tid, name ? name : process->name, 0);
     if (!process->maps_read_ns && !process->space.mappings.count)
-        read_maps(recorder, thread);
+        recorder_read_maps(recorder, thread);
     announce(recorder, thread);
     return thread;
 }
@@ -97,9 +122,10 @@ void recorder_fork(struct recorder *recorder, struct task_ids child, struct task
 {
     uint64_t start_ns = recorder_time(recorder, time_ns);
     const struct thread *known = tasks_find_thread(recorder->tasks, child.tid);
-    /* If that one was seen to start, it is an earlier owner of the id whose exit was lost. */
-    bool is_found = known && !known->start_ns && !known->end_ns && known->process->pid == child.pid;
-    if (child.tid == parent.tid || is_found)
+    /* If that one started long before, it is an earlier owner of the id whose exit was lost. */
+    bool is_found = known && !known->end_ns && known->process->pid == child.pid &&
+                    (!known->start_ns || start_ns < known->start_ns + ECHO_NS);
+    if (child.tid == parent.tid || is_found || ignores(recorder, child))
         return;
     forget_thread(recorder, child.tid, time_ns);
     const struct thread *creator = recorder_thread(recorder, parent, time_ns);
@@ -135,6 +161,8 @@ static void end_siblings(struct recorder *recorder, const struct thread *thread,
 void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *name,
                    uint64_t time_ns)
 {
+    if (ignores(recorder, ids))
+        return;
     struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
     if (thread) {
         end_siblings(recorder, thread, time_ns);
@@ -154,9 +182,17 @@ void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *n
 void recorder_rename(struct recorder *recorder, struct task_ids ids, const char *name,
                      uint64_t time_ns)
 {
+    if (ignores(recorder, ids))
+        return;
     struct thread *thread = recorder_thread(recorder, ids, time_ns);
     if (text_equal(thread->name, name))
         return;
+    /* A kernel thread is born as kthreadd, and never calls exec. */
+    struct process *process = thread->process;
+    if (ids.tid == ids.pid && !process->space.changes && !process->is_loading) {
+        text_replace(&process->name, name);
+        process->stated_epoch = 0;
+    }
     text_replace(&thread->name, name);
     announce(recorder, thread);
 }
@@ -164,14 +200,20 @@ void recorder_rename(struct recorder *recorder, struct task_ids ids, const char 
 void recorder_exit(struct recorder *recorder, struct task_ids ids, uint64_t time_ns)
 {
     struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
-    if (!thread)
+    if (!thread || ignores(recorder, ids))
         return;
-    blind_spots_check_exit(recorder->encoder, thread, recorder->side_band_lost_ns != 0);
+    /* A privileged program's exec is reported as an exit, but a CPU's events go on seeing it. */
+    if (recorder->is_wide && thread->process->is_loading && !thread->process->space.mappings.count)
+        return;
+    if (!recorder->is_wide)
+        blind_spots_check_exit(recorder->encoder, thread, recorder->side_band_lost_ns != 0);
     mark_ended(recorder, thread, time_ns);
 }
 
 void recorder_map(struct recorder *recorder, struct task_ids ids, const struct mapped_file *file)
 {
+    if (ignores(recorder, ids))
+        return;
     struct thread *thread = recorder_thread(recorder, ids, file->time_ns);
     add_mapping(&(struct mapping_target){recorder, thread->process}, file);
 }
@@ -183,7 +225,7 @@ static bool knows_code_at(struct recorder *recorder, const struct thread *thread
     bool is_known = address_space_find(&process->space, pc);
     if (process->maps_read_ns < recorder->side_band_lost_ns ||
         (!is_known && monotonic_ns() - process->maps_read_ns >= MAPS_REREAD_NS)) {
-        read_maps(recorder, thread);
+        recorder_read_maps(recorder, thread);
         is_known = address_space_find(&process->space, pc);
     }
     return is_known;
@@ -207,6 +249,13 @@ void recorder_sample(struct recorder *recorder, struct thread *thread, struct sa
     if (process->is_loading && snapshot && sample.stack.kernel.count &&
         !address_space_find(&process->space, snapshot->registers.pc))
         snapshot = NULL;
+    /* With no mappings to filter it by, a stranger's stack would travel whole, and for nothing. */
+    if (snapshot && !thread->tid) {
+        if (!sample.stack.kernel.count)
+            sample.stack.user = (struct chain){&snapshot->registers.pc, 1};
+        sample.stack.is_cut = true;
+        snapshot = NULL;
+    }
     if (snapshot) {
         process->is_loading = false;
         bool is_known = knows_code_at(recorder, thread, snapshot->registers.pc);
@@ -226,9 +275,33 @@ void recorder_lose(struct recorder *recorder, enum loss_cause cause, uint64_t co
         recorder->side_band_lost_ns = monotonic_ns();
 }
 
+bool recorder_has_live_thread(const struct recorder *recorder)
+{
+    FOR_EACH_ENTRY (entry, &recorder->tasks->threads) {
+        const struct thread *thread = map_entry_pointer(entry);
+        if (!thread->end_ns && procfs_task_is_alive(thread->tid))
+            return true;
+    }
+    return false;
+}
+
+/* An exit goes unreported if its record is lost, or if the thread has left the cgroup. */
+static void sweep_vanished_threads(struct recorder *recorder, uint64_t now_ns)
+{
+    if (now_ns - recorder->swept_ns < SWEEP_INTERVAL_NS)
+        return;
+    recorder->swept_ns = now_ns;
+    FOR_EACH_ENTRY (entry, &recorder->tasks->threads) {
+        struct thread *thread = map_entry_pointer(entry);
+        if (!thread->end_ns && !procfs_task_exists(thread->tid))
+            mark_ended(recorder, thread, now_ns);
+    }
+}
+
 void recorder_settle(struct recorder *recorder, bool is_final)
 {
     uint64_t now = monotonic_ns();
+    sweep_vanished_threads(recorder, now);
     for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
         if (recorder->losses[cause])
             encoder_loss(recorder->encoder, recorder_time(recorder, now), cause,

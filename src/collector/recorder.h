@@ -6,7 +6,7 @@
 
 #include "collector/catalog.h"
 #include "collector/kernel.h"
-#include "stream/request.h"
+#include "collector/subject.h"
 
 struct recorder {
     const struct request *request;
@@ -14,11 +14,13 @@ struct recorder {
     struct tasks *tasks;
     struct catalog *catalog;
     struct kernel_view kernel;
-    uint64_t start_ns;
+    uint32_t only_pid;        /* if not 0, all other processes are ignored */
+    bool is_wide;             /* it hears of whoever runs on a CPU, not only of one family */
+    uint64_t start_ns;        /* UINT64_MAX until the run starts */
     uint64_t paused_since_ns; /* 0 unless paused */
     bool is_congested;        /* the link is behind: drop samples before encoding them */
     uint64_t losses[LOSS_CAUSE_COUNT];
-    uint64_t side_band_lost_ns;
+    uint64_t side_band_lost_ns, swept_ns;
     u32_vector ended_tids;
 };
 
@@ -27,11 +29,16 @@ struct task_ids {
     uint32_t pid, tid;
 };
 
-void recorder_open(struct recorder *recorder, const struct request *request, encoder_sink *sink,
-                   void *context);
+void recorder_open(struct recorder *recorder, const struct request *request,
+                   const struct subject *subject, encoder_sink *sink, void *context);
 void recorder_cleanup(struct recorder *recorder);
 /* Since the start of the run. */
 uint64_t recorder_time(const struct recorder *recorder, uint64_t time_ns);
+
+bool recorder_follows(const struct recorder *recorder, uint32_t pid);
+/* Whether any thread that it knows of is still running. */
+bool recorder_has_live_thread(const struct recorder *recorder);
+void recorder_read_maps(struct recorder *recorder, const struct thread *thread);
 
 struct thread *recorder_thread(struct recorder *recorder, struct task_ids ids, uint64_t time_ns);
 void recorder_fork(struct recorder *recorder, struct task_ids child, struct task_ids parent,

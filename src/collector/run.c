@@ -25,20 +25,49 @@ static void raise_own_limits(void)
     setpriority(PRIO_PROCESS, 0, -10);
 }
 
+static struct error *begin(struct run *run)
+{
+    const struct request *request = &run->request;
+    recorder_open(&run->recorder, request, &run->subject, run->setting.sink, run->setting.context);
+    machine_describe(run->recorder.encoder, request, &run->subject);
+    TRY(perf_sampler_open(&run->recorder, &run->subject, &run->sampler));
+    run->recorder.start_ns = run->flushed_ns = run->accounted_ns = monotonic_ns();
+    timetable_start(&run->timetable, &run->recorder);
+    if (run->subject.kind != SUBJECT_LAUNCH && !request->starts_paused)
+        run->sampler->operations->set_enabled(run->sampler, true);
+    if (run->program.pid)
+        TRY(program_release(&run->program, request));
+    run->state = RUN_SAMPLING;
+    return NULL;
+}
+
 struct error *run_start(struct run *run, const struct run_setting *setting)
 {
     const struct request *request = &run->request;
-    if (!request->arguments.count)
-        return error_new("there is no program to run");
-    TRY(program_prepare(&run->program, request, setting->upload_directory, setting->link_fds));
+    run->setting = *setting;
+    TRY(subject_choose(&run->subject, request));
+    if (request->arguments.count)
+        TRY(program_prepare(&run->program, request, setting->upload_directory, setting->link_fds));
+    if (run->subject.kind == SUBJECT_LAUNCH)
+        run->subject.pid = (uint32_t)run->program.pid;
     raise_own_limits();
-    recorder_open(&run->recorder, request, setting->sink, setting->context);
-    machine_describe(run->recorder.encoder, request);
-    TRY(perf_sampler_open(&run->recorder, (uint32_t)run->program.pid, &run->sampler));
-    run->recorder.start_ns = run->flushed_ns = run->accounted_ns = monotonic_ns();
-    timetable_start(&run->timetable, &run->recorder);
-    TRY(program_release(&run->program, request));
-    run->state = RUN_SAMPLING;
+    if (run->subject.kind != SUBJECT_PROCESS || run->subject.pid)
+        return begin(run);
+    process_wait_start(&run->wait, request->target_process);
+    run->state = RUN_WAITING;
+    return NULL;
+}
+
+static struct error *look_for_process(struct run *run)
+{
+    uint32_t pid = process_wait_look(&run->wait);
+    if (!pid || !succeeded(subject_set_process(&run->subject, pid)))
+        return NULL;
+    SCOPED(error) struct error *error = begin(run);
+    if (!error || subject_is_alive(&run->subject))
+        return TAKE(error);
+    /* It was gone too soon, as a daemon's first process is. */
+    recorder_cleanup(&run->recorder);
     return NULL;
 }
 
@@ -61,6 +90,10 @@ uint64_t run_prepare(struct run *run, poll_list *waits)
     uint64_t patience_ns = run->has_work ? 0 : MIN(FLUSH_INTERVAL_NS / 2, time_to_next_change(run));
     if (run->state == RUN_IDLE || run->state == RUN_ENDED)
         return UINT64_MAX;
+    if (run->state == RUN_WAITING) {
+        uint64_t now = monotonic_ns();
+        return run->wait.next_look_ns - MIN(run->wait.next_look_ns, now);
+    }
     if (!run->program.has_ended)
         poll_list_add(waits, run->program.keeper, POLLIN);
     uint64_t sampler_ns =
@@ -77,7 +110,8 @@ static void run_stop(struct run *run, enum end_reason reason)
     sampler->operations->account(sampler);
     timetable_write_pause(&run->timetable, &run->recorder, run->end_ns);
     /* After Ctrl-C, its children are on their way out too. */
-    if (reason == END_EXITED && !program_was_interrupted(&run->program))
+    if (reason == END_EXITED && run->subject.kind == SUBJECT_LAUNCH &&
+        !program_was_interrupted(&run->program))
         blind_spots_check_survivors(run->recorder.encoder);
     recorder_settle(&run->recorder, true);
     /* The host can fetch files while the kernel takes its time over closing the events. */
@@ -148,10 +182,28 @@ static void finish(struct run *run)
     run->state = RUN_ENDED;
 }
 
-void run_step(struct run *run)
+static bool attached_family_is_gone(const struct run *run)
 {
-    if (run->state == RUN_IDLE || run->state == RUN_ENDED)
+    return run->subject.kind == SUBJECT_PROCESS && !subject_is_alive(&run->subject) &&
+           !recorder_has_live_thread(&run->recorder);
+}
+
+/* Asked twice, because a process may have forked on its way out, after the last drain. */
+static void check_attached_family(struct run *run)
+{
+    if (!attached_family_is_gone(run))
         return;
+    run->sampler->operations->drain(run->sampler);
+    if (attached_family_is_gone(run))
+        run_stop(run, END_EXITED);
+}
+
+struct error *run_step(struct run *run)
+{
+    if (run->state == RUN_WAITING)
+        return look_for_process(run);
+    if (run->state == RUN_IDLE || run->state == RUN_ENDED)
+        return NULL;
     program_check(&run->program);
     if (run->state == RUN_SAMPLING && run->program.has_ended)
         run_stop(run, END_EXITED);
@@ -160,11 +212,13 @@ void run_step(struct run *run)
     if (run->state == RUN_SAMPLING) {
         run->sampler->operations->drain(run->sampler);
         keep_schedule(run);
+        check_attached_family(run);
     }
     run->has_work = catalog_work(run->recorder.catalog);
     if (run->state == RUN_ENDING && !run->has_work &&
         (!awaits_program(run) || run->program.would_not_end))
         finish(run);
+    return NULL;
 }
 
 void run_cleanup(struct run *run)
@@ -177,5 +231,7 @@ void run_cleanup(struct run *run)
         program_let_go(&run->program);
     program_cleanup(&run->program);
     recorder_cleanup(&run->recorder);
+    process_wait_cleanup(&run->wait);
+    subject_cleanup(&run->subject);
     request_cleanup(&run->request);
 }

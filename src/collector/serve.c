@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* Samples that wait for a slow link. Past this they are dropped, and counted. */
@@ -28,7 +29,7 @@ struct server {
     uint64_t obeyed; /* commands */
     struct {
         uint64_t obeyed;
-        bool is_paused;
+        bool has_begun, is_paused;
     } reported;
 };
 
@@ -82,15 +83,13 @@ static struct error *start(struct server *server, struct reader *message)
     TRY(request_decode(message, &server->run.request));
     struct run_setting setting = {
         send_samples, server, server->upload.directory, {server->link.in_fd, server->link.out_fd}};
-    TRY(run_start(&server->run, &setting));
-    link_send(&server->link, CHANNEL_CONTROL, MESSAGE_STARTED, (struct bytes){0});
-    return NULL;
+    return run_start(&server->run, &setting);
 }
 
 /* A command can overtake the request, which waits behind the uploads. */
 static struct error *obey_command(struct server *server, enum command command, const char *text)
 {
-    if (server->run.state == RUN_IDLE)
+    if (!run_has_begun(&server->run))
         return error_new("the run was stopped before the program started");
     run_obey(&server->run, command, text);
     return NULL;
@@ -106,6 +105,10 @@ static struct error *take_command(struct server *server, struct reader *message)
 
 static void report_state(struct server *server)
 {
+    if (!server->reported.has_begun && run_has_begun(&server->run)) {
+        link_send(&server->link, CHANNEL_CONTROL, MESSAGE_STARTED, (struct bytes){0});
+        server->reported.has_begun = true;
+    }
     bool is_paused = server->run.recorder.paused_since_ns;
     if (server->reported.obeyed == server->obeyed && server->reported.is_paused == is_paused)
         return;
@@ -129,7 +132,7 @@ static struct error *obey(struct server *server, struct record *message)
     case MESSAGE_COMMAND:
         return take_command(server, body);
     case MESSAGE_WANT_FILE:
-        if (server->run.state != RUN_IDLE)
+        if (run_has_begun(&server->run))
             file_service_take_wish(&server->files, body);
         break;
     case MESSAGE_IO:
@@ -189,7 +192,7 @@ static struct error *serve_until_done(struct server *server)
         TRY(obey_all(server));
         if (is_asked_to_stop)
             TRY(obey_command(server, COMMAND_STOP, NULL));
-        run_step(run);
+        TRY(run_step(run));
         report_state(server);
         if (run->state == RUN_ENDED && !server->forwarder.is_closing)
             forwarder_close(&server->forwarder, &run->program);
@@ -217,6 +220,7 @@ struct error *serve(int in_fd, int out_fd)
 {
     struct server server = {.run.program = NO_PROGRAM};
     request_set_defaults(&server.run.request);
+    prctl(PR_SET_NAME, COLLECTOR_NAME);
     catch_signals();
     reserve_closed_standard_fds();
     link_open(&server.link, in_fd, out_fd);

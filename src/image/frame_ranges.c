@@ -103,8 +103,16 @@ static uint8_t address_encoding(const Dwarf_CIE *cie, size_t word_size)
     return DW_EH_PE_absptr;
 }
 
+static bool has_instructions(struct reader body)
+{
+    while (body.left)
+        if (reader_u8(&body) != DW_CFA_nop)
+            return true;
+    return false;
+}
+
 void frame_ranges_add(const struct image *image, struct section table, bool is_eh_frame,
-                      range_list *out)
+                      range_list *all, range_list *described)
 {
     const unsigned char *ident = (const unsigned char *)elf_getident(image->elf, NULL);
     Elf_Data data = {.d_buf = (void *)table.bytes.data, .d_size = table.bytes.size};
@@ -124,8 +132,11 @@ void frame_ranges_add(const struct image *image, struct section table, bool is_e
             reader_of((struct bytes){entry.fde.start, (size_t)(entry.fde.end - entry.fde.start)});
         uint64_t start = read_encoded(&body, encoding, word_size, table);
         uint64_t end = start + read_encoded(&body, encoding & 0x0f, word_size, table);
-        if (!body.failed && end > start && !is_discarded(image, start))
-            vector_push(out, (struct range){start, end});
+        if (body.failed || end <= start || is_discarded(image, start))
+            continue;
+        vector_push(all, (struct range){start, end});
+        if (has_instructions(body))
+            vector_push(described, (struct range){start, end});
     }
 }
 

@@ -15,9 +15,12 @@ struct section image_eh_frame(struct image *image);
 struct section image_exidx(struct image *image);
 struct section image_extab(struct image *image);
 
-/* Adds the range of each entry in .eh_frame, or else in .debug_frame. */
+/*
+ * Adds the range of each entry in .eh_frame, or else in .debug_frame, to `all`; and to `described`
+ * unless the entry is empty, which is right for a leaf but also what careless assembly gives.
+ */
 void frame_ranges_add(const struct image *image, struct section table, bool is_eh_frame,
-                      range_list *out);
+                      range_list *all, range_list *described);
 void ranges_sort(range_list *ranges);
 
 enum { EXIDX_ENTRY_SIZE = 8, EXIDX_CANNOT_UNWIND = 1 };

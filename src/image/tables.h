@@ -1,6 +1,6 @@
 /*
  * A module's tables: its segments, whole unwind tables and function symbols, and the code that
- * no call frame information covers. They are kept as a small ELF file, in the cache and in each
+ * no call frame information describes. They are kept as a small ELF file, in the cache and in each
  * result, so that stacks can be unwound again and named when the binary itself is gone.
  */
 #pragma once

@@ -2,9 +2,6 @@
 #include "image/tables.h"
 #include "os/file.h"
 
-/* Shorter stretches between unwind entries are padding, or nearly always are. */
-enum { CODE_GAP_MIN = 16 };
-
 struct part {
     const char *name;
     uint32_t type;
@@ -15,7 +12,8 @@ struct tables_draft {
     const struct image *model; /* for the ELF header */
     image_list sources;        /* the module's files, then earlier tables */
     VECTOR(struct part) parts;
-    range_list frames; /* covered by call frame information */
+    range_list frames;    /* covered by call frame information */
+    range_list described; /* those of them whose code is not needed */
     struct function_table functions;
     struct buffer description, code, symbols, names;
     struct image *mini_debug;
@@ -26,6 +24,7 @@ static void tables_draft_cleanup(struct tables_draft *draft)
     vector_free(&draft->sources);
     vector_free(&draft->parts);
     vector_free(&draft->frames);
+    vector_free(&draft->described);
     function_table_cleanup(&draft->functions);
     buffer_cleanup(&draft->description);
     buffer_cleanup(&draft->code);
@@ -47,17 +46,19 @@ static void add_unwind_tables(struct tables_draft *draft)
     if (image) {
         add_part(draft, ".eh_frame_hdr", SHT_PROGBITS, image_eh_frame_header(image));
         add_part(draft, ".eh_frame", SHT_PROGBITS, image_eh_frame(image));
-        frame_ranges_add(image, image_eh_frame(image), true, &draft->frames);
+        frame_ranges_add(image, image_eh_frame(image), true, &draft->frames, &draft->described);
     }
     if ((image = images_find(&draft->sources, HAS_DEBUG_FRAME))) {
         add_part(draft, ".debug_frame", SHT_PROGBITS, image_section(image, ".debug_frame"));
-        frame_ranges_add(image, image_section(image, ".debug_frame"), false, &draft->frames);
+        frame_ranges_add(image, image_section(image, ".debug_frame"), false, &draft->frames,
+                         &draft->described);
     }
     if ((image = images_find(&draft->sources, HAS_EXIDX))) {
         add_part(draft, ".ARM.exidx", SHT_PROGBITS, image_exidx(image));
         add_part(draft, ".ARM.extab", SHT_PROGBITS, image_extab(image));
     }
     ranges_sort(&draft->frames);
+    ranges_sort(&draft->described);
 }
 
 /*
@@ -98,15 +99,12 @@ static void add_functions(struct tables_draft *draft, const image_list *images)
     add_part(draft, ".strtab", SHT_STRTAB, (struct section){0, buffer_bytes(&draft->names)});
 }
 
+/* However short: glibc ends an entry just before the system call that starts a thread. */
 static void keep_code(struct tables_draft *draft, const struct image *image, struct range range)
 {
     struct bytes bytes = image_bytes_at(image, range.start);
     bytes.size = (size_t)MIN(bytes.size, range.end - range.start);
-    const struct function_symbol *function = functions_find(&draft->functions, range.start);
-    size_t before = vector_count_up_to(&draft->functions.symbols, start, range.end - 1);
-    bool has_function =
-        function || (before && draft->functions.symbols.items[before - 1].start >= range.start);
-    if (bytes.size >= CODE_GAP_MIN || (bytes.size && has_function)) {
+    if (bytes.size) {
         buffer_varint(&draft->code, range.start);
         buffer_blob(&draft->code, bytes);
     }
@@ -115,10 +113,10 @@ static void keep_code(struct tables_draft *draft, const struct image *image, str
 static void keep_uncovered_code(struct tables_draft *draft, const struct image *image,
                                 struct range all)
 {
-    size_t next = vector_count_up_to(&draft->frames, start, all.start);
-    for (next -= next > 0; next < draft->frames.count && draft->frames.items[next].start < all.end;
-         next++) {
-        const struct range *covered = &draft->frames.items[next];
+    size_t next = vector_count_up_to(&draft->described, start, all.start);
+    for (next -= next > 0;
+         next < draft->described.count && draft->described.items[next].start < all.end; next++) {
+        const struct range *covered = &draft->described.items[next];
         if (covered->start > all.start)
             keep_code(draft, image, (struct range){all.start, covered->start});
         all.start = MAX(all.start, covered->end);

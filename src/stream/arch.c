@@ -3,14 +3,15 @@
 #include "base/text.h"
 
 static const struct arch arches[ARCH_COUNT] = {
-    [ARCH_X86_64] = {ARCH_X86_64, "x86_64", 62, 8, 7, REGISTER_BIT(6), false},
-    [ARCH_I686] = {ARCH_I686, "i686", 3, 4, 4, REGISTER_BIT(5), false},
-    [ARCH_AARCH64] = {ARCH_AARCH64, "aarch64", 183, 8, 31, REGISTER_BIT(29) | REGISTER_BIT(30),
+    [ARCH_X86_64] = {ARCH_X86_64, "x86_64", 62, 8, 7, 0, REGISTER_BIT(6), false},
+    [ARCH_I686] = {ARCH_I686, "i686", 3, 4, 4, 0, REGISTER_BIT(5), false},
+    [ARCH_AARCH64] = {ARCH_AARCH64, "aarch64", 183, 8, 31, 0, REGISTER_BIT(29) | REGISTER_BIT(30),
                       true},
     /* Thumb code keeps its frame in r7, ARM code in r11. */
-    [ARCH_ARMV7] = {ARCH_ARMV7, "armv7", 40, 4, 13,
+    [ARCH_ARMV7] = {ARCH_ARMV7, "armv7", 40, 4, 13, 0,
                     REGISTER_BIT(7) | REGISTER_BIT(11) | REGISTER_BIT(14), false},
-    [ARCH_RISCV64] = {ARCH_RISCV64, "riscv64", 243, 8, 2, REGISTER_BIT(1) | REGISTER_BIT(8), false},
+    [ARCH_RISCV64] = {ARCH_RISCV64, "riscv64", 243, 8, 2, 10, REGISTER_BIT(1) | REGISTER_BIT(8),
+                      false},
 };
 
 const struct arch *arch_by_id(uint64_t id)

@@ -24,6 +24,7 @@ struct arch {
     uint16_t elf_machine;
     uint8_t word_size;
     uint8_t sp_register;
+    uint8_t result_register;       /* of a system call */
     uint64_t unfiltered_registers; /* the frame and link registers */
     bool signs_pointers;           /* a return address may carry a signature in its top bits */
 };

@@ -65,7 +65,9 @@ static void gather_registers(const struct snapshot *snapshot, const struct code_
          left &= left - 1) {
         uint64_t number = (uint64_t)__builtin_ctzll(left);
         uint64_t value = registers->values[number];
-        if (always & REGISTER_BIT(number) || passes_filter(value, sp, namer))
+        /* Only this tells a new thread from its parent, at the end of clone. */
+        bool is_zero_result = number == arch->result_register && !value;
+        if (always & REGISTER_BIT(number) || is_zero_result || passes_filter(value, sp, namer))
             vector_push(out, (struct stack_word){(number + 1) * arch->word_size, value});
     }
 }

@@ -4,10 +4,28 @@
 #include "base/reader.h"
 #include "unwind/machine.h"
 
+struct code_pattern {
+    const char *bytes;
+    size_t size;
+};
+
+#define CODE(bytes)                                                                                \
+    {                                                                                              \
+        bytes, sizeof(bytes) - 1                                                                   \
+    }
+/* A list that ends with an empty pattern. */
+#define CODES(...)                                                                                 \
+    (const struct code_pattern[])                                                                  \
+    {                                                                                              \
+        __VA_ARGS__,                                                                               \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
+    }
+
 /* The code that returns from a signal handler, and the registers that the kernel saved for it. */
 struct signal_frame {
-    const char *code;
-    size_t code_size;
+    struct code_pattern code;
     int32_t offset; /* of the first saved register, from the stack pointer */
     const int8_t *numbers;
     size_t count;
@@ -15,7 +33,7 @@ struct signal_frame {
 
 #define SIGNAL_FRAME(code, offset, numbers)                                                        \
     {                                                                                              \
-        code, sizeof(code) - 1, offset, numbers, COUNT_OF(numbers)                                 \
+        CODE(code), offset, numbers, COUNT_OF(numbers)                                             \
     }
 
 enum { NO_REGISTER = -1 };
@@ -27,6 +45,10 @@ struct unwind_arch {
     int32_t record_offset;
     bool record_ends_frame;
     unsigned call_alignment; /* of the stack pointer, if the ABI is kept strictly enough to check */
+    unsigned code_alignment;
+    const struct code_pattern *system_calls;
+    /* What glibc and musl run when a thread's function returns, and glibc after a coroutine's. */
+    const struct code_pattern *thread_ends, *coroutine_ends;
     const struct signal_frame *signal_frames;
     size_t signal_frame_count;
     /* Runs one instruction. `tool` starts as NULL, and is freed through release_tool. */

@@ -8,14 +8,26 @@ static void transfer(struct machine *machine, uint32_t word, int32_t offset, uns
                      bool is_post, bool writes_back)
 {
     unsigned base = bits_of(word, 5, 5), numbers[] = {bits_of(word, 0, 5), bits_of(word, 10, 5)};
-    for (unsigned i = 0; i < count && (base == SP || base == FP); i++) {
-        if (numbers[i] != SP) /* here, 31 is the zero register */
+    for (unsigned i = 0; i < count; i++) {
+        if (numbers[i] == SP) /* here, 31 is the zero register */
+            continue;
+        if (base != SP && base != FP && bits_of(word, 22, 1))
+            machine_forget(machine, numbers[i]);
+        else if (base == SP || base == FP)
             (bits_of(word, 22, 1) ? machine_load : machine_store)(
                 machine, numbers[i], base == FP && i ? SAVED_PC_REGISTER : base,
                 (is_post ? 0 : offset) + 8 * (int32_t)i);
     }
     if (writes_back)
         machine_set(machine, base, base, offset);
+}
+
+/* Data processing other than a conditional comparison, or a load, into a general register. */
+static bool writes_register(uint32_t word)
+{
+    return (word & 0x1c000000) == 0x10000000 ||
+           ((word & 0x0e000000) == 0x0a000000 && (word & 0x1fe00000) != 0x1a400000) ||
+           (word & 0x0e400000) == 0x08400000;
 }
 
 static void execute_data(struct machine *machine, uint32_t word)
@@ -39,9 +51,14 @@ static void execute_data(struct machine *machine, uint32_t word)
         transfer(machine, word, (int32_t)bits_of(word, 10, 12) * 8, 1, false, false);
     } else if ((word & 0xffe0ffe0) == 0xaa0003e0 && to != SP) { /* mov */
         machine_set(machine, to, bits_of(word, 16, 5), 0);
-    } else if (to == SP &&
-               ((word & 0xbfe00000) == 0x8b200000 || (word & 0xff800000) == 0x92000000)) {
-        machine_forget(machine, SP); /* moved by a register, or aligned */
+    } else if ((word & 0x7fc00000) == 0x52800000 && to != SP) { /* movz */
+        machine_set_constant(machine, to,
+                             (int32_t)(bits_of(word, 5, 16) << 16 * bits_of(word, 21, 1)));
+    } else if ((word & 0xbfe0fc00) == 0x8b206000) { /* add, sub of a register */
+        machine_add(machine, to, from, bits_of(word, 16, 5), bits_of(word, 30, 1) ? -1 : 1);
+    } else if (to == SP ? (word & 0xbfe00000) == 0x8b200000 || (word & 0xff800000) == 0x92000000
+                        : writes_register(word)) {
+        machine_forget(machine, to);
     }
 }
 
@@ -62,6 +79,7 @@ static struct instruction execute(struct machine *machine, struct bytes code, vo
         step.flow = bits_of(word, 6, 4) == 8 ? FLOW_TAIL_CALL : FLOW_LOST;
     } else if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000) {
         step.flow = FLOW_CALL;
+        distance = word >> 26 == 0x25 ? sign_extend32(word, 26) : 0;
     } else if ((word & 0xfc000000) == 0x14000000) {
         step.flow = FLOW_JUMP;
         distance = sign_extend32(word, 26);
@@ -73,7 +91,8 @@ static struct instruction execute(struct machine *machine, struct bytes code, vo
     } else {
         execute_data(machine, word);
     }
-    step.target = machine->pc + (uint64_t)distance * 4;
+    if (distance || step.flow == FLOW_JUMP)
+        step.target = machine->pc + (uint64_t)distance * 4;
     return step;
 }
 
@@ -89,6 +108,11 @@ static const struct signal_frame signal_frames[] = {
 const struct unwind_arch unwind_aarch64 = {
     .link_register = LR,
     .frame_register = FP,
+    .code_alignment = 4,
+    .system_calls = CODES(CODE("\x01\x00\x00\xd4")),
+    .thread_ends = CODES(CODE("\xa8\x0b\x80\xd2\x01\x00\x00\xd4")), /* mov x8, #93; svc #0 */
+    /* mov x0, x19, perhaps after a nop */
+    .coroutine_ends = CODES(CODE("\xe0\x03\x13\xaa"), CODE("\x1f\x20\x03\xd5\xe0\x03\x13\xaa")),
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
     .execute = execute,

@@ -100,7 +100,8 @@ static enum flow execute_arm(struct machine *machine, uint32_t word, int32_t *di
                             to,
                             NO_REGISTER,
                             word & 0xfff};
-    *distance = 8 + sign_extend32(word, 24) * 4;
+    if ((word & 0x0e000000) == 0x0a000000)
+        *distance = 8 + sign_extend32(word, 24) * 4 + (word >> 28 == 0xf && is_indexed ? 2 : 0);
     if (word >> 28 == 0xf)
         return (word & 0x0e000000) == 0x0a000000 ? FLOW_CALL : FLOW_NEXT;
     if ((word & 0x0e000000) == 0x0a000000)
@@ -179,13 +180,11 @@ static enum flow execute_wide_branch(uint32_t word, int32_t *distance, bool *is_
 {
     uint32_t sign = bits_of(word, 26, 1), j1 = bits_of(word, 13, 1), j2 = bits_of(word, 11, 1),
              low = (word & 0x7ff) << 1;
-    if (word & 0x4000)
-        return FLOW_CALL;
-    if (word & 0x1000) {
+    if (word & 0x5000) {
         *distance = sign_extend32(sign << 24 | (j1 ^ sign ^ 1) << 23 | (j2 ^ sign ^ 1) << 22 |
                                       bits_of(word, 16, 10) << 12 | low,
                                   25);
-        return FLOW_JUMP;
+        return word & 0x4000 ? FLOW_CALL : FLOW_JUMP;
     }
     if (bits_of(word, 23, 3) == 7) /* no condition: a hint, a barrier or udf */
         return (word & 0xfff0f000) == 0xf7f0a000 ? FLOW_TRAP : FLOW_NEXT;
@@ -246,14 +245,18 @@ static struct instruction execute(struct machine *machine, struct bytes code, vo
         step.flow = half >= 0xe800 ? execute_wide(machine, half << 16 | reader_u16(&reader),
                                                   &distance, &step.is_conditional)
                                    : execute_narrow(machine, half, &distance, &step.is_conditional);
-        distance += 4;
+        if (step.flow == FLOW_JUMP || (step.flow == FLOW_CALL && half >= 0xe800))
+            distance += 4;
+        if (step.flow == FLOW_CALL && half >= 0xe800 && !reader.failed && !(code.data[3] & 0x10))
+            distance -= (int32_t)(machine->pc & 2); /* blx counts from a whole word */
     } else {
         uint32_t word = reader_u32(&reader);
         step.is_conditional = word >> 28 < 0xe;
         step.flow = execute_arm(machine, word, &distance);
     }
     step.size = code.size - reader.left;
-    step.target = (uint32_t)(machine->pc + (uint64_t)distance);
+    if (distance || step.flow == FLOW_JUMP)
+        step.target = (uint32_t)(machine->pc + (uint64_t)distance);
     return reader.failed ? (struct instruction){.flow = FLOW_LOST} : step;
 }
 
@@ -275,6 +278,12 @@ static const struct signal_frame signal_frames[] = {
 const struct unwind_arch unwind_armv7 = {
     .link_register = LR,
     .frame_register = NO_REGISTER,
+    .code_alignment = 2,
+    .system_calls = CODES(CODE("\x00\x00\x00\xef"), CODE("\x00\xdf")),
+    /* exit (1) into r7, in ARM, narrow and wide Thumb code; then svc. */
+    .thread_ends = CODES(CODE("\x01\x70\xa0\xe3\x00\x00\x00\xef"), CODE("\x01\x27\x00\xdf"),
+                         CODE("\x4f\xf0\x01\x07\x00\xdf")),
+    .coroutine_ends = CODES(CODE("\x04\x00\xb0\xe1")), /* movs r0, r4 */
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
     .execute = execute,

@@ -16,7 +16,7 @@ static struct instruction jump_through(struct machine *machine, unsigned number,
 static struct instruction jump_by(const struct machine *machine, int32_t distance,
                                   bool is_conditional, size_t size)
 {
-    return (struct instruction){size, FLOW_JUMP, is_conditional, machine->pc + (uint64_t)distance};
+    return (struct instruction){size, FLOW_JUMP, is_conditional, .target = machine->pc + (uint64_t)distance};
 }
 
 /* Gathers an immediate whose bits the instruction has from bit `top` down, in this order; -1 skips
@@ -47,10 +47,29 @@ static struct instruction execute_compressed(struct machine *machine, uint32_t w
         machine_set(machine, first, first,
                     sign_extend32(SCATTERED(word, 5, SKIP_5, 4, 3, 2, 1, 0), 6));
         break;
-    case 0x6001: /* c.addi16sp */
+    case 0x4001: /* c.li */
+        machine_set_constant(machine, first,
+                             sign_extend32(SCATTERED(word, 5, SKIP_5, 4, 3, 2, 1, 0), 6));
+        break;
+    case 0x2001: /* c.addiw */
+    case 0x0002: /* c.slli */
+    case 0x4002: /* c.lwsp */
+        machine_forget(machine, first);
+        break;
+    case 0x4000: /* c.lw */
+    case 0x6000: /* c.ld */
+        machine_forget(machine, 8 + bits_of(word, 2, 3));
+        break;
+    case 0x8001: /* shifts and logic */
+        machine_forget(machine, 8 + bits_of(word, 7, 3));
+        break;
+    case 0x6001: /* c.addi16sp, c.lui */
         if (first == SP)
             machine_set(machine, SP, SP,
                         sign_extend32(SCATTERED(word, 9, SKIP_5, 4, 6, 8, 7, 5), 10));
+        else
+            machine_set_constant(
+                machine, first, sign_extend32(SCATTERED(word, 17, SKIP_5, 16, 15, 14, 13, 12), 18));
         break;
     case 0xa001: /* c.j */
         return jump_by(machine,
@@ -73,7 +92,7 @@ static struct instruction execute_compressed(struct machine *machine, uint32_t w
         if (!second)
             step.flow = first ? FLOW_CALL : FLOW_TRAP;
         else if (word & 0x1000)
-            machine_forget(machine, first);
+            machine_add(machine, first, first, second, 1);
         else
             machine_set(machine, first, second, 0);
         break;
@@ -88,6 +107,7 @@ static struct instruction execute(struct machine *machine, struct bytes code, vo
     (void)tool;
     struct reader reader = reader_of(code);
     uint32_t word = reader_u16(&reader);
+    machine_set_constant(machine, 0, 0);
     if ((word & 3) != 3)
         return execute_compressed(machine, word);
     word |= (uint32_t)reader_u16(&reader) << 16;
@@ -112,8 +132,12 @@ static struct instruction execute(struct machine *machine, struct bytes code, vo
         machine_load(machine, to, from, (int32_t)word >> 20);
     } else if ((word & 0x707f) == 0x3023 && (from == SP || from == FP)) { /* sd */
         machine_store(machine, bits_of(word, 20, 5), from, sign_extend32(word >> 25 << 5 | to, 12));
-    } else if (to == SP && (operation == 0x33 || operation == 0x13)) {
-        machine_forget(machine, SP);
+    } else if (operation == 0x37) { /* lui */
+        machine_set_constant(machine, to, (int32_t)(word & 0xfffff000));
+    } else if ((word & 0xbe00707f) == 0x33) { /* add, sub */
+        machine_add(machine, to, from, bits_of(word, 20, 5), bits_of(word, 30, 1) ? -1 : 1);
+    } else if (operation == 0x03 || (operation & 0x57) == 0x13 || operation == 0x17) {
+        machine_forget(machine, to); /* any other load or arithmetic */
     }
     return step;
 }
@@ -161,6 +185,9 @@ const struct unwind_arch unwind_riscv64 = {
     .frame_register = FP,
     .record_offset = -16,
     .record_ends_frame = true,
+    .code_alignment = 2,
+    .system_calls = CODES(CODE("\x73\x00\x00\x00")),
+    .thread_ends = CODES(CODE("\x93\x08\xd0\x05\x73\x00\x00\x00")), /* li a7, 93; ecall */
     .signal_frames = signal_frames,
     .signal_frame_count = COUNT_OF(signal_frames),
     .execute = execute,

@@ -56,7 +56,7 @@ static void assign(const struct x86 *cpu, struct machine *machine, unsigned to, 
         machine_set(machine, to, (unsigned)from, 0);
     else if (id == X86_INS_LEA && base != NO_REGISTER)
         machine_set(machine, to, (unsigned)base, source->mem.disp);
-    else if (id == X86_INS_MOV && base == (int)cpu->sp)
+    else if (id == X86_INS_MOV && (base == (int)cpu->sp || base == (int)cpu->bp))
         machine_load(machine, to, (unsigned)base, source->mem.disp);
     else
         machine_forget(machine, to);
@@ -73,6 +73,14 @@ static struct instruction jump(const struct x86 *cpu, struct instruction step)
         step.flow = operand->type == X86_OP_MEM && operand->mem.index == X86_REG_INVALID
                         ? FLOW_TAIL_CALL
                         : FLOW_LOST;
+    return step;
+}
+
+static struct instruction call(const cs_x86_op *operand, struct instruction step)
+{
+    step.flow = FLOW_CALL;
+    step.target = operand->type == X86_OP_IMM ? (uint64_t)operand->imm : 0;
+    step.is_system_call = operand->type == X86_OP_MEM && operand->mem.segment == X86_REG_GS;
     return step;
 }
 
@@ -96,12 +104,12 @@ static struct instruction execute(struct x86 *cpu, struct machine *machine, stru
         if (detail->operands[0].type == X86_OP_IMM && (uint64_t)detail->operands[0].imm == address)
             push(cpu, machine, NO_REGISTER);
         else
-            step.flow = FLOW_CALL;
+            step = call(&detail->operands[0], step);
     } else if (id == X86_INS_HLT || id == X86_INS_INT3 || id == X86_INS_UD2) {
         step.flow = FLOW_TRAP;
-    } else if (id == X86_INS_PUSH) {
+    } else if (id == X86_INS_PUSH || id == X86_INS_PUSHFD || id == X86_INS_PUSHFQ) {
         push(cpu, machine, first);
-    } else if (id == X86_INS_POP) {
+    } else if (id == X86_INS_POP || id == X86_INS_POPFD || id == X86_INS_POPFQ) {
         pop(cpu, machine, first);
     } else if (id == X86_INS_LEAVE) {
         machine_set(machine, cpu->sp, cpu->bp, 0);
@@ -176,6 +184,11 @@ const struct unwind_arch unwind_x86_64 = {
     .frame_register = 6,
     .record_ends_frame = true,
     .call_alignment = 16,
+    .code_alignment = 1,
+    .system_calls = CODES(CODE("\x0f\x05")),
+    .thread_ends =
+        CODES(CODE("\x48\x89\xc7\xb8\x3c\0\0\0\x0f\x05"), CODE("\x89\xc7\x31\xc0\xb0\x3c\x0f\x05")),
+    .coroutine_ends = CODES(CODE("\x48\x89\xdc")), /* mov %rbx, %rsp */
     .signal_frames = signal_frames_64,
     .signal_frame_count = COUNT_OF(signal_frames_64),
     .execute = execute_64,
@@ -187,6 +200,12 @@ const struct unwind_arch unwind_i686 = {
     .frame_register = 5,
     .record_ends_frame = true,
     .call_alignment = 16,
+    .code_alignment = 1,
+    .system_calls = CODES(CODE("\xcd\x80")),
+    .thread_ends =
+        CODES(CODE("\x89\xc3\xb8\x01\0\0\0\x65\xff\x15"), CODE("\x89\xc3\xb8\x01\0\0\0\xcd\x80"),
+              CODE("\x89\xc3\x31\xc0\x40\xcd\x80")),
+    .coroutine_ends = CODES(CODE("\x8d\x24\x9c")), /* lea (%esp, %ebx, 4), %esp */
     .signal_frames = signal_frames_32,
     .signal_frame_count = COUNT_OF(signal_frames_32),
     .execute = execute_32,

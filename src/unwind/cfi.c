@@ -20,16 +20,6 @@ void cfi_cleanup(struct cfi *cfi)
         dwarf_end(cfi->dwarf);
 }
 
-static const struct expression *keep_expression(struct arena *arena, const Dwarf_Op *operations,
-                                                size_t count)
-{
-    struct expression *expression = arena_alloc(arena, sizeof *expression);
-    expression->operations = memcpy(arena_alloc(arena, count * sizeof *operations), operations,
-                                    count * sizeof *operations);
-    expression->count = count;
-    return expression;
-}
-
 /* libdw spells every kind of rule as an expression; the common ones are turned back. */
 static struct restore compile_restore(const Dwarf_Op *operations, size_t count, struct arena *arena)
 {
@@ -43,7 +33,7 @@ static struct restore compile_restore(const Dwarf_Op *operations, size_t count, 
         return (struct restore){.kind = is_value ? RESTORE_IS_OFFSET : RESTORE_AT_OFFSET,
                                 .operand = count == 2 ? (int32_t)operations[1].number : 0};
     return (struct restore){.kind = is_value ? RESTORE_IS_EXPRESSION : RESTORE_AT_EXPRESSION,
-                            .expression = keep_expression(arena, operations, count)};
+                            .expression = expression_keep(arena, operations, count)};
 }
 
 static bool compile_frame(Dwarf_Frame *frame, struct arena *arena, struct rule_draft *draft)
@@ -62,7 +52,7 @@ static bool compile_frame(Dwarf_Frame *frame, struct arena *arena, struct rule_d
         rule->cfa_register = (uint8_t)operations[0].number;
         rule->cfa_offset = (int32_t)operations[0].number2;
     } else {
-        rule->cfa_expression = keep_expression(arena, operations, count);
+        rule->cfa_expression = expression_keep(arena, operations, count);
     }
     for (int number = 0; number < UNWIND_REGISTER_COUNT; number++) {
         if (dwarf_frame_register(frame, number, room, &operations, &count) != 0)
@@ -90,4 +80,11 @@ bool cfi_rule(const struct cfi *cfi, uint64_t elf_addr, struct arena *arena,
             return true;
     }
     return false;
+}
+
+bool cfi_is_outermost(const struct cfi *cfi, uint64_t elf_addr)
+{
+    SCOPED(arena) struct arena scratch = {0};
+    struct rule_draft draft;
+    return cfi_rule(cfi, elf_addr, &scratch, &draft) && draft.rule.kind == RULE_OUTERMOST;
 }

@@ -14,3 +14,4 @@ void cfi_cleanup(struct cfi *cfi);
 /* False if no entry covers the address. Expressions are copied into the arena. */
 bool cfi_rule(const struct cfi *cfi, uint64_t elf_addr, struct arena *arena,
               struct rule_draft *draft);
+bool cfi_is_outermost(const struct cfi *cfi, uint64_t elf_addr);

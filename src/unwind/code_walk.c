@@ -1,59 +1,95 @@
 #include "unwind/code_walk.h"
 
-enum { STEP_LIMIT = 8192, PATH_LIMIT = 512 };
+enum { STEP_LIMIT = 8192, PATH_LIMIT = 512, CALL_SIZE_LIMIT = 7, SHORT_FUNCTION_STEPS = 32 };
+
+struct machine code_walk_start(const struct code_walk *walk, uint64_t elf_addr)
+{
+    struct machine machine = {.pc = elf_addr, .is_thumb = walk->is_thumb};
+    for (unsigned number = 0; number < SAVED_PC_REGISTER; number++)
+        machine.registers[number] = (struct value){.kind = VALUE_SUM, .base = (uint8_t)number};
+    return machine;
+}
+
+struct instruction code_walk_step(const struct code_walk *walk, struct machine *machine)
+{
+    struct bytes code = tables_code_at(walk->tables, machine->pc);
+    return code.size ? walk->methods->execute(machine, code, walk->tool)
+                     : (struct instruction){.flow = FLOW_LOST};
+}
+
+bool code_walk_find_call(const struct code_walk *walk, struct instruction *call)
+{
+    unsigned alignment = walk->methods->code_alignment;
+    /* Longest first: the end of a direct call can look like an indirect one. */
+    for (size_t size = CALL_SIZE_LIMIT / alignment * alignment; size; size -= alignment) {
+        struct machine machine = code_walk_start(walk, walk->elf_addr - size);
+        *call = code_walk_step(walk, &machine);
+        if (call->flow == FLOW_CALL && call->size == size)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the code at `to` is no longer the function that made the call before it. */
+static bool falls_off(const struct code_walk *walk, uint64_t to)
+{
+    const struct function_table *functions = &walk->tables->functions;
+    return functions_find(functions, to - 1) != functions_find(functions, to);
+}
+
+static bool is_known_not_to_return(const struct code_walk *walk, uint64_t elf_addr)
+{
+    static const char *const names[] = {
+        "abort",      "exit",          "_exit",          "_Exit",           "pthread_exit",
+        "longjmp",    "_longjmp",      "siglongjmp",     "__longjmp_chk",   "__stack_chk_fail",
+        "__chk_fail", "__assert_fail", "__fortify_fail", "__cxa_throw",     "__cxa_rethrow",
+        "err",        "errx",          "_Unwind_Resume", "_ZSt9terminatev", "__cxa_end_cleanup"};
+    const struct function_symbol *function = functions_find(&walk->tables->functions, elf_addr);
+    if (!function || function->start != elf_addr)
+        return false;
+    size_t length = strcspn(function->name, "@");
+    FOR_EACH_IN_ARRAY (name, names)
+        if (strlen(*name) == length && !memcmp(*name, function->name, length))
+            return true;
+    return false;
+}
+
+static bool returns_at_once(const struct code_walk *walk, uint64_t elf_addr)
+{
+    struct machine machine = code_walk_start(walk, elf_addr);
+    for (size_t count = 0; count < SHORT_FUNCTION_STEPS; count++) {
+        struct instruction step = code_walk_step(walk, &machine);
+        if (step.flow != FLOW_NEXT && !(step.flow == FLOW_JUMP && step.is_conditional))
+            return step.flow == FLOW_RETURN;
+        machine.pc += step.size;
+    }
+    return false;
+}
+
+bool code_walk_resume(const struct code_walk *walk, struct machine *machine,
+                      struct instruction call)
+{
+    if (falls_off(walk, machine->pc) || (call.target && is_known_not_to_return(walk, call.target)))
+        return false;
+    if (walk->methods->link_register != NO_REGISTER)
+        machine_forget(machine, (unsigned)walk->methods->link_register);
+    /* Compilers leave the stack unaligned for a small callee that they can see. */
+    if (walk->methods->call_alignment && !call.is_system_call &&
+        !functions_find(&walk->tables->functions, machine->pc) &&
+        !(call.target && returns_at_once(walk, call.target)))
+        machine->sp_at_doubtful_call = machine->registers[walk->arch->sp_register];
+    return true;
+}
 
 struct explorer {
     const struct code_walk *walk;
+    struct path_search search;
     struct map visited;
     /* A call may never return and be followed by anything, so paths past one are tried last. */
     VECTOR(struct machine) branches, after_calls;
     size_t next_after_call;
     bool is_unclear;
 };
-
-static bool starts_function(const struct code_walk *walk, uint64_t elf_addr)
-{
-    const struct function_symbol *function = functions_find(&walk->tables->functions, elf_addr);
-    return function && function->start == elf_addr;
-}
-
-/* Whether the path has left the function that made the call, without a jump. */
-static bool falls_off(const struct code_walk *walk, uint64_t from, uint64_t to)
-{
-    const struct function_table *functions = &walk->tables->functions;
-    const struct function_symbol *function = functions_find(functions, from);
-    return starts_function(walk, to) ||
-           (function && to >= function->end && !functions_find(functions, to));
-}
-
-static bool make_rule(const struct code_walk *walk, const struct machine *machine,
-                      struct rule_draft *draft)
-{
-    unsigned sp_register = walk->arch->sp_register, alignment = walk->methods->call_alignment;
-    struct value sp = machine->registers[sp_register],
-                 returns_to = machine->registers[SAVED_PC_REGISTER];
-    bool is_in_register =
-        returns_to.kind == VALUE_SUM && !returns_to.offset && returns_to.base != sp_register;
-    bool is_in_frame = returns_to.kind == VALUE_LOADED && returns_to.base == sp.base &&
-                       returns_to.offset < sp.offset;
-    if (sp.kind != VALUE_SUM || !(is_in_register || is_in_frame))
-        return false;
-    if (sp.base == sp_register &&
-        (sp.offset < 0 || (walk->follows_call && alignment && (unsigned)sp.offset % alignment)))
-        return false;
-    draft->rule =
-        (struct rule){.kind = RULE_STEP,
-                      .cfa_register = sp.base,
-                      .cfa_offset = sp.offset,
-                      .return_register = is_in_register ? returns_to.base : SAVED_PC_REGISTER};
-    for (unsigned number = 0; number < UNWIND_REGISTER_COUNT; number++) {
-        struct value value = machine->registers[number];
-        if (value.kind == VALUE_LOADED && value.base == sp.base &&
-            !(is_in_register && number == returns_to.base))
-            rule_draft_saved_at(draft, number, value.offset - sp.offset);
-    }
-    return true;
-}
 
 /* The function jumped to will return for us. */
 static void leave_by_tail_call(const struct code_walk *walk, struct machine *machine)
@@ -67,72 +103,66 @@ static void leave_by_tail_call(const struct code_walk *walk, struct machine *mac
     machine_set(machine, sp, sp, walk->arch->word_size);
 }
 
-static void note_call(const struct code_walk *walk, struct machine *machine)
+/* A jump to a cold part, or to a stub that never returns, may leave the frame as it is. */
+static enum flow flow_of_jump(const struct code_walk *walk, uint64_t target)
 {
-    if (walk->methods->link_register != NO_REGISTER)
-        machine_forget(machine, (unsigned)walk->methods->link_register);
+    const struct function_symbol *function = functions_find(&walk->tables->functions, target);
+    if (is_known_not_to_return(walk, target))
+        return FLOW_TRAP;
+    if (tables_code_at(walk->tables, target).size)
+        return FLOW_JUMP;
+    return function && (function->start != target || strstr(function->name, ".cold"))
+               ? FLOW_LOST
+               : FLOW_TAIL_CALL;
 }
 
-static bool follow_path(struct explorer *explorer, struct machine machine, struct rule_draft *draft)
+static bool follow_path(struct explorer *explorer, struct machine machine)
 {
     const struct code_walk *walk = explorer->walk;
-    while (!map_get(&explorer->visited, machine.pc) && explorer->visited.count < STEP_LIMIT) {
-        map_put(&explorer->visited, machine.pc, 1);
-        struct bytes code = tables_code_at(walk->tables, machine.pc);
-        if (!code.size)
+    const struct path_search *search = &explorer->search;
+    while (machine.pc != search->goal_addr || !search->goal_addr) {
+        if (map_get(&explorer->visited, machine.pc) || explorer->visited.count >= STEP_LIMIT)
             return false;
+        map_put(&explorer->visited, machine.pc, 1);
         struct machine skipped = machine;
-        struct instruction step = walk->methods->execute(&machine, code, walk->tool);
-        uint64_t next = machine.pc + step.size;
-        skipped.pc = next;
+        struct instruction step = code_walk_step(walk, &machine);
+        machine.pc = skipped.pc = machine.pc + step.size;
         skipped.conditional_left = machine.conditional_left;
         if (step.is_conditional && step.flow != FLOW_NEXT && explorer->branches.count < PATH_LIMIT)
             vector_push(&explorer->branches, skipped);
-        if (step.flow == FLOW_JUMP && !tables_code_at(walk->tables, step.target).size)
-            step.flow = FLOW_TAIL_CALL;
+        if (step.flow == FLOW_JUMP && (step.flow = flow_of_jump(walk, step.target)) == FLOW_JUMP)
+            machine.pc = step.target;
         if (step.flow == FLOW_TAIL_CALL)
             leave_by_tail_call(walk, &machine);
         if (step.flow == FLOW_RETURN || step.flow == FLOW_TAIL_CALL)
-            return make_rule(walk, &machine, draft);
+            return !search->goal_addr && search->accepts(search->context, &machine);
+        if (step.flow == FLOW_CALL && walk->follows_call && machine.pc == search->goal_addr)
+            break;
+        if (step.flow == FLOW_CALL && explorer->after_calls.count < PATH_LIMIT &&
+            code_walk_resume(walk, &machine, step))
+            vector_push(&explorer->after_calls, machine);
         explorer->is_unclear |= step.flow == FLOW_LOST;
-        if (step.flow == FLOW_LOST || step.flow == FLOW_TRAP ||
-            (step.flow == FLOW_CALL && falls_off(walk, machine.pc, next)))
+        if (step.flow != FLOW_NEXT && step.flow != FLOW_JUMP)
             return false;
-        machine.pc = step.flow == FLOW_JUMP ? step.target : next;
-        if (step.flow == FLOW_CALL) {
-            note_call(walk, &machine);
-            if (explorer->after_calls.count < PATH_LIMIT)
-                vector_push(&explorer->after_calls, machine);
-            return false;
-        }
     }
-    return false;
+    return search->accepts(search->context, &machine);
 }
 
-enum walk_outcome code_walk_rule(const struct code_walk *walk, struct rule_draft *draft)
+enum walk_outcome code_walk_search(const struct code_walk *walk, struct machine start,
+                                   struct path_search search)
 {
-    struct machine start = {.pc = walk->elf_addr, .is_thumb = walk->is_thumb};
-    for (unsigned number = 0; number < SAVED_PC_REGISTER; number++)
-        start.registers[number] = (struct value){VALUE_SUM, (uint8_t)number, 0};
-    if (walk->follows_call && falls_off(walk, start.pc - 1, start.pc))
-        return WALK_NEVER_RETURNS;
-    if (!tables_code_at(walk->tables, start.pc).size)
-        return WALK_UNCLEAR;
-    if (walk->follows_call)
-        note_call(walk, &start);
-    struct explorer explorer = {.walk = walk};
-    bool returns = follow_path(&explorer, start, draft);
-    while (!returns &&
+    struct explorer explorer = {.walk = walk, .search = search};
+    bool is_found = follow_path(&explorer, start);
+    while (!is_found &&
            (explorer.branches.count || explorer.next_after_call < explorer.after_calls.count))
-        returns = follow_path(&explorer,
-                              explorer.branches.count
-                                  ? explorer.branches.items[--explorer.branches.count]
-                                  : explorer.after_calls.items[explorer.next_after_call++],
-                              draft);
+        is_found =
+            follow_path(&explorer, explorer.branches.count
+                                       ? explorer.branches.items[--explorer.branches.count]
+                                       : explorer.after_calls.items[explorer.next_after_call++]);
     bool is_unclear = explorer.is_unclear || explorer.visited.count >= STEP_LIMIT ||
                       explorer.after_calls.count >= PATH_LIMIT;
     map_cleanup(&explorer.visited);
     vector_free(&explorer.branches);
     vector_free(&explorer.after_calls);
-    return returns ? WALK_RETURNS : is_unclear ? WALK_UNCLEAR : WALK_NEVER_RETURNS;
+    return is_found ? WALK_RETURNS : is_unclear ? WALK_UNCLEAR : WALK_NEVER_RETURNS;
 }

@@ -2,11 +2,32 @@
 
 static struct value value_plus(struct value value, int64_t offset)
 {
-    int64_t sum = (int64_t)((uint64_t)value.offset + (uint64_t)offset);
-    if ((value.kind != VALUE_SUM && offset) || sum < -(1 << 30) || sum > 1 << 30)
-        return (struct value){VALUE_UNKNOWN, 0, 0};
-    value.offset = (int32_t)sum;
+    int64_t sum = (int64_t)((uint64_t)offset +
+                            (uint64_t)(value.kind == VALUE_LOADED ? value.addend : value.offset));
+    if (value.kind == VALUE_LOADED && sum == (int16_t)sum)
+        value.addend = (int16_t)sum;
+    else if ((value.kind == VALUE_SUM || value.kind == VALUE_CONSTANT) && sum >= -(1 << 30) &&
+             sum <= 1 << 30)
+        value.offset = (int32_t)sum;
+    else if (offset)
+        return (struct value){VALUE_UNKNOWN, 0, 0, 0};
     return value;
+}
+
+void machine_set_constant(struct machine *machine, unsigned to, int32_t constant)
+{
+    machine->registers[to] = (struct value){.kind = VALUE_CONSTANT, .offset = constant};
+}
+
+void machine_add(struct machine *machine, unsigned to, unsigned left, unsigned right, int sign)
+{
+    struct value a = machine->registers[left], b = machine->registers[right];
+    if (b.kind == VALUE_CONSTANT)
+        machine_set(machine, to, left, (int64_t)sign * b.offset);
+    else if (a.kind == VALUE_CONSTANT && sign > 0)
+        machine_set(machine, to, right, a.offset);
+    else
+        machine_forget(machine, to);
 }
 
 void machine_set(struct machine *machine, unsigned to, unsigned from, int64_t offset)
@@ -27,12 +48,15 @@ void machine_load(struct machine *machine, unsigned to, unsigned base, int64_t o
 {
     struct value address = value_plus(machine->registers[base], offset);
     size_t store = find_store(machine, address);
-    if (address.kind != VALUE_SUM)
+    if (address.kind == VALUE_LOADED)
+        machine->registers[to] =
+            (struct value){VALUE_LOADED_TWICE, address.base, address.addend, address.offset};
+    else if (address.kind != VALUE_SUM)
         machine_forget(machine, to);
     else if (store < machine->store_count)
         machine->registers[to] = machine->stores[store].value;
     else
-        machine->registers[to] = (struct value){VALUE_LOADED, address.base, address.offset};
+        machine->registers[to] = (struct value){VALUE_LOADED, address.base, 0, address.offset};
 }
 
 /* When there is no more room the earliest stores stay: those are the prologue's. */
@@ -49,5 +73,5 @@ void machine_store(struct machine *machine, unsigned from, unsigned base, int64_
 
 void machine_forget(struct machine *machine, unsigned number)
 {
-    machine->registers[number] = (struct value){VALUE_UNKNOWN, 0, 0};
+    machine->registers[number] = (struct value){VALUE_UNKNOWN, 0, 0, 0};
 }

@@ -7,14 +7,25 @@
 #include "stream/arch.h"
 #include "unwind/rule.h"
 
-enum value_kind { VALUE_UNKNOWN, VALUE_SUM, VALUE_LOADED };
+enum value_kind {
+    VALUE_UNKNOWN,
+    VALUE_CONSTANT,     /* offset */
+    VALUE_SUM,          /* base + offset */
+    VALUE_LOADED,       /* memory[base + offset] + addend */
+    VALUE_LOADED_TWICE, /* memory[memory[base + offset] + addend] */
+};
 
-/* What register `base` held at the start, plus the offset; or the word stored there at the start.
- */
+/* In terms of what register `base`, and memory, held at the start. */
 struct value {
     uint8_t kind, base;
+    int16_t addend;
     int32_t offset;
 };
+
+static inline bool value_is_saved(struct value value, unsigned base)
+{
+    return value.kind == VALUE_LOADED && value.base == base && !value.addend;
+}
 
 enum { MACHINE_STORE_LIMIT = 32 };
 
@@ -23,6 +34,7 @@ struct machine {
     bool is_thumb;
     uint8_t conditional_left; /* instructions in a Thumb IT block */
     struct value registers[UNWIND_REGISTER_COUNT];
+    struct value sp_at_doubtful_call; /* the last that might not have returned */
     size_t store_count;
     struct {
         struct value address, value;
@@ -33,6 +45,9 @@ struct machine {
 void machine_set(struct machine *machine, unsigned to, unsigned from, int64_t offset);
 void machine_load(struct machine *machine, unsigned to, unsigned base, int64_t offset);
 void machine_store(struct machine *machine, unsigned from, unsigned base, int64_t offset);
+/* Large frames are made and undone with a constant in a register: to = left + sign * right. */
+void machine_set_constant(struct machine *machine, unsigned to, int32_t constant);
+void machine_add(struct machine *machine, unsigned to, unsigned left, unsigned right, int sign);
 void machine_forget(struct machine *machine, unsigned number);
 
 enum flow {
@@ -49,7 +64,8 @@ struct instruction {
     size_t size;
     enum flow flow;
     bool is_conditional;
-    uint64_t target;
+    bool is_system_call; /* through the vDSO of i686 */
+    uint64_t target;     /* 0 for a call through a pointer */
 };
 
 static inline int32_t sign_extend32(uint32_t value, unsigned bits)

@@ -13,6 +13,16 @@ struct expression {
     size_t count;
 };
 
+static inline const struct expression *expression_keep(struct arena *arena,
+                                                       const Dwarf_Op *operations, size_t count)
+{
+    struct expression *expression = arena_alloc(arena, sizeof *expression);
+    expression->operations = memcpy(arena_alloc(arena, count * sizeof *operations), operations,
+                                    count * sizeof *operations);
+    expression->count = count;
+    return expression;
+}
+
 enum restore_kind {
     RESTORE_AT_OFFSET, /* from the canonical frame address, the CFA */
     RESTORE_IS_OFFSET,
@@ -34,6 +44,7 @@ struct rule {
     uint8_t kind;
     bool is_signal_frame; /* the caller was interrupted at its pc, and made no call */
     bool is_guess;        /* no table vouches for it */
+    bool splits_thread;   /* a thread whose system call gave 0 here is new, and has no caller */
     bool sp_is_too_low;   /* an arm64 frame record does not say where its frame ends */
     uint8_t cfa_register, return_register, restore_count;
     int32_t cfa_offset;

@@ -1,11 +1,7 @@
 #include "unwind/rule_book.h"
 
-#include "unwind/cfi.h"
-#include "unwind/code_walk.h"
 #include "unwind/exidx.h"
-
-/* The start-up code of a program or loader, when nothing gives its bounds. */
-enum { ENTRY_CODE_SIZE = 96 };
+#include "unwind/landmarks.h"
 
 static const struct unwind_arch *const methods_by_arch[ARCH_COUNT] = {
     [ARCH_X86_64] = &unwind_x86_64,   [ARCH_I686] = &unwind_i686,
@@ -71,114 +67,112 @@ struct rule frame_pointer_rule(const struct arch *arch, struct arena *arena)
     return keep_rule(&draft, arena);
 }
 
-/* Most trampolines have no tables, and some kernels give theirs tables that restore nothing. */
-static bool signal_frame_rule(const struct rule_book *book, uint64_t elf_addr,
+static const struct restore *restore_of_return(const struct rule_draft *draft)
+{
+    for (size_t i = 0; i < draft->rule.restore_count; i++)
+        if (draft->restores[i].number == draft->rule.return_register)
+            return &draft->restores[i];
+    return NULL;
+}
+
+/* Two things that glibc's assembly says in its tables, but does not mean. */
+static void correct_table(const struct code_walk *place, struct rule_draft *draft)
+{
+    struct rule *rule = &draft->rule;
+    const struct restore *restore = restore_of_return(draft);
+    if (!restore || rule->is_signal_frame || rule->cfa_expression ||
+        rule->cfa_register != place->arch->sp_register)
+        return;
+    /* riscv64's coroutines take their return address from a register that holds 0. */
+    if (restore->kind == RESTORE_FROM_REGISTER && place->follows_call && !rule->cfa_offset)
+        rule->kind = RULE_OUTERMOST;
+    /* arm64's lazy binding leaves out the two words that the PLT pushed. */
+    if (restore->kind == RESTORE_AT_OFFSET && place->arch->id == ARCH_AARCH64 &&
+        restore->operand == place->arch->word_size) {
+        int32_t missing = 2 * place->arch->word_size;
+        rule->cfa_offset += missing;
+        for (size_t i = 0; i < rule->restore_count; i++)
+            if (draft->restores[i].kind == RESTORE_AT_OFFSET)
+                draft->restores[i].operand -= missing;
+    }
+}
+
+static bool is_frameless(const struct code_walk *place, const struct rule *rule)
+{
+    bool has_link = place->methods->link_register != NO_REGISTER;
+    return rule->kind == RULE_STEP && !rule->cfa_expression && !rule->is_signal_frame &&
+           rule->cfa_register == place->arch->sp_register &&
+           rule->cfa_offset == (has_link ? 0 : place->arch->word_size);
+}
+
+/* Assembly often has an entry that says nothing, whatever the code then does to the stack. */
+static void check_empty_table(const struct code_walk *place, struct arena *arena,
                               struct rule_draft *draft)
 {
-    const struct unwind_arch *methods = methods_by_arch[book->arch->id];
-    struct bytes code = tables_code_at(book->tables, elf_addr);
-    for (size_t row = 0; row < methods->signal_frame_count; row++) {
-        const struct signal_frame *frame = &methods->signal_frames[row];
-        if (code.size < frame->code_size || memcmp(code.data, frame->code, frame->code_size) != 0)
-            continue;
-        draft->rule = (struct rule){.kind = RULE_STEP,
-                                    .is_signal_frame = true,
-                                    .cfa_register = book->arch->sp_register,
-                                    .cfa_offset = frame->offset,
-                                    .return_register = SAVED_PC_REGISTER};
-        for (size_t slot = 0; slot < frame->count; slot++)
-            if (frame->numbers[slot] != NO_REGISTER)
-                rule_draft_saved_at(draft, (unsigned)frame->numbers[slot],
-                                    (int32_t)slot * book->arch->word_size);
-        return true;
+    struct rule_draft read;
+    if (is_frameless(place, &draft->rule) &&
+        tables_code_at(place->tables, place->elf_addr - place->follows_call).size &&
+        epilogue_rule(place, arena, &read) == WALK_RETURNS &&
+        read.rule.cfa_register == place->arch->sp_register && !is_frameless(place, &read.rule) &&
+        !read.rule.cfa_expression) {
+        *draft = read;
+        draft->rule.is_guess = true;
     }
-    return false;
 }
 
-static bool has_name_among(const struct function_symbol *function, const char *const *names,
-                           size_t count)
+static void infer_rule(const struct rule_book *book, const struct code_walk *place,
+                       const struct function_symbol *function, struct arena *arena,
+                       struct rule_draft *draft)
 {
-    for (size_t i = 0; function && i < count; i++)
-        if (text_equal(function->name, names[i]))
-            return true;
-    return false;
+    struct rule_draft from_exidx;
+    bool has_exidx = exidx_rule(&book->exidx, place->elf_addr - place->follows_call, &from_exidx);
+    if (has_exidx && (place->follows_call || from_exidx.rule.is_signal_frame)) {
+        *draft = from_exidx;
+        return;
+    }
+    struct instruction call;
+    enum walk_outcome outcome = epilogue_rule(place, arena, draft);
+    /* What follows no call is no return address: an earlier step went astray. */
+    bool is_plausible = !place->follows_call || code_walk_find_call(place, &call);
+    if (outcome == WALK_RETURNS || (is_plausible && prologue_rule(place, draft)))
+        /* A stub leaves no room for doubt, and EXIDX has only been refined. */
+        draft->rule.is_guess = !has_exidx && !(function && text_ends_with(function->name, "@plt"));
+    else if (has_exidx)
+        *draft = from_exidx;
+    else if (outcome == WALK_NEVER_RETURNS && place->follows_call &&
+             may_start_musl(place, book->is_musl))
+        draft->rule = (struct rule){.kind = RULE_OUTERMOST};
+    else
+        draft->rule = (struct rule){.kind = RULE_NONE};
 }
 
-/* Where a thread or a coroutine begins, whatever the tables say. Only a callee can be above these.
- */
-static bool starts_thread(const struct function_symbol *function)
+struct rule rule_book_find(struct rule_book *book, struct frame_place where, struct arena *arena)
 {
-    static const char *const names[] = {
-        "clone",           "__clone",        "clone3",
-        "__clone3",        "thread_start",   "__thread_start",
-        "__start_context", "__startcontext", "libc_start_main_stage2",
-        "_start_c",        "runtime.goexit", "runtime.goexit.abi0"};
-    return has_name_among(function, names, COUNT_OF(names));
-}
-
-static bool starts_program(const struct rule_book *book, const struct function_symbol *function,
-                           uint64_t elf_addr)
-{
-    static const char *const names[] = {"_start", "_dl_start_user", "_dlstart"};
-    uint64_t entry_addr = book->tables->image->entry_addr & ~UINT64_C(1);
-    if (has_name_among(function, names, COUNT_OF(names)))
-        return true;
-    return entry_addr &&
-           (function ? function->start == entry_addr : elf_addr - entry_addr < ENTRY_CODE_SIZE);
-}
-
-/* musl calls main, and each thread's function, from code that never returns and has no tables. */
-static bool may_be_musl_entry(const struct rule_book *book, const struct function_symbol *function)
-{
-    static const char *const names[] = {"start", "start_c11", "__libc_start_main"};
-    return has_name_among(function, names, COUNT_OF(names)) || (book->is_musl && !function);
-}
-
-static enum walk_outcome read_code(struct rule_book *book, struct frame_place place,
-                                   const struct function_symbol *function, struct rule_draft *draft)
-{
-    struct code_walk walk = {book->tables,      book->arch,     methods_by_arch[book->arch->id],
-                             &book->tool,       place.elf_addr, place.is_thumb,
-                             place.follows_call};
-    if (book->arch->id == ARCH_ARMV7 && !place.follows_call)
-        walk.is_thumb =
-            code_is_thumb(function, place.elf_addr, tables_code_at(book->tables, place.elf_addr));
-    return code_walk_rule(&walk, draft);
-}
-
-struct rule rule_book_find(struct rule_book *book, struct frame_place place, struct arena *arena)
-{
-    /* A call can be the last instruction of its function. */
-    uint64_t inside = place.elf_addr - place.follows_call;
-    const struct function_symbol *function = functions_find(&book->tables->functions, inside);
-    struct rule_draft draft, from_exidx;
     if (!book->arch)
         return (struct rule){.kind = RULE_NONE};
-    if (signal_frame_rule(book, place.elf_addr, &draft))
-        return keep_rule(&draft, arena);
-    /* makecontext plants the very first address of its trampoline as a return address. */
-    if (place.follows_call &&
-        (starts_thread(function) ||
-         (!function && starts_thread(functions_find(&book->tables->functions, place.elf_addr)))))
-        return (struct rule){.kind = RULE_OUTERMOST};
-    if (cfi_rule(&book->cfi, inside, arena, &draft))
-        return keep_rule(&draft, arena);
-    if (starts_program(book, function, inside))
-        return (struct rule){.kind = RULE_OUTERMOST};
+    /* A call can be the last instruction of its function. */
+    uint64_t inside = where.elf_addr - where.follows_call;
+    const struct function_symbol *function = functions_find(&book->tables->functions, inside);
+    struct code_walk place = {book->tables,      book->arch,     methods_by_arch[book->arch->id],
+                              &book->tool,       where.elf_addr, where.is_thumb,
+                              where.follows_call};
+    if (book->arch->id == ARCH_ARMV7 && !where.follows_call)
+        place.is_thumb = code_is_thumb(function, inside, tables_code_at(book->tables, inside));
 
-    bool has_exidx = exidx_rule(&book->exidx, inside, &from_exidx);
-    if (has_exidx && place.follows_call)
-        return keep_rule(&from_exidx, arena);
-    enum walk_outcome outcome = read_code(book, place, function, &draft);
-    if (outcome == WALK_RETURNS) {
-        /* A stub leaves no room for doubt, and EXIDX has only been refined. */
-        bool is_stub = function && text_ends_with(function->name, "@plt");
-        draft.rule.is_guess = !has_exidx && !is_stub;
+    struct rule_draft draft;
+    if (signal_frame_rule(&place, &draft))
         return keep_rule(&draft, arena);
-    }
-    if (has_exidx)
-        return keep_rule(&from_exidx, arena);
-    if (outcome == WALK_NEVER_RETURNS && place.follows_call && may_be_musl_entry(book, function))
+    if (where.follows_call && starts_thread(&place, &book->cfi))
         return (struct rule){.kind = RULE_OUTERMOST};
-    return frame_pointer_rule(book->arch, arena);
+    bool has_table = cfi_rule(&book->cfi, inside, arena, &draft);
+    if ((!has_table || is_frameless(&place, &draft.rule)) && starts_program(&place))
+        return (struct rule){.kind = RULE_OUTERMOST};
+    if (has_table) {
+        correct_table(&place, &draft);
+        check_empty_table(&place, arena, &draft);
+    } else {
+        infer_rule(book, &place, function, arena, &draft);
+    }
+    draft.rule.splits_thread = !where.follows_call && splits_thread(&place, &book->cfi);
+    return keep_rule(&draft, arena);
 }

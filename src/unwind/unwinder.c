@@ -29,6 +29,21 @@ void unwinder_free(struct unwinder *unwinder)
     free(unwinder);
 }
 
+static struct code_site *intern_site(struct unwinder *unwinder, struct code_site key)
+{
+    uint64_t hash = hash_pair(key.module, key.file_offset << 1 | key.follows_call);
+    FOR_EACH_MATCH (match, &unwinder->by_key, hash) {
+        struct code_site *site = unwinder->sites.items[match.id];
+        if (site->file_offset == key.file_offset && site->module == key.module &&
+            site->follows_call == key.follows_call && site->found_words == key.found_words)
+            return site;
+    }
+    hash_index_add(&unwinder->by_key, hash, unwinder->sites.count);
+    vector_push(&unwinder->sites,
+                memcpy(arena_alloc(&unwinder->arena, sizeof key), &key, sizeof key));
+    return *vector_last(&unwinder->sites);
+}
+
 static struct code_site *find_site(struct unwinder *unwinder, const struct address_space *space,
                                    uint64_t runtime_addr, bool follows_call)
 {
@@ -36,17 +51,7 @@ static struct code_site *find_site(struct unwinder *unwinder, const struct addre
     struct code_site key = {.module = mapping ? mapping->module : NO_MODULE,
                             .follows_call = follows_call};
     key.file_offset = mapping ? runtime_addr - mapping->start + mapping->file_offset : 0;
-    uint64_t hash = hash_pair(key.module, key.file_offset << 1 | follows_call);
-    FOR_EACH_MATCH (match, &unwinder->by_key, hash) {
-        struct code_site *site = unwinder->sites.items[match.id];
-        if (site->file_offset == key.file_offset && site->module == key.module &&
-            site->follows_call == follows_call)
-            return site;
-    }
-    hash_index_add(&unwinder->by_key, hash, unwinder->sites.count);
-    vector_push(&unwinder->sites,
-                memcpy(arena_alloc(&unwinder->arena, sizeof key), &key, sizeof key));
-    return *vector_last(&unwinder->sites);
+    return intern_site(unwinder, key);
 }
 
 void unwind_chain(struct unwinder *unwinder, const struct address_space *space, struct chain chain,
@@ -135,11 +140,13 @@ static enum unwind_stop stop_for(const struct frame_state *state, enum read_outc
 {
     if (outcome == READ_OUTSIDE_SNAPSHOT && state->snapshot->end == SNAPSHOT_FULL)
         return STOP_SNAPSHOT_FULL;
+    if (outcome == READ_OUTSIDE_SNAPSHOT && state->snapshot->end == SNAPSHOT_UNREADABLE)
+        return STOP_UNREADABLE_PAGE;
     if (rule->is_guess || outcome == READ_BAD_EXPRESSION)
         return STOP_NO_RULE;
     if (outcome == READ_UNKNOWN_REGISTER)
         return state->snapshot->is_filtered ? STOP_FILTERED_REGISTER : STOP_BAD_RETURN;
-    return state->snapshot->end == SNAPSHOT_UNREADABLE ? STOP_UNREADABLE_PAGE : STOP_BAD_RETURN;
+    return STOP_BAD_RETURN;
 }
 
 struct walk {
@@ -179,8 +186,17 @@ static enum unwind_stop step(struct walk *walk, const struct rule *rule, bool fo
     return STOP_WHOLE;
 }
 
-enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
-                              const struct snapshot *snapshot, site_list *out)
+static bool is_new_thread(const struct snapshot *snapshot, const struct rule *rule)
+{
+    unsigned result = snapshot->arch->result_register;
+    return rule->splits_thread && snapshot->registers.present & REGISTER_BIT(result) &&
+           !snapshot->registers.values[result];
+}
+
+/* `first`, if it is given, stands for the site of the pc. */
+static enum unwind_stop walk_stack(struct unwinder *unwinder, const struct address_space *space,
+                                   const struct snapshot *snapshot, struct code_site *first,
+                                   site_list *out)
 {
     const struct arch *arch = snapshot->arch;
     uint64_t code_mask = arch->signs_pointers ? address_space_mask(space) : UINT64_MAX;
@@ -193,8 +209,9 @@ enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_sp
     for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
         bool is_thumb = arch->id == ARCH_ARMV7 && walk.state.pc & 1;
         walk.state.pc = (walk.state.pc & code_mask) - is_thumb;
-        struct code_site *site =
-            find_site(unwinder, space, walk.state.pc, last && !last->is_signal_frame);
+        struct code_site *site = first && !last ? first
+                                                : find_site(unwinder, space, walk.state.pc,
+                                                            last && !last->is_signal_frame);
         if (site->module == NO_MODULE && last)
             return last->is_guess ? STOP_NO_RULE : STOP_BAD_RETURN;
         vector_push(out, site);
@@ -202,6 +219,8 @@ enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_sp
             return STOP_UNKNOWN_CODE;
         if (!site->has_rule)
             compile_site(unwinder, site, arch, is_thumb);
+        if (!last && is_new_thread(snapshot, &site->rule))
+            return STOP_WHOLE;
         last = &site->rule;
         if (last->kind != RULE_STEP)
             return last->kind == RULE_OUTERMOST   ? STOP_WHOLE
@@ -213,4 +232,55 @@ enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_sp
             return stop;
     }
     return STOP_BAD_RETURN;
+}
+
+/*
+ * The tables of glibc's string functions for i686 lose count of their pushes. These are leaves that
+ * save a few registers at most, so the first code address on the stack is where they return to.
+ */
+static struct code_site *mend_small_leaf(struct unwinder *unwinder,
+                                         const struct address_space *space,
+                                         const struct snapshot *snapshot,
+                                         const struct code_site *site)
+{
+    enum { WORD_LIMIT = 4 };
+    const struct arch *arch = snapshot->arch;
+    if (arch->id != ARCH_I686 || site->rule.cfa_expression || site->rule.is_signal_frame ||
+        site->rule.cfa_register != arch->sp_register)
+        return NULL;
+    struct frame_state state = {.snapshot = snapshot};
+    uint64_t slot = snapshot->registers.values[arch->sp_register], word = 0;
+    for (uint8_t words = 1; words <= WORD_LIMIT; words++, slot += arch->word_size) {
+        if (frame_read_word(&state, slot, &word) != READ_OK || !address_space_find(space, word))
+            continue;
+        static const struct restore pops_return = {SAVED_PC_REGISTER, RESTORE_AT_OFFSET, -4, NULL};
+        struct code_site mended = *site;
+        mended.found_words = words;
+        mended.rule = (struct rule){.kind = RULE_STEP,
+                                    .is_guess = true,
+                                    .cfa_register = arch->sp_register,
+                                    .cfa_offset = words * arch->word_size,
+                                    .return_register = SAVED_PC_REGISTER,
+                                    .restore_count = 1,
+                                    .restores = &pops_return};
+        return intern_site(unwinder, mended);
+    }
+    return NULL;
+}
+
+enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
+                              const struct snapshot *snapshot, site_list *out)
+{
+    size_t first = out->count;
+    enum unwind_stop stop = walk_stack(unwinder, space, snapshot, NULL, out);
+    if (stop != STOP_BAD_RETURN || out->count != first + 1)
+        return stop;
+    struct code_site *site = out->items[first],
+                     *mended = mend_small_leaf(unwinder, space, snapshot, site);
+    out->count = first;
+    if (mended && walk_stack(unwinder, space, snapshot, mended, out) == STOP_WHOLE)
+        return STOP_WHOLE;
+    out->count = first;
+    vector_push(out, site);
+    return stop;
 }

@@ -43,7 +43,8 @@ struct code_site {
     uint32_t handle; /* the owner's own; starts as 0 */
     uint64_t file_offset;
     bool follows_call;
-    bool has_rule; /* a site that only call chains reach never needs one */
+    uint8_t found_words; /* the frame's size, where its table was wrong; otherwise 0 */
+    bool has_rule;       /* a site that only call chains reach never needs one */
     struct rule rule;
 };
 

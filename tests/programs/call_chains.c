@@ -1,5 +1,5 @@
 /*
- * call_chains SECONDS [SCENE...]
+ * call_chains MILLISECONDS [SCENE...]
  *
  * Spends that much CPU time in each scene, or in those named. Each scene is one way for a stack to
  * be hard to unwind. tests/support/call_chains.py has the calls that they make.
@@ -25,18 +25,21 @@
 #endif
 
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
-#define REPEAT for (double end = now() + seconds; now() < end;)
+#define REPEAT for (long end = now() + microseconds; now() < end;)
 
 enum { OTHER_STACK_SIZE = 128 << 10 };
 
-static double seconds;
+static long microseconds;
 static char **arguments;
 static volatile sig_atomic_t was_handled;
 static volatile size_t odd_size = 100;
 
-FRAME static double now(void)
+/* No floating point: see docs/stacks.md on what an ARMv7 kernel does to its first instruction. */
+FRAME static long now(void)
 {
-    return thread_seconds();
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (long)(time.tv_sec * 1000000 + time.tv_nsec / 1000);
 }
 
 /* It has no frame, even in a build with frame pointers. */
@@ -249,7 +252,7 @@ FRAME static void run_thread(void *is_long)
 
 FRAME static void threaded(void)
 {
-    run_thread(&seconds);
+    run_thread(&microseconds);
 }
 
 FRAME static void thread_storm(void)
@@ -275,7 +278,7 @@ FRAME static void executing(void)
 {
     if (fork() == 0) {
         burn();
-        execl(arguments[0], arguments[0], arguments[1], "after_exec", (char *)NULL);
+        execl("/proc/self/exe", arguments[0], arguments[1], "after_exec", (char *)NULL);
         _exit(1);
     }
     wait(NULL);
@@ -313,17 +316,20 @@ FRAME static void untouched_page(void)
     KEEP(array);
 }
 
-#define SCENE(name) {#name, name}
+#define SCENE(name)                                                                                \
+    {                                                                                              \
+#name, name                                                                                \
+    }
 
 static const struct {
     const char *name;
     void (*run)(void);
 } scenes[] = {
-    SCENE(big_frame),   SCENE(recursion),       SCENE(realigned),  SCENE(short_calls),
-    SCENE(callback),    SCENE(allocate),        SCENE(stubs),      SCENE(read_clock),
+    SCENE(big_frame),    SCENE(recursion),      SCENE(realigned),  SCENE(short_calls),
+    SCENE(callback),     SCENE(allocate),       SCENE(stubs),      SCENE(read_clock),
     SCENE(plain_signal), SCENE(info_signal),    SCENE(threaded),   SCENE(thread_storm),
-    SCENE(forked),      SCENE(executing),       SCENE(last_call),  SCENE(alternate_stack),
-    SCENE(too_deep),    SCENE(untouched_page),  SCENE(after_exec),
+    SCENE(forked),       SCENE(executing),      SCENE(last_call),  SCENE(alternate_stack),
+    SCENE(too_deep),     SCENE(untouched_page), SCENE(after_exec),
 #ifdef __GLIBC__
     SCENE(coroutine),
 #endif
@@ -342,7 +348,7 @@ FRAME int main(int count, char **words)
     if (count < 2)
         return 2;
     arguments = words;
-    seconds = atof(words[1]);
+    microseconds = atol(words[1]) * 1000;
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (is_wanted(scenes[i].name))
             scenes[i].run();

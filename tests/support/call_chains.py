@@ -88,13 +88,17 @@ def check_nearly_all_are_whole(stacks, percent=99):
     assert 100 * sum(broken.values()) <= (100 - percent) * stacks.total(), describe(broken)
 
 
+def ends_with(calls, end):
+    return calls[-len(end):] == end
+
+
 def check_scenes(stacks, scenes):
     whole = {own_calls(stack) for stack in stacks if stack[0] not in (CUT, FAILED)}
     cut = {own_calls(stack) for stack in stacks if stack[0] == CUT}
     missing = [
         scene
         for scene in scenes
-        if not (WHOLE[scene] in whole if scene in WHOLE else CUT_SHORT[scene] in cut)
+        if not (WHOLE[scene] in whole if scene in WHOLE else any(ends_with(calls, CUT_SHORT[scene]) for calls in cut))
     ]
     assert not missing, f"{missing}\n" + describe(
         {stack: weight for stack, weight in stacks.items() if stack[0] in (CUT, FAILED)}

@@ -88,6 +88,20 @@ struct bytes tables_code_at(const struct module_tables *tables, uint64_t elf_add
     return reader_bytes(&reader, reader.left);
 }
 
+/* bx lr, pop {..., pc} and ldr pc, [sp], #4. */
+static bool is_arm_return(uint32_t word)
+{
+    return word == 0xe12fff1e || (word & 0xffffe000) == 0xe8bd8000 || word == 0xe49df004;
+}
+
+/* The same in Thumb code, in either half of the word. An ARM operand may look like a narrow pop. */
+static bool has_thumb_return(uint32_t word)
+{
+    uint32_t low = word & 0xffff, high = word >> 16;
+    return low == 0x4770 || high == 0x4770 || (low == 0xe8bd && high >> 15) || word == 0xfb04f85d ||
+           (word >> 28 != 0xe && (low >> 8 == 0xbd || high >> 8 == 0xbd));
+}
+
 bool code_is_thumb(const struct function_symbol *function, uint64_t elf_addr, struct bytes code)
 {
     enum { WORDS_TO_JUDGE = 24, ALWAYS = 0xe, UNCONDITIONAL = 0xf };
@@ -98,9 +112,13 @@ bool code_is_thumb(const struct function_symbol *function, uint64_t elf_addr, st
     /* Nearly every ARM instruction has the condition "always"; few Thumb pairs look like that. */
     struct reader reader = reader_of(code);
     size_t words = 0, score = 0;
-    for (; words < WORDS_TO_JUDGE && reader.left >= 4; words++) {
-        uint32_t condition = reader_u32(&reader) >> 28;
-        score += condition == ALWAYS ? 2 : condition == UNCONDITIONAL;
+    /* What follows a return may be of the other kind. */
+    for (bool has_ended = false; !has_ended && words < WORDS_TO_JUDGE && reader.left >= 4;
+         words++) {
+        uint32_t word = reader_u32(&reader), condition = word >> 28;
+        if (!has_thumb_return(word))
+            score += condition == ALWAYS ? 2 : condition == UNCONDITIONAL;
+        has_ended = has_thumb_return(word) || is_arm_return(word);
     }
     return score < words;
 }

@@ -16,7 +16,8 @@ static struct instruction jump_through(struct machine *machine, unsigned number,
 static struct instruction jump_by(const struct machine *machine, int32_t distance,
                                   bool is_conditional, size_t size)
 {
-    return (struct instruction){size, FLOW_JUMP, is_conditional, .target = machine->pc + (uint64_t)distance};
+    return (struct instruction){size, FLOW_JUMP, is_conditional,
+                                .target = machine->pc + (uint64_t)distance};
 }
 
 /* Gathers an immediate whose bits the instruction has from bit `top` down, in this order; -1 skips

@@ -2,6 +2,14 @@
 
 enum { STEP_LIMIT = 8192, PATH_LIMIT = 512, CALL_SIZE_LIMIT = 7, SHORT_FUNCTION_STEPS = 32 };
 
+bool is_frameless(const struct code_walk *walk, const struct rule *rule)
+{
+    bool has_link = walk->methods->link_register != NO_REGISTER;
+    return rule->kind == RULE_STEP && !rule->cfa_expression && !rule->is_signal_frame &&
+           rule->cfa_register == walk->arch->sp_register &&
+           rule->cfa_offset == (has_link ? 0 : walk->arch->word_size);
+}
+
 struct machine code_walk_start(const struct code_walk *walk, uint64_t elf_addr)
 {
     struct machine machine = {.pc = elf_addr, .is_thumb = walk->is_thumb};
@@ -103,17 +111,18 @@ static void leave_by_tail_call(const struct code_walk *walk, struct machine *mac
     machine_set(machine, sp, sp, walk->arch->word_size);
 }
 
-/* A jump to a cold part, or to a stub that never returns, may leave the frame as it is. */
+/* Code that has tables is not kept, but they say whether a jump there leaves a frame behind. */
 static enum flow flow_of_jump(const struct code_walk *walk, uint64_t target)
 {
-    const struct function_symbol *function = functions_find(&walk->tables->functions, target);
     if (is_known_not_to_return(walk, target))
         return FLOW_TRAP;
     if (tables_code_at(walk->tables, target).size)
         return FLOW_JUMP;
-    return function && (function->start != target || strstr(function->name, ".cold"))
-               ? FLOW_LOST
-               : FLOW_TAIL_CALL;
+    SCOPED(arena) struct arena scratch = {0};
+    struct rule_draft there;
+    return cfi_rule(walk->cfi, target, &scratch, &there) && is_frameless(walk, &there.rule)
+               ? FLOW_TAIL_CALL
+               : FLOW_LOST;
 }
 
 static bool follow_path(struct explorer *explorer, struct machine machine)

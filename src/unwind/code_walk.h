@@ -3,9 +3,11 @@
 
 #include "image/tables.h"
 #include "unwind/arch.h"
+#include "unwind/cfi.h"
 
 struct code_walk {
     const struct module_tables *tables;
+    const struct cfi *cfi;
     const struct arch *arch;
     const struct unwind_arch *methods;
     void **tool;
@@ -20,6 +22,9 @@ enum walk_outcome { WALK_RETURNS, WALK_NEVER_RETURNS, WALK_UNCLEAR };
 enum walk_outcome epilogue_rule(const struct code_walk *walk, struct arena *arena,
                                 struct rule_draft *draft);
 bool prologue_rule(const struct code_walk *walk, struct rule_draft *draft);
+
+/* Whether the rule is that of a function's first instruction. */
+bool is_frameless(const struct code_walk *walk, const struct rule *rule);
 
 /* A machine at this address, whose registers all hold what they held at the start. */
 struct machine code_walk_start(const struct code_walk *walk, uint64_t elf_addr);

@@ -77,6 +77,13 @@ static bool make_rule(void *context, const struct machine *machine)
         struct value value = machine->registers[number];
         if (value_is_saved(value, sp.base) && !(is_in_register && number == returns_to.base))
             rule_draft_saved_at(draft, number, value.offset - sp.offset);
+        /* Thumb code parks its frame pointer in another register during a system call. */
+        else if (value.kind == VALUE_SUM && value.base != number && !value.offset &&
+                 value.base != sp_register && !epilogue->walk->follows_call &&
+                 number != draft->rule.return_register &&
+                 epilogue->walk->arch->unfiltered_registers & REGISTER_BIT(number))
+            rule_draft_add(
+                draft, (struct restore){(uint8_t)number, RESTORE_FROM_REGISTER, value.base, NULL});
     }
     return true;
 }

@@ -81,15 +81,16 @@ bool starts_program(const struct code_walk *place)
     return machine.pc == place->elf_addr;
 }
 
-static bool has_no_caller(const struct code_walk *place, const struct cfi *cfi, uint64_t elf_addr)
+static bool has_no_caller(const struct code_walk *place, uint64_t elf_addr)
 {
-    return elf_addr - entry_of(place) >= ENTRY_CODE_SIZE && cfi_is_outermost(cfi, elf_addr);
+    return elf_addr - entry_of(place) >= ENTRY_CODE_SIZE && cfi_is_outermost(place->cfi, elf_addr);
 }
 
-bool starts_thread(const struct code_walk *place, const struct cfi *cfi)
+bool starts_thread(const struct code_walk *place)
 {
     if (IS_NAMED(function_of(place), "thread_start", "__thread_start", "__start_context",
-                 "__startcontext", "runtime.goexit", "runtime.goexit.abi0") ||
+                 "__startcontext", "libc_start_main_stage2", "runtime.goexit",
+                 "runtime.goexit.abi0") ||
         has_code_among(place, place->elf_addr, place->methods->thread_ends))
         return true;
     /* makecontext plants a return address that no call precedes. */
@@ -98,7 +99,7 @@ bool starts_thread(const struct code_walk *place, const struct cfi *cfi)
     return (has_code_among(place, place->elf_addr, place->methods->coroutine_ends) ||
             (!function_of(place) && next &&
              (IS_NAMED(next, "__start_context", "__startcontext") ||
-              has_no_caller(place, cfi, place->elf_addr)))) &&
+              has_no_caller(place, place->elf_addr)))) &&
            !code_walk_find_call(place, &call);
 }
 
@@ -110,7 +111,7 @@ static bool follows_system_call(const struct code_walk *place)
     return false;
 }
 
-bool splits_thread(const struct code_walk *place, const struct cfi *cfi)
+bool splits_thread(const struct code_walk *place)
 {
     const struct function_table *functions = &place->tables->functions;
     const struct function_symbol *function = function_of(place);
@@ -118,12 +119,12 @@ bool splits_thread(const struct code_walk *place, const struct cfi *cfi)
         return function && function < vector_last(&functions->symbols) &&
                function->end - place->elf_addr <= CLONE_TAIL_SIZE / 2 &&
                (!*function->name || strstr(function->name, "clone")) &&
-               has_no_caller(place, cfi, function[1].start);
+               has_no_caller(place, function[1].start);
     if (!follows_system_call(place))
         return false;
     for (unsigned ahead = 0; ahead <= CLONE_TAIL_SIZE; ahead += place->methods->code_alignment)
         if (has_code_among(place, place->elf_addr + ahead, place->methods->thread_ends) ||
-            has_no_caller(place, cfi, place->elf_addr + ahead))
+            has_no_caller(place, place->elf_addr + ahead))
             return true;
     return false;
 }

@@ -97,12 +97,18 @@ static void correct_table(const struct code_walk *place, struct rule_draft *draf
     }
 }
 
-static bool is_frameless(const struct code_walk *place, const struct rule *rule)
+/* arm64's lazy binding starts with the PLT's frame, but says so only one instruction later. */
+static void correct_lazy_binding_entry(const struct code_walk *place, struct arena *arena,
+                                       struct rule_draft *draft)
 {
-    bool has_link = place->methods->link_register != NO_REGISTER;
-    return rule->kind == RULE_STEP && !rule->cfa_expression && !rule->is_signal_frame &&
-           rule->cfa_register == place->arch->sp_register &&
-           rule->cfa_offset == (has_link ? 0 : place->arch->word_size);
+    struct rule_draft later;
+    if (place->arch->id == ARCH_AARCH64 && !place->follows_call &&
+        is_frameless(place, &draft->rule) && !draft->rule.restore_count &&
+        cfi_rule(place->cfi, place->elf_addr + 4, arena, &later) &&
+        is_frameless(place, &later.rule) && restore_of_return(&later) &&
+        restore_of_return(&later)->kind == RESTORE_AT_OFFSET &&
+        restore_of_return(&later)->operand == place->arch->word_size)
+        *draft = later;
 }
 
 /* Assembly often has an entry that says nothing, whatever the code then does to the stack. */
@@ -134,14 +140,14 @@ static void infer_rule(const struct rule_book *book, const struct code_walk *pla
     enum walk_outcome outcome = epilogue_rule(place, arena, draft);
     /* What follows no call is no return address: an earlier step went astray. */
     bool is_plausible = !place->follows_call || code_walk_find_call(place, &call);
-    if (outcome == WALK_RETURNS || (is_plausible && prologue_rule(place, draft)))
+    if (outcome == WALK_NEVER_RETURNS && place->follows_call &&
+        may_start_musl(place, book->is_musl))
+        draft->rule = (struct rule){.kind = RULE_OUTERMOST};
+    else if (outcome == WALK_RETURNS || (is_plausible && prologue_rule(place, draft)))
         /* A stub leaves no room for doubt, and EXIDX has only been refined. */
         draft->rule.is_guess = !has_exidx && !(function && text_ends_with(function->name, "@plt"));
     else if (has_exidx)
         *draft = from_exidx;
-    else if (outcome == WALK_NEVER_RETURNS && place->follows_call &&
-             may_start_musl(place, book->is_musl))
-        draft->rule = (struct rule){.kind = RULE_OUTERMOST};
     else
         draft->rule = (struct rule){.kind = RULE_NONE};
 }
@@ -153,26 +159,27 @@ struct rule rule_book_find(struct rule_book *book, struct frame_place where, str
     /* A call can be the last instruction of its function. */
     uint64_t inside = where.elf_addr - where.follows_call;
     const struct function_symbol *function = functions_find(&book->tables->functions, inside);
-    struct code_walk place = {book->tables,      book->arch,     methods_by_arch[book->arch->id],
-                              &book->tool,       where.elf_addr, where.is_thumb,
-                              where.follows_call};
+    struct code_walk place = {
+        book->tables, &book->cfi,     book->arch,     methods_by_arch[book->arch->id],
+        &book->tool,  where.elf_addr, where.is_thumb, where.follows_call};
     if (book->arch->id == ARCH_ARMV7 && !where.follows_call)
         place.is_thumb = code_is_thumb(function, inside, tables_code_at(book->tables, inside));
 
     struct rule_draft draft;
     if (signal_frame_rule(&place, &draft))
         return keep_rule(&draft, arena);
-    if (where.follows_call && starts_thread(&place, &book->cfi))
+    if (where.follows_call && starts_thread(&place))
         return (struct rule){.kind = RULE_OUTERMOST};
     bool has_table = cfi_rule(&book->cfi, inside, arena, &draft);
     if ((!has_table || is_frameless(&place, &draft.rule)) && starts_program(&place))
         return (struct rule){.kind = RULE_OUTERMOST};
     if (has_table) {
+        correct_lazy_binding_entry(&place, arena, &draft);
         correct_table(&place, &draft);
         check_empty_table(&place, arena, &draft);
     } else {
         infer_rule(book, &place, function, arena, &draft);
     }
-    draft.rule.splits_thread = !where.follows_call && splits_thread(&place, &book->cfi);
+    draft.rule.splits_thread = !where.follows_call && splits_thread(&place);
     return keep_rule(&draft, arena);
 }

@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support import boards, machine, programs, runner, sshd as ssh_server  # noqa: E402
 from tests.support.recordings import recording, recording_of  # noqa: E402, F401
 
-BOARD_FIXTURES = {"arm64_board", "armhf_board"}
+BOARD_FIXTURES = {"arm64_board", "arm64_signing_board", "armhf_board", "riscv64_board"}
 
 
 def pytest_sessionstart():
@@ -148,3 +148,18 @@ def arm64_board(session_scratch):
 @pytest.fixture(scope="session")
 def armhf_board(session_scratch):
     yield from running_board("armhf", session_scratch)
+
+
+@pytest.fixture(scope="session")
+def arm64_signing_board(session_scratch):
+    yield from running_board("arm64_signing", session_scratch)
+
+
+@pytest.fixture(scope="session")
+def riscv64_board(session_scratch):
+    yield from running_board("riscv64", session_scratch)
+
+
+@pytest.fixture(scope="session")
+def refilter(build_tree):
+    return build_tree / "tests/refilter"

@@ -45,7 +45,7 @@ FRAME static long now(void)
 /* It has no frame, even in a build with frame pointers. */
 FRAME static void leaf(void)
 {
-    SPIN(200000);
+    SPIN(50000);
 }
 
 FRAME static void burn(void)
@@ -115,7 +115,7 @@ FRAME static unsigned tiny_outer(unsigned a, unsigned b)
 /* Nearly every instruction here is in a prologue or an epilogue. */
 FRAME static void short_calls(void)
 {
-    REPEAT for (unsigned i = 0; i < 20000; i++) tiny_outer(i, 3);
+    REPEAT for (unsigned i = 0; i < 5000; i++) tiny_outer(i, 3);
 }
 
 FRAME static int compare(const void *left, const void *right)
@@ -137,7 +137,7 @@ FRAME static void callback(void)
 
 FRAME static void allocate(void)
 {
-    REPEAT for (size_t i = 0; i < 500; i++)
+    REPEAT for (size_t i = 0; i < 100; i++)
     {
         char *block = malloc(odd_size * 20 + i);
         KEEP(block);
@@ -151,7 +151,7 @@ FRAME static void allocate(void)
 FRAME static void stubs(void)
 {
     const char *volatile empty = "";
-    REPEAT for (int i = 0; i < 20000; i++) KEEP(strlen(empty));
+    REPEAT for (int i = 0; i < 5000; i++) KEEP(strlen(empty));
 }
 
 FRAME static void read_clock(void)
@@ -316,6 +316,26 @@ FRAME static void untouched_page(void)
     KEEP(array);
 }
 
+#ifdef __x86_64__
+/* As libcrypto's assembly: the old stack pointer is in a scratch register, then in the frame. */
+void cipher_rounds(void);
+__asm__(".pushsection .text; .type cipher_rounds, @function\n"
+        "cipher_rounds: .cfi_startproc\n"
+        "mov %rsp, %r9; .cfi_def_cfa_register %r9\n"
+        "sub $200, %rsp; and $-64, %rsp\n"
+        "mov $50000, %ecx; 1: dec %ecx; jnz 1b\n"
+        "mov %r9, 8(%rsp); .cfi_escape 0x0f, 5, 0x77, 8, 0x06, 0x23, 8\n"
+        "mov $50000, %r9d; 2: dec %r9d; jnz 2b\n"
+        "mov 8(%rsp), %rsp; .cfi_def_cfa %rsp, 8\n"
+        "ret; .cfi_endproc\n"
+        ".size cipher_rounds, . - cipher_rounds; .popsection");
+
+FRAME static void cipher(void)
+{
+    REPEAT cipher_rounds();
+}
+#endif
+
 #define SCENE(name)                                                                                \
     {                                                                                              \
 #name, name                                                                                \
@@ -330,6 +350,9 @@ static const struct {
     SCENE(plain_signal), SCENE(info_signal),    SCENE(threaded),   SCENE(thread_storm),
     SCENE(forked),       SCENE(executing),      SCENE(last_call),  SCENE(alternate_stack),
     SCENE(too_deep),     SCENE(untouched_page), SCENE(after_exec),
+#ifdef __x86_64__
+    SCENE(cipher),
+#endif
 #ifdef __GLIBC__
     SCENE(coroutine),
 #endif

@@ -1,6 +1,7 @@
 """The emulated boards: a real kernel, busybox and dropbear under QEMU."""
 
 import fcntl
+import os
 import platform
 import shlex
 import subprocess
@@ -18,11 +19,24 @@ class Model:
     debian_arch: str
     collector_arch: str
     triplet: str
+    settings: tuple = ()
 
+
+# Time is counted in instructions, 8 ns each. A busy host then changes no profile, and a sample can
+# fall on any instruction, not only after a branch.
+COUNTED_TIME = ("BOARD_QEMU", "-icount shift=3")
 
 MODELS = {
     "arm64": Model("arm64", "aarch64", "aarch64-linux-gnu"),
-    "armhf": Model("armhf", "armv7", "arm-linux-gnueabihf"),
+    # Its CPU signs pointers, with an algorithm that is quick to emulate.
+    "arm64_signing": Model(
+        "arm64",
+        "aarch64",
+        "aarch64-linux-gnu",
+        (COUNTED_TIME, ("BOARD_CPU", "max,pauth-impdef=on,sve=off,sme=off")),
+    ),
+    "armhf": Model("armhf", "armv7", "arm-linux-gnueabihf", (COUNTED_TIME,)),
+    "riscv64": Model("riscv64", "riscv64", "riscv64-linux-gnu", (COUNTED_TIME,)),
 }
 
 
@@ -43,7 +57,11 @@ class Board:
         (self.directory / download.name).symlink_to(download)
         with open(download.with_suffix(".lock"), "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            subprocess.run([SCRIPT, "up", self.model.debian_arch, self.directory], check=True)
+            subprocess.run(
+                [SCRIPT, "up", self.model.debian_arch, self.directory],
+                env=os.environ | dict(self.model.settings),
+                check=True,
+            )
 
     def down(self):
         subprocess.run([SCRIPT, "down", self.directory], check=True)

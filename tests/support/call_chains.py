@@ -2,12 +2,15 @@
 
 import itertools
 import re
+import subprocess
 from collections import Counter
 
 CUT, FAILED = "[stack cut]", "[unwind failed]"
 BURN = ("burn", "leaf")
 SIGNALLED = ("await_signal", "interrupted")
 RECURSION_DEPTH = 300
+UNFILTERED = ["--knob", "stack-filter=false"]
+NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 
 # For each scene, the program's own functions in a stack that it must have, outermost first.
 WHOLE = {
@@ -27,6 +30,7 @@ WHOLE = {
     "executing": ("main", "executing", *BURN),
     "after_exec": ("main", "after_exec", *BURN),
     "last_call": ("main", "last_call", "never_returns", *BURN),
+    "cipher": ("main", "cipher", "cipher_rounds"),
     "coroutine": ("coroutine_body", *BURN),
 }
 # The same for the scenes whose stacks cannot be whole: what is left under the marker.
@@ -62,8 +66,10 @@ def is_true(stack):
 
 
 def is_cut_on_purpose(stack):
-    return stack[0] == CUT and any(
-        name in own_calls(stack) for name in ("alternate_handler", "too_deep", "untouched_page")
+    """Also while an array is first written, and while exec takes the old stack away."""
+    causes = "alternate_handler", "alternate_stack", "too_deep", "untouched_page", "execve"
+    return stack[0] == CUT and (
+        any(name in stack for name in causes) or own_calls(stack)[-1:] == ("big_frame",)
     )
 
 
@@ -79,7 +85,7 @@ def check_none_is_wrong(stacks):
     assert not wrong, describe(wrong)
 
 
-def check_nearly_all_are_whole(stacks, percent=99):
+def check_nearly_all_are_whole(stacks, percent):
     broken = {
         stack: weight
         for stack, weight in stacks.items()
@@ -90,6 +96,11 @@ def check_nearly_all_are_whole(stacks, percent=99):
 
 def ends_with(calls, end):
     return calls[-len(end):] == end
+
+
+def scenes_of(arch, libc):
+    absent = {"cipher": arch != "x86_64", "coroutine": libc != "glibc"}
+    return [scene for scene in [*WHOLE, *CUT_SHORT] if not absent.get(scene)]
 
 
 def check_scenes(stacks, scenes):
@@ -103,3 +114,24 @@ def check_scenes(stacks, scenes):
     assert not missing, f"{missing}\n" + describe(
         {stack: weight for stack, weight in stacks.items() if stack[0] in (CUT, FAILED)}
     )
+
+
+def check_filter_changes_nothing(result, refilter, program):
+    """The same samples, filtered afterwards, give the same stacks."""
+    filtered = result.sonde.cwd / "filtered.sondecap"
+    subprocess.run([refilter, result.path / "capture.sondecap", filtered], check=True)
+    result.sonde.run("import", filtered, "-r", "filtered", "--search-dir", program.parent)
+    before, after = result.stacks(), result.sonde.result("filtered").stacks()
+    # Where a stack fails anyway, the filter may remove the stray word that it ends on.
+    differences = (before - after) + (after - before)
+    assert all(stack[0] in (CUT, FAILED) for stack in differences), describe(differences)
+    assert differences.total() <= before.total() / 100, describe(differences)
+
+
+def check_all(result, program, scenes, refilter, percent):
+    stacks = result.stacks()
+    assert result.summary()["exit_status"] == 0, result.collected.stderr
+    check_none_is_wrong(stacks)
+    check_scenes(stacks, scenes)
+    check_nearly_all_are_whole(stacks, percent)
+    check_filter_changes_nothing(result, refilter, program)

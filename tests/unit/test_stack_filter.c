@@ -63,10 +63,13 @@ TEST(four_byte_words_are_judged_one_by_one)
 
 TEST(the_pc_and_the_frame_and_link_registers_survive_whatever_they_hold)
 {
+    /* So does the result of a system call, since it is zero. */
     static const char *const kept[ARCH_COUNT] = {
-        [ARCH_X86_64] = "r6=0 r7=70000000",          [ARCH_I686] = "r4=70000000 r5=0",
-        [ARCH_AARCH64] = "r29=0 r30=0 r31=70000000", [ARCH_ARMV7] = "r7=0 r11=0 r13=70000000 r14=0",
-        [ARCH_RISCV64] = "r1=0 r2=70000000 r8=0",
+        [ARCH_X86_64] = "r0=0 r6=0 r7=70000000",
+        [ARCH_I686] = "r0=0 r4=70000000 r5=0",
+        [ARCH_AARCH64] = "r0=0 r29=0 r30=0 r31=70000000",
+        [ARCH_ARMV7] = "r0=0 r7=0 r11=0 r13=70000000 r14=0",
+        [ARCH_RISCV64] = "r1=0 r2=70000000 r8=0 r10=0",
     };
     struct registers registers = {.pc = 0x666, .present = UINT32_MAX};
     for (enum arch_id id = ARCH_X86_64; id < ARCH_COUNT; id++) {

@@ -81,8 +81,10 @@ static void check_registers(struct world *world, const struct decoded_thread *th
     check_value(world, thread, got->pc, sent->pc);
     for (unsigned number = 0; number < REGISTER_LIMIT; number++) {
         uint64_t bit = REGISTER_BIT(number);
-        bool is_kept = sent->present & bit && (world->sent.arch->unfiltered_registers & bit ||
-                                               survives(world, sent->values[number]));
+        bool is_zero_result = number == world->sent.arch->result_register && !sent->values[number];
+        bool is_kept =
+            sent->present & bit && (world->sent.arch->unfiltered_registers & bit ||
+                                    is_zero_result || survives(world, sent->values[number]));
         assert_int_equal((got->present & bit) != 0, is_kept);
         if (is_kept)
             check_value(world, thread, got->values[number], sent->values[number]);

@@ -91,7 +91,7 @@ struct bytes tables_code_at(const struct module_tables *tables, uint64_t elf_add
 /* bx lr, pop {..., pc} and ldr pc, [sp], #4. */
 static bool is_arm_return(uint32_t word)
 {
-    return word == 0xe12fff1e || (word & 0xffffe000) == 0xe8bd8000 || word == 0xe49df004;
+    return (word & 0x0fffffff) == 0x012fff1e || (word & 0xffffe000) == 0xe8bd8000 || word == 0xe49df004;
 }
 
 /* The same in Thumb code, in either half of the word. An ARM operand may look like a narrow pop. */
@@ -104,7 +104,7 @@ static bool has_thumb_return(uint32_t word)
 
 bool code_is_thumb(const struct function_symbol *function, uint64_t elf_addr, struct bytes code)
 {
-    enum { WORDS_TO_JUDGE = 24, ALWAYS = 0xe, UNCONDITIONAL = 0xf };
+    enum { WORDS_TO_JUDGE = 48, ALWAYS = 0xe, UNCONDITIONAL = 0xf };
     if (function && *function->name)
         return function->is_thumb;
     if (elf_addr % 4)
@@ -112,13 +112,15 @@ bool code_is_thumb(const struct function_symbol *function, uint64_t elf_addr, st
     /* Nearly every ARM instruction has the condition "always"; few Thumb pairs look like that. */
     struct reader reader = reader_of(code);
     size_t words = 0, score = 0;
-    /* What follows a return may be of the other kind. */
-    for (bool has_ended = false; !has_ended && words < WORDS_TO_JUDGE && reader.left >= 4;
-         words++) {
+    /* What follows a return may be of the other kind, and the return itself is good evidence. */
+    while (words < WORDS_TO_JUDGE && reader.left >= 4) {
         uint32_t word = reader_u32(&reader), condition = word >> 28;
-        if (!has_thumb_return(word))
-            score += condition == ALWAYS ? 2 : condition == UNCONDITIONAL;
-        has_ended = has_thumb_return(word) || is_arm_return(word);
+        words++;
+        if (has_thumb_return(word))
+            return score < words || score < 4;
+        score += condition == ALWAYS ? 2 : condition == UNCONDITIONAL;
+        if (is_arm_return(word))
+            return 3 * (score + 1) < words;
     }
-    return score < words;
+    return 3 * score < 2 * words;
 }

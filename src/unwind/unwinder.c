@@ -273,7 +273,7 @@ enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_sp
 {
     size_t first = out->count;
     enum unwind_stop stop = walk_stack(unwinder, space, snapshot, NULL, out);
-    if (stop != STOP_BAD_RETURN || out->count != first + 1)
+    if ((stop != STOP_BAD_RETURN && stop != STOP_FILTERED_REGISTER) || out->count != first + 1)
         return stop;
     struct code_site *site = out->items[first],
                      *mended = mend_small_leaf(unwinder, space, snapshot, site);

@@ -78,3 +78,25 @@ def test_only_a_separate_debug_frame_reaches_main(sonde, build, scratch):
     result = sonde.collect(stripped, "100", "realigned", options=["--search-dir", debug])
     chains.check_scenes(result.stacks(), ["realigned"])
     assert "no unwind tables" not in result.collected.stdout + result.collected.stderr
+
+
+# An ssh whose target answers as a 32-bit x86 kernel would: its machine, then a kernel address.
+NARROW_SSH = r"""#!/usr/bin/python3
+import os, re, subprocess, sys
+ssh = subprocess.Popen([*os.environ["SONDE_SSH"].split(), *sys.argv[1:]], stdout=subprocess.PIPE)
+while data := ssh.stdout.read1():
+    sys.stdout.buffer.write(re.sub(rb"x86_64\n[0-9a-f]{16}\n", b"i686\n00000000\n", data))
+    sys.stdout.buffer.flush()
+sys.exit(ssh.wait())
+"""
+
+
+def test_the_i686_collector(sonde, sshd, scratch, build, refilter):
+    program = build("call_chains.c", "-static", compiler=TOOLCHAINS["i686"].tool("gcc"))
+    ssh = scratch / "narrow-ssh"
+    ssh.write_text(NARROW_SSH)
+    ssh.chmod(0o755)
+    options = [*chains.UNFILTERED, "-t", sshd.target, "--ssh-command", ssh]
+    result = sonde.collect(program, "50", options=options)
+    assert result.summary()["target"]["arch"] == "i686"
+    chains.check_all(result, program, chains.scenes_of("i686", "glibc"), refilter, percent=98)

@@ -25,7 +25,6 @@ WHOLE = {
     "plain_signal": ("main", "plain_signal", *SIGNALLED, "handler", *BURN),
     "info_signal": ("main", "info_signal", *SIGNALLED, "info_handler", *BURN),
     "threaded": ("thread_body", *BURN),
-    "thread_storm": ("main", "thread_storm", "run_thread"),
     "forked": ("main", "forked", *BURN),
     "executing": ("main", "executing", *BURN),
     "after_exec": ("main", "after_exec", *BURN),
@@ -41,6 +40,7 @@ CUT_SHORT = {
 }
 ALSO_TRUE = [
     (*WHOLE["short_calls"], "tiny_leaf"),
+    ("main", "thread_storm", "run_thread"),  # threads shorter than a period may get no samples
     ("main", "is_wanted"),
     ("main", "coroutine"),
     ("main", "threaded", "run_thread"),

@@ -91,7 +91,8 @@ struct bytes tables_code_at(const struct module_tables *tables, uint64_t elf_add
 /* bx lr, pop {..., pc} and ldr pc, [sp], #4. */
 static bool is_arm_return(uint32_t word)
 {
-    return (word & 0x0fffffff) == 0x012fff1e || (word & 0xffffe000) == 0xe8bd8000 || word == 0xe49df004;
+    return (word & 0x0fffffff) == 0x012fff1e || (word & 0xffffe000) == 0xe8bd8000 ||
+           word == 0xe49df004;
 }
 
 /* The same in Thumb code, in either half of the word. An ARM operand may look like a narrow pop. */

@@ -31,11 +31,11 @@ static bool make_realigned_rule(const struct epilogue *epilogue, const struct ma
                                 .cfa_expression = slot_of(sp, 3, epilogue->arena),
                                 .return_register = SAVED_PC_REGISTER};
     rule_draft_saved_at(draft, SAVED_PC_REGISTER, returns_to.addend - sp.addend);
-    for (uint8_t number = 0; number < SAVED_PC_REGISTER; number++)
+    for (unsigned number = 0; number < SAVED_PC_REGISTER; number++)
         if (value_is_saved(machine->registers[number], sp.base) &&
             number != epilogue->walk->arch->sp_register)
             rule_draft_add(
-                draft, (struct restore){number, RESTORE_AT_EXPRESSION, 0,
+                draft, (struct restore){(uint8_t)number, RESTORE_AT_EXPRESSION, 0,
                                         slot_of(machine->registers[number], 1, epilogue->arena)});
     return true;
 }

@@ -106,11 +106,13 @@ def scenes_of(arch, libc):
 def check_scenes(stacks, scenes):
     whole = {own_calls(stack) for stack in stacks if stack[0] not in (CUT, FAILED)}
     cut = {own_calls(stack) for stack in stacks if stack[0] == CUT}
-    missing = [
-        scene
-        for scene in scenes
-        if not (WHOLE[scene] in whole if scene in WHOLE else any(ends_with(calls, CUT_SHORT[scene]) for calls in cut))
-    ]
+
+    def is_present(scene):
+        if scene in WHOLE:
+            return WHOLE[scene] in whole
+        return any(ends_with(calls, CUT_SHORT[scene]) for calls in cut)
+
+    missing = [scene for scene in scenes if not is_present(scene)]
     assert not missing, f"{missing}\n" + describe(
         {stack: weight for stack, weight in stacks.items() if stack[0] in (CUT, FAILED)}
     )

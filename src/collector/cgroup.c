@@ -1,7 +1,7 @@
 #include "collector/cgroup.h"
 
 #include "base/io.h"
-#include "base/text.h"
+#include "collector/procfs.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -9,15 +9,14 @@
 
 #define HEX_DIGITS "0123456789abcdef"
 
-struct hierarchies {
-    string_list mount_points;
-    const char *for_perf;
-    bool is_version_1;
-};
+/* The root cgroup of each mount. */
+typedef VECTOR(struct cgroup) hierarchy_list;
 
-static void hierarchies_cleanup(struct hierarchies *hierarchies)
+static void hierarchy_list_cleanup(hierarchy_list *hierarchies)
 {
-    string_list_cleanup(&hierarchies->mount_points);
+    FOR_EACH (root, hierarchies)
+        cgroup_cleanup(root);
+    vector_free(hierarchies);
 }
 
 /* The table of mounts writes a space as \040. */
@@ -34,8 +33,15 @@ static char *unescape(const char *text)
     return plain;
 }
 
-/* The perf_event controller is in version 2 unless a version 1 mount has taken it. */
-static void find_hierarchies(struct hierarchies *found)
+static bool has_option(const char *options, const char *option)
+{
+    SCOPED(string_list) string_list list = {0};
+    string_list_split(&list, options, ",");
+    return string_list_has(&list, option);
+}
+
+/* The one with the perf_event controller comes first: version 2, unless version 1 has taken it. */
+static void find_hierarchies(hierarchy_list *found)
 {
     enum { POINT_FIELD = 1, TYPE_FIELD, OPTIONS_FIELD };
     SCOPED(heap) char *text = file_read_text("/proc/self/mounts");
@@ -44,13 +50,17 @@ static void find_hierarchies(struct hierarchies *found)
         string_list_split(&fields, line, " ");
         if (fields.count <= OPTIONS_FIELD || !text_starts_with(fields.items[TYPE_FIELD], "cgroup"))
             continue;
-        string_list_take(&found->mount_points, unescape(fields.items[POINT_FIELD]));
-        bool is_version_1 = text_equal(fields.items[TYPE_FIELD], "cgroup");
-        if (is_version_1 ? !found->is_version_1 && strstr(fields.items[OPTIONS_FIELD], "perf_event")
-                         : !found->for_perf) {
-            found->for_perf = *vector_last(&found->mount_points);
-            found->is_version_1 = is_version_1;
-        }
+        struct cgroup root = {.directory = unescape(fields.items[POINT_FIELD])};
+        if (text_equal(fields.items[TYPE_FIELD], "cgroup"))
+            root.mount_options = xstrdup(fields.items[OPTIONS_FIELD]);
+        root.has_perf_controller = root.mount_options
+                                       ? has_option(root.mount_options, "perf_event")
+                                       : !found->count || !found->items[0].has_perf_controller;
+        size_t place = root.has_perf_controller ? 0 : found->count;
+        if (root.has_perf_controller && found->count)
+            found->items[0].has_perf_controller = false;
+        vector_splice(found, place, 0, 1);
+        found->items[place] = root;
     }
 }
 
@@ -106,65 +116,48 @@ static void search(const char *root, const char *wanted, string_list *matches)
     vector_sort(matches, text_compare);
 }
 
-/* A directory of any hierarchy stands for the one with the same path in ours. */
-static char *path_in_hierarchy(const struct hierarchies *hierarchies, const char *wanted)
-{
-    SCOPED(heap) char *real = *wanted == '/' ? realpath(wanted, NULL) : NULL;
-    const char *path = real ? real : wanted, *inner = wanted;
-    FOR_EACH (point, &hierarchies->mount_points)
-        if (path_is_within(path, *point))
-            inner = path + strlen(*point);
-    SCOPED(heap) char *absolute = xasprintf("/%s", inner);
-    return path_normalize(absolute);
-}
-
-static void find_matches(const struct hierarchies *hierarchies, const char *root,
-                         const char *wanted, string_list *matches)
+static void find_matches(const char *root, const char *wanted, string_list *matches)
 {
     if (!strchr(wanted, '/')) {
         search(root, wanted, matches);
         return;
     }
-    SCOPED(heap) char *name = path_in_hierarchy(hierarchies, wanted);
+    SCOPED(heap) char *real = *wanted == '/' ? realpath(wanted, NULL) : NULL;
+    SCOPED(heap)
+    char *absolute =
+        xasprintf("/%s", real && path_is_within(real, root) ? real + strlen(root) : wanted);
+    SCOPED(heap) char *name = path_normalize(absolute);
     SCOPED(heap) char *directory = xasprintf("%s%s", root, name);
     if (is_directory(directory))
         string_list_add(matches, name);
 }
 
-static struct error *explain_absence(const struct hierarchies *hierarchies, const char *wanted)
-{
-    FOR_EACH (point, &hierarchies->mount_points) {
-        SCOPED(string_list) string_list matches = {0};
-        find_matches(hierarchies, *point, wanted, &matches);
-        if (matches.count)
-            return error_new("cgroup %s is in %s, but only those in %s can be sampled; put its "
-                             "processes into one there, or attach with --target-pid",
-                             matches.items[0], *point, hierarchies->for_perf);
-    }
-    return error_new("there is no cgroup, running unit or container '%s' in %s; start it first, or "
-                     "take its path from /proc/PID/cgroup",
-                     wanted, hierarchies->for_perf);
-}
-
 struct error *cgroup_find(const char *wanted, struct cgroup *out)
 {
-    SCOPED(hierarchies) struct hierarchies hierarchies = {0};
+    SCOPED(hierarchy_list) hierarchy_list hierarchies = {0};
     find_hierarchies(&hierarchies);
-    if (!hierarchies.for_perf)
-        return error_new("no cgroup hierarchy with perf events is mounted; as root, run: mount -t "
-                         "cgroup2 none /sys/fs/cgroup");
-    SCOPED(string_list) string_list matches = {0};
-    find_matches(&hierarchies, hierarchies.for_perf, wanted, &matches);
-    if (!matches.count)
-        return explain_absence(&hierarchies, wanted);
-    if (matches.count > 1) {
+    if (!hierarchies.count)
+        return error_new(
+            "no cgroups are mounted; as root, run: mount -t cgroup2 none /sys/fs/cgroup");
+    FOR_EACH (root, &hierarchies) {
+        SCOPED(string_list) string_list matches = {0};
+        find_matches(root->directory, wanted, &matches);
         SCOPED(heap) char *list = string_list_join(&matches, ", ");
-        return error_new("%zu cgroups match '%s'; give one's path: %s", matches.count, wanted,
-                         list);
+        if (matches.count > 1)
+            return error_new("%zu cgroups match '%s'; give one's path: %s", matches.count, wanted,
+                             list);
+        if (matches.count) {
+            *out =
+                (struct cgroup){.directory = xasprintf("%s%s", root->directory, matches.items[0]),
+                                .name = xstrdup(matches.items[0]),
+                                .mount_options = TAKE(root->mount_options),
+                                .has_perf_controller = root->has_perf_controller};
+            return NULL;
+        }
     }
-    out->name = xstrdup(matches.items[0]);
-    out->directory = xasprintf("%s%s", hierarchies.for_perf, out->name);
-    return NULL;
+    return error_new("there is no cgroup, running unit or container '%s'; start it first, or take "
+                     "its path from /proc/PID/cgroup",
+                     wanted);
 }
 
 /* While the old directory is held open, no new one can have its inode number. */
@@ -180,8 +173,26 @@ bool cgroup_reopen(const struct cgroup *cgroup, int *fd)
     return true;
 }
 
+/* A line for each hierarchy: "id:controllers:path", with no controllers for version 2. */
+enum membership cgroup_membership(const struct cgroup *cgroup, uint32_t pid)
+{
+    SCOPED(heap) char *path = xasprintf("/proc/%u/cgroup", pid);
+    SCOPED(heap) char *text = file_read_text(path);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        char *controllers = strsep(&line, ":");
+        const char *first = strsep(&controllers, ",");
+        if (line && (cgroup->mount_options ? has_option(cgroup->mount_options, first) : !*first) &&
+            path_is_within(line, cgroup->name))
+            return MEMBERSHIP_INSIDE;
+    }
+    /* Version 1 shows an exiting process in the root. */
+    return text && procfs_task_is_alive(pid) ? MEMBERSHIP_OUTSIDE : MEMBERSHIP_UNKNOWN;
+}
+
 void cgroup_cleanup(struct cgroup *cgroup)
 {
+    free(cgroup->mount_options);
     free(cgroup->directory);
     free(cgroup->name);
 }

@@ -85,15 +85,20 @@ static void choose_attributes(struct perf_sampler *sampler)
                                              .side_band = side_band};
 }
 
+/*
+ * The kernel filters by cgroup only where its perf_event controller is at work. It is not in
+ * systemd's version 1 hierarchy, nor in version 2 before any other controller was enabled there.
+ * Then the whole system is sampled, and the recorder filters.
+ */
 static struct error *watch_cgroup(struct perf_sampler *sampler)
 {
-    if (perf_watches_add(&sampler->watches, sampler->cgroup_fd, PERF_PID_IS_CGROUP))
+    const struct cgroup *cgroup = &sampler->subject->cgroup;
+    if (cgroup->has_perf_controller &&
+        perf_watches_add(&sampler->watches, sampler->cgroup_fd, PERF_PID_IS_CGROUP))
         return NULL;
-    if (errno != EINVAL && errno != ENOENT && errno != EBADF)
-        return perf_event_error(0);
-    return error_new("the kernel cannot sample %s (%s); it must still exist, and the kernel needs "
-                     "CONFIG_CGROUP_PERF=y",
-                     sampler->subject->description, strerror(errno));
+    sampler->check_cgroup_at_ns = UINT64_MAX;
+    sampler->parser.recorder->filter.cgroup = cgroup;
+    return perf_watches_add(&sampler->watches, -1, 0) ? NULL : perf_event_error(0);
 }
 
 static struct error *watch_subject(struct perf_sampler *sampler)
@@ -196,6 +201,8 @@ static uint64_t cpu_time_ns(const struct perf_sampler *sampler, uint64_t clock_n
     /* A CPU's clock runs on while it idles, so only the samples tell how long it was busy. */
     if (sampler->subject->kind == SUBJECT_SYSTEM)
         return (sampler->own_samples + sampler->buffers.samples_lost.recorded) * period_ns;
+    if (sampler->parser.recorder->filter.cgroup)
+        return sampler->own_samples * period_ns;
     return clock_ns - MIN(clock_ns, sampler->foreign_samples * period_ns);
 }
 

@@ -8,6 +8,7 @@
 #define SWEEP_INTERVAL_NS (2 * NS_PER_SECOND)
 /* A thread with two events reports each birth twice. No id is reused so soon. */
 #define ECHO_NS (100 * NS_PER_MS)
+#define VERDICT_LASTS_NS (10 * NS_PER_MS)
 #define MAPS_REREAD_NS (100 * NS_PER_MS)
 
 void recorder_open(struct recorder *recorder, const struct request *request,
@@ -29,6 +30,7 @@ void recorder_cleanup(struct recorder *recorder)
     catalog_free(recorder->catalog);
     encoder_free(recorder->encoder);
     vector_free(&recorder->ended_tids);
+    map_cleanup(&recorder->filter.verdicts);
     *recorder = (struct recorder){0};
 }
 
@@ -37,8 +39,27 @@ uint64_t recorder_time(const struct recorder *recorder, uint64_t time_ns)
     return time_ns > recorder->start_ns ? time_ns - recorder->start_ns : 0;
 }
 
-bool recorder_follows(const struct recorder *recorder, uint32_t pid)
+static bool is_in_cgroup(struct recorder *recorder, uint32_t pid)
 {
+    struct map *verdicts = &recorder->filter.verdicts;
+    if (monotonic_ns() - recorder->filter.cleared_ns >= VERDICT_LASTS_NS) {
+        map_cleanup(verdicts);
+        *verdicts = (struct map){0};
+        recorder->filter.cleared_ns = monotonic_ns();
+    }
+    uint64_t verdict = map_get(verdicts, pid);
+    if (verdict == MEMBERSHIP_UNKNOWN)
+        map_put(verdicts, pid, verdict = cgroup_membership(recorder->filter.cgroup, pid));
+    /* One that has exited is known only if it, or its parent, was seen inside. */
+    if (verdict == MEMBERSHIP_UNKNOWN)
+        return tasks_find_process(recorder->tasks, pid);
+    return verdict == MEMBERSHIP_INSIDE;
+}
+
+bool recorder_follows(struct recorder *recorder, uint32_t pid)
+{
+    if (recorder->filter.cgroup)
+        return is_in_cgroup(recorder, pid);
     return !recorder->only_pid || pid == recorder->only_pid;
 }
 
@@ -48,7 +69,7 @@ static bool is_nameless(struct task_ids ids)
     return (int32_t)ids.pid <= 0 || (int32_t)ids.tid <= 0;
 }
 
-static bool ignores(const struct recorder *recorder, struct task_ids ids)
+static bool ignores(struct recorder *recorder, struct task_ids ids)
 {
     return is_nameless(ids) || !recorder_follows(recorder, ids.pid);
 }
@@ -125,7 +146,8 @@ void recorder_fork(struct recorder *recorder, struct task_ids child, struct task
     /* If that one started long before, it is an earlier owner of the id whose exit was lost. */
     bool is_found = known && !known->end_ns && known->process->pid == child.pid &&
                     (!known->start_ns || start_ns < known->start_ns + ECHO_NS);
-    if (child.tid == parent.tid || is_found || ignores(recorder, child))
+    if (child.tid == parent.tid || is_found || ignores(recorder, parent) ||
+        (recorder->only_pid && child.pid != parent.pid))
         return;
     forget_thread(recorder, child.tid, time_ns);
     const struct thread *creator = recorder_thread(recorder, parent, time_ns);
@@ -200,7 +222,7 @@ void recorder_rename(struct recorder *recorder, struct task_ids ids, const char 
 void recorder_exit(struct recorder *recorder, struct task_ids ids, uint64_t time_ns)
 {
     struct thread *thread = tasks_find_thread(recorder->tasks, ids.tid);
-    if (!thread || ignores(recorder, ids))
+    if (!thread || is_nameless(ids))
         return;
     /* A privileged program's exec is reported as an exit, but a CPU's events go on seeing it. */
     if (recorder->is_wide && thread->process->is_loading && !thread->process->space.mappings.count)

@@ -14,8 +14,13 @@ struct recorder {
     struct tasks *tasks;
     struct catalog *catalog;
     struct kernel_view kernel;
-    uint32_t only_pid;        /* if not 0, all other processes are ignored */
-    bool is_wide;             /* it hears of whoever runs on a CPU, not only of one family */
+    uint32_t only_pid; /* if not 0, all other processes are ignored */
+    bool is_wide;      /* it hears of whoever runs on a CPU, not only of one family */
+    struct {
+        const struct cgroup *cgroup; /* if set, processes outside it are ignored */
+        struct map verdicts;         /* by pid */
+        uint64_t cleared_ns;
+    } filter;
     uint64_t start_ns;        /* UINT64_MAX until the run starts */
     uint64_t paused_since_ns; /* 0 unless paused */
     bool is_congested;        /* the link is behind: drop samples before encoding them */
@@ -35,7 +40,7 @@ void recorder_cleanup(struct recorder *recorder);
 /* Since the start of the run. */
 uint64_t recorder_time(const struct recorder *recorder, uint64_t time_ns);
 
-bool recorder_follows(const struct recorder *recorder, uint32_t pid);
+bool recorder_follows(struct recorder *recorder, uint32_t pid);
 /* Whether any thread that it knows of is still running. */
 bool recorder_has_live_thread(const struct recorder *recorder);
 void recorder_read_maps(struct recorder *recorder, const struct thread *thread);

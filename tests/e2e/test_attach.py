@@ -59,9 +59,9 @@ def stat_fields(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
 
 
-def kernel_seconds(pid):
-    user, system = stat_fields(pid)[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+def kernel_seconds(pid, user_only=False):
+    user, system = map(int, stat_fields(pid)[11:13])
+    return (user if user_only else user + system) / os.sysconf("SC_CLK_TCK")
 
 
 def counted_seconds(result):
@@ -91,13 +91,15 @@ def test_a_server_of_105_threads_is_sampled_as_the_kernel_counts(sonde, target, 
     # Frozen on both sides, so that the two accounts cover exactly the same time.
     freeze(server)
     with collecting(sonde, *target, pid_option(server)) as process:
-        before = kernel_seconds(server.pid)
+        before, user_before = kernel_seconds(server.pid), kernel_seconds(server.pid, True)
         server.send_signal(signal.SIGCONT)
-        let_work(server.pid, 2)
+        let_work(server.pid, 4)  # two seconds on two CPUs
         freeze(server)
         used = kernel_seconds(server.pid) - before
+        used_in_user = kernel_seconds(server.pid, True) - user_before
         result = stopped(sonde, process)
-    assert result.summary()["cpu_time"] == approx(used, rel=0.1)
+    sees_kernel = machine.PERF_EVENT_PARANOID < 2 or (machine.IS_ROOT and not target)
+    assert result.summary()["cpu_time"] == approx(used if sees_kernel else used_in_user, rel=0.1)
     assert counted_seconds(result) == approx(used, rel=0.1)
     assert result.summary()["thread_count"] == 106
     assert result.shares("function", *OWN_TIME)["parse_request"] > 40

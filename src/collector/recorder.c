@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "collector/blind_spots.h"
+#include "collector/process_search.h"
 
 /* A sample can trail its thread's exit record, on another CPU's ring or on the way out. */
 #define EXIT_GRACE_NS (250 * NS_PER_MS)
@@ -74,6 +75,11 @@ static bool ignores(struct recorder *recorder, struct task_ids ids)
     return is_nameless(ids) || !recorder_follows(recorder, ids.pid);
 }
 
+static bool is_collector(const struct process *process)
+{
+    return text_equal(process->name, COLLECTOR_NAME);
+}
+
 struct mapping_target {
     struct recorder *recorder;
     struct process *process;
@@ -83,6 +89,11 @@ static void add_mapping(void *context, const struct mapped_file *file)
 {
     struct mapping_target *target = context;
     struct recorder *recorder = target->recorder;
+    /* One frame stands for all our own code, which has no names or unwind tables to fetch. */
+    const struct mapped_file own = {
+        .start = file->start, .end = file->end, .path = "[" COLLECTOR_NAME "]"};
+    if (recorder->is_wide && is_collector(target->process))
+        file = &own;
     struct mapping mapping = {.start = file->start,
                               .end = file->end,
                               .file_offset = file->file_offset,
@@ -271,11 +282,10 @@ void recorder_sample(struct recorder *recorder, struct thread *thread, struct sa
     if (process->is_loading && snapshot && sample.stack.kernel.count &&
         !address_space_find(&process->space, snapshot->registers.pc))
         snapshot = NULL;
-    /* With no mappings to filter it by, a stranger's stack would travel whole, and for nothing. */
-    if (snapshot && !thread->tid) {
-        if (!sample.stack.kernel.count)
-            sample.stack.user = (struct chain){&snapshot->registers.pc, 1};
-        sample.stack.is_cut = true;
+    /* Neither stack could be unwound, and a nameless thread's would travel unfiltered. */
+    if (snapshot && (!thread->tid || (recorder->is_wide && is_collector(process)))) {
+        sample.stack.user = (struct chain){&snapshot->registers.pc, 1};
+        sample.stack.is_cut = !thread->tid;
         snapshot = NULL;
     }
     if (snapshot) {

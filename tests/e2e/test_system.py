@@ -54,19 +54,23 @@ def inside(group, command):
 def test_a_whole_system_has_user_and_kernel_names_and_no_idle_time(sonde, board, options, build):
     in_user = board.install(build("three_to_one.c", compiler=board.compiler))
     # Each new network namespace is work for a kernel thread, which takes it apart.
-    script = f"{in_user} 0.5; for i in 1 2 3 4 5 6; do unshare -n true; done; sleep 1.5"
+    script = f"{in_user} 0.5; for i in 1 2 3 4 5 6; do unshare -n true; done; sleep 0.3"
     result = sonde.collect("sh", "-c", script, options=[*options, "--analyze-system"])
     assert "the whole system, while running sh -c" in result.report("summary")
     assert result.samples_by("function", *OWN_TIME)["heavy"] > 0
     kernel = result.shares("function", "--filter", "module=vmlinux")
     symbols = set(board.shell("cut -d' ' -f3 /proc/kallsyms").split())
     assert sum(share for name, share in kernel.items() if name in symbols) > 90
+    processes = result.samples_by("process")
+    assert any(name.startswith("kworker/") for name in processes), processes
+    assert processes["sonde-collector"] > 0
+    assert not any("sonde-collector" in warning for warning in result.summary()["warnings"])
+
+    # Now that there are no files left to send, the board has nothing to do.
+    result = sonde.collect("sleep", "1.5", options=[*options, "--analyze-system"])
     assert not any("do_idle" in stack for stack in result.stacks())
     summary = result.summary()
     assert summary["cpu_time"] + summary["unsampled_cpu_time"] < summary["elapsed_time"] - 0.5
-    processes = result.samples_by("process")
-    assert any(name.startswith("kworker/") for name in processes), processes
-    assert any(name.startswith("sonde-collector") for name in processes), processes
 
 
 def test_a_bare_duration_watches_what_was_already_running(sonde, board, options, build):

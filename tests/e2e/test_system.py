@@ -10,6 +10,7 @@ from tests.support.attaching import collected, collecting, stopped
 OWN_TIME = ("--call-stack-mode", "user-only")
 CONTAINER_ID = "4f1c" + "0123456789" * 6
 NO_CONTROLLER = "cgroup -o none,name=systemd"
+OWN_CODE = "[sonde-collector]"
 SLOWLY = ("-k", "sampling-interval=4")
 
 
@@ -32,7 +33,7 @@ def mounted(board, *mounts):
     yield
     board.shell(
         "for group in $(find /run/cg -mindepth 2 -depth -type d); do"
-        '  until rmdir $group 2>/dev/null; do kill -9 $(cat $group/cgroup.procs); sleep 0.1; done;'
+        "  until rmdir $group 2>/dev/null; do kill -9 $(cat $group/cgroup.procs); sleep 0.1; done;"
         "done; umount /run/cg/* && rm -r /run/cg"
     )
 
@@ -64,7 +65,7 @@ def test_a_whole_system_has_user_and_kernel_names_and_no_idle_time(sonde, board,
     processes = result.samples_by("process")
     assert any(name.startswith("kworker/") for name in processes), processes
     assert processes["sonde-collector"] > 0
-    assert not any("sonde-collector" in warning for warning in result.summary()["warnings"])
+    assert [name for name in result.samples_by("module") if "sonde" in name] == [OWN_CODE]
 
     # Now that there are no files left to send, the board has nothing to do.
     result = sonde.collect("sleep", "1.5", options=[*options, "--analyze-system"])

@@ -111,7 +111,7 @@ void subject_list_processes(const struct subject *subject, u32_vector *pids)
         vector_push(&parents, procfs_task_status(*pid, &status) ? status.parent_pid : 0);
     }
     for (size_t next = 0; next < pids->count; next++) {
-        for (size_t i = 0; i < all.count; i++) {
+        for (size_t i = 0; i < parents.count; i++) {
             if (parents.items[i] != pids->items[next] || process_is_sonde(all.items[i]))
                 continue;
             parents.items[i] = 0; /* pids that were reused during the scan could form a loop */

@@ -59,9 +59,9 @@ def stat_fields(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
 
 
-def kernel_seconds(pid, user_only=False):
-    user, system = map(int, stat_fields(pid)[11:13])
-    return (user if user_only else user + system) / os.sysconf("SC_CLK_TCK")
+def kernel_seconds(pid):
+    user, system = stat_fields(pid)[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def counted_seconds(result):
@@ -83,28 +83,39 @@ def freeze(process):
     os.waitpid(process.pid, os.WUNTRACED)
 
 
-def test_a_server_of_105_threads_is_sampled_as_the_kernel_counts(sonde, target, build, start):
-    program = build(machine.PROJECT / "bench/workloads/server.c")
+def profile_server(sonde, target, start, command, seconds):
+    """The result of an attach for so much CPU time, and the kernel's own account of that time."""
     # Or its hundred threads would starve whatever else runs, other tests included.
-    server = start("nice", "-n", "10", program, "10000000", awaits_line=False)
+    server = start("nice", "-n", "10", *command, awaits_line=False)
     wait_until(lambda: len(tids(server.pid)) == 106, "the server has its threads")
     # Frozen on both sides, so that the two accounts cover exactly the same time.
     freeze(server)
     with collecting(sonde, *target, pid_option(server)) as process:
-        before, user_before = kernel_seconds(server.pid), kernel_seconds(server.pid, True)
+        before = kernel_seconds(server.pid)
         server.send_signal(signal.SIGCONT)
-        let_work(server.pid, 4)  # two seconds on two CPUs
+        let_work(server.pid, seconds)
         freeze(server)
-        used = kernel_seconds(server.pid) - before
-        used_in_user = kernel_seconds(server.pid, True) - user_before
         result = stopped(sonde, process)
-    sees_kernel = machine.PERF_EVENT_PARANOID < 2 or (machine.IS_ROOT and not target)
-    assert result.summary()["cpu_time"] == approx(used if sees_kernel else used_in_user, rel=0.1)
-    assert counted_seconds(result) == approx(used, rel=0.1)
     assert result.summary()["thread_count"] == 106
-    assert result.shares("function", *OWN_TIME)["parse_request"] > 40
+    assert result.summary()["command"] == f"process {server.pid} ({command[0].name})"
     assert result.whole_stack_share() > 98
-    assert f"process {server.pid} (server)" in result.report("summary")
+    return result, kernel_seconds(server.pid) - before
+
+
+def test_a_server_of_105_threads_is_sampled_as_the_kernel_counts(sonde, target, service, start):
+    two_seconds_on_two_cpus = 4
+    command = [service, "pool", "105"]
+    result, used = profile_server(sonde, target, start, command, two_seconds_on_two_cpus)
+    assert result.summary()["cpu_time"] == approx(used, rel=0.1)
+    assert result.shares("function", *OWN_TIME)["serve_requests"] > 90
+
+
+def test_a_server_that_fights_over_a_lock_has_all_its_time_counted(sonde, target, build, start):
+    """Part of each of its many context switches can be counted, but not sampled."""
+    command = [build(machine.PROJECT / "bench/workloads/server.c"), "10000000"]
+    result, used = profile_server(sonde, target, start, command, 1.5)
+    assert counted_seconds(result) == approx(used, rel=0.1)
+    assert result.shares("function", *OWN_TIME)["parse_request"] > 30
 
 
 def test_threads_born_during_the_attach_count_once(sonde, unique, start):

@@ -2,6 +2,7 @@
  * Something to attach to. It prints a line when it is ready, and then does as its argument says:
  *   idle N     one busy thread and N that sleep, until its input ends
  *   burst N    starts N threads over a while; when its input ends each works for the same time
+ *   pool N     N threads serve requests of some milliseconds, until its input ends
  *   family     has one child already; when its input ends it starts a thread and another child,
  *              which outlives it, and all four work for the same time
  *   headless   the main thread exits, and another works until the input ends
@@ -9,6 +10,7 @@
  */
 #include "spin.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,6 +61,13 @@ FRAME void *short_job(void *unused)
     return unused;
 }
 
+FRAME void *serve_requests(void *unused)
+{
+    while (usleep(100) == 0 || errno == EINTR)
+        SPIN(4000000);
+    return unused;
+}
+
 static pthread_t start(void *(*function)(void *))
 {
     pthread_attr_t attributes;
@@ -75,6 +84,14 @@ static void idle(int count)
     for (int i = 0; i < count; i++)
         start(await_end_of_input);
     start(busy);
+    say("ready");
+    await_end_of_input(NULL);
+}
+
+static void pool(int count)
+{
+    for (int i = 0; i < count; i++)
+        start(serve_requests);
     say("ready");
     await_end_of_input(NULL);
 }
@@ -125,6 +142,8 @@ int main(int count, char **arguments)
     int number = count > 2 ? atoi(arguments[2]) : 0;
     if (strcmp(mode, "idle") == 0) {
         idle(number);
+    } else if (strcmp(mode, "pool") == 0) {
+        pool(number);
     } else if (strcmp(mode, "burst") == 0) {
         burst(number);
     } else if (strcmp(mode, "family") == 0) {

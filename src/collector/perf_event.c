@@ -1,6 +1,7 @@
 #include "collector/perf_event.h"
 
 #include "collector/procfs.h"
+#include "collector/registers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,6 +59,22 @@ struct error *perf_limits_probe(struct perf_limits *limits, struct perf_attribut
             return perf_event_error(2);
         }
     }
+}
+
+bool perf_is_out_of_reach(bool with_stacks)
+{
+    struct perf_limits oldest = {.missing_flags = PERF_USE_CLOCK_ID, .is_user_only = true};
+    struct perf_attributes clock = {.type = PERF_TYPE_SOFTWARE,
+                                    .config = PERF_CPU_CLOCK,
+                                    .sample_period = 1000000,
+                                    .flags = PERF_DISABLED};
+    if (with_stacks) {
+        clock.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        clock.sample_regs_user = perf_register_mask();
+        clock.sample_stack_user = 64;
+    }
+    SCOPED(fd) int fd = perf_event_open(&oldest, clock, (struct perf_place){0, -1, 0});
+    return fd < 0 && errno != EMFILE && errno != ENFILE && errno != ENOMEM;
 }
 
 struct error *perf_event_error(int needed_paranoia)

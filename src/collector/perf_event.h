@@ -23,5 +23,7 @@ int perf_event_open(const struct perf_limits *limits, struct perf_attributes att
 /* Learns the limits by opening a disabled event with these attributes on this process. */
 MUST_USE struct error *perf_limits_probe(struct perf_limits *limits,
                                          struct perf_attributes attributes, int cpu);
+/* Whether this user cannot even sample a process of their own, for lack of rights or support. */
+bool perf_is_out_of_reach(bool with_stacks);
 /* Why perf_event_open failed with the current errno, and what mends it. */
 MUST_USE struct error *perf_event_error(int needed_paranoia);

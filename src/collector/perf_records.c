@@ -107,7 +107,7 @@ void perf_parse_sample(struct perf_parser *parser, const struct perf_record *rec
                     sample, has_snapshot ? &snapshot : NULL);
 }
 
-static void parse_mapping(struct recorder *recorder, const struct perf_record *record,
+static void parse_mapping(struct perf_parser *parser, const struct perf_record *record,
                           uint64_t time_ns)
 {
     enum { BUILD_ID_ROOM = 20 };
@@ -129,8 +129,10 @@ static void parse_mapping(struct recorder *recorder, const struct perf_record *r
     if (record->type == PERF_RECORD_MMAP2)
         reader_u64(&body); /* protection and flags */
     file.path = reader_c_string(&body);
-    if (!body.failed)
-        recorder_map(recorder, ids, &file);
+    if (body.failed)
+        return;
+    old_execs_check(&parser->old_execs, parser->recorder, ids, &file);
+    recorder_map(parser->recorder, ids, &file);
 }
 
 void perf_parse_side_band(struct perf_parser *parser, const struct perf_record *record)
@@ -139,11 +141,12 @@ void perf_parse_side_band(struct perf_parser *parser, const struct perf_record *
     struct reader body = reader_of(record->body);
     uint64_t time_ns = perf_side_band_time(parser, record);
     if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
-        parse_mapping(recorder, record, time_ns);
+        parse_mapping(parser, record, time_ns);
     } else if (record->type == PERF_RECORD_COMM) {
         struct task_ids ids = read_ids(&body);
         const char *name = reader_c_string(&body);
-        if (record->misc & PERF_MISC_COMM_EXEC)
+        old_execs_note_rename(&parser->old_execs, ids, time_ns);
+        if (record->misc & PERF_MISC_COMM_EXEC && !parser->old_execs.is_needed)
             recorder_exec(recorder, ids, name, time_ns);
         else
             recorder_rename(recorder, ids, name, time_ns);
@@ -153,9 +156,11 @@ void perf_parse_side_band(struct perf_parser *parser, const struct perf_record *
         parent.pid = reader_u32(&body);
         child.tid = reader_u32(&body);
         parent.tid = reader_u32(&body);
-        if (record->type == PERF_RECORD_FORK)
+        if (record->type == PERF_RECORD_FORK) {
             recorder_fork(recorder, child, parent, time_ns);
-        else
+        } else {
+            old_execs_note_exit(&parser->old_execs, child);
             recorder_exit(recorder, child, time_ns);
+        }
     }
 }

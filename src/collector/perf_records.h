@@ -1,11 +1,13 @@
 /* Parses the kernel's records and passes them to a recorder. */
 #pragma once
 
+#include "collector/perf_old_exec.h"
 #include "collector/perf_ring.h"
 #include "collector/recorder.h"
 
 struct perf_parser {
     struct recorder *recorder;
+    struct old_execs old_execs;
     uint64_t period_ns;
     size_t stack_size;        /* 0 without stacks */
     uint64_t clock_offset_ns; /* from the records' clock to the monotonic one */

@@ -241,6 +241,7 @@ static void close_sampler(struct sampler *base)
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     close_events(sampler);
     vector_free(&sampler->parser.chain);
+    map_cleanup(&sampler->parser.old_execs.renamed_ns);
     free(sampler);
 }
 
@@ -271,21 +272,17 @@ static struct error *open_events(struct perf_sampler *sampler, const u32_vector 
 
 static void describe(const struct perf_sampler *sampler)
 {
-    struct encoder *encoder = sampler->parser.recorder->encoder;
-    SCOPED(heap) char *stack_size = xasprintf("%zu", sampler->parser.stack_size);
-    encoder_property(encoder, "sampler", "perf");
-    encoder_property(encoder, "stack_size", stack_size);
-    encoder_add_event(encoder,
-                      &(struct event_info){"cpu-clock", UNIT_NANOSECONDS,
-                                           sampler->limits.is_user_only ? EVENT_USER_ONLY : 0,
-                                           sampler->parser.period_ns});
+    sampler_describe(sampler->parser.recorder, "perf", sampler->parser.stack_size,
+                     &(struct event_info){"cpu-clock", UNIT_NANOSECONDS,
+                                          sampler->limits.is_user_only ? EVENT_USER_ONLY : 0,
+                                          sampler->parser.period_ns});
 }
 
 struct error *perf_sampler_open(struct recorder *recorder, const struct subject *subject,
                                 struct sampler **out)
 {
-    static const struct sampler_operations operations = {prepare, drain, account, set_enabled,
-                                                         close_sampler};
+    static const struct sampler_operations operations = {prepare,     drain,         account,
+                                                         set_enabled, close_sampler, NULL};
     struct perf_sampler *sampler = xcalloc(1, sizeof *sampler);
     SCOPED(sampler) struct sampler *base = &sampler->base;
     base->operations = &operations;
@@ -303,6 +300,7 @@ struct error *perf_sampler_open(struct recorder *recorder, const struct subject 
     if (!subject_is_wide(subject)) /* only a thread's events can wait for their CPU */
         procfs_offline_cpus(&online, &offline);
     TRY(probe_limits(sampler, online.count ? online.items[0] : 0));
+    sampler->parser.old_execs.is_needed = sampler->limits.missing_flags & PERF_COMM_EXEC;
     /* Phones and boards wake CPUs under load, when it is too late to give the children events. */
     if (!offline.count || !succeeded(open_events(sampler, &online, &offline)))
         TRY(open_events(sampler, &online, &(u32_vector){0}));

@@ -170,11 +170,15 @@ static struct error *explain_exec_failure(const struct request *request, struct 
                      cause == EACCES ? "; it must be an executable file (chmod +x)" : "");
 }
 
-struct error *program_release(struct program *program, const struct request *request)
+void program_open_gate(const struct program *program)
+{
+    send(program->gate, "", 1, MSG_NOSIGNAL);
+}
+
+struct error *program_await_exec(struct program *program, const struct request *request)
 {
     struct launch_failure failure;
     SCOPED(fd) int gate = fd_take(&program->gate);
-    send(gate, "", 1, MSG_NOSIGNAL);
     if (read(gate, &failure, sizeof failure) != sizeof failure)
         return NULL;
     if (failure.step == STEP_DIRECTORY)

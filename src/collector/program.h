@@ -21,8 +21,9 @@ struct program {
 /* `link_fds` are closed in the children, which must not keep the connection alive. */
 MUST_USE struct error *program_prepare(struct program *program, const struct request *request,
                                        const char *upload_directory, const int link_fds[2]);
-/* Lets it call exec, and waits to see whether that worked. */
-MUST_USE struct error *program_release(struct program *program, const struct request *request);
+/* Lets it call exec. The gate becomes readable when that has worked or failed. */
+void program_open_gate(const struct program *program);
+MUST_USE struct error *program_await_exec(struct program *program, const struct request *request);
 /* Notes an exit that the keeper has reported. Never waits. */
 void program_check(struct program *program);
 /* TERM and then KILL, to it and its descendants. */

@@ -3,7 +3,6 @@
 #include "base/io.h"
 #include "collector/blind_spots.h"
 #include "collector/machine.h"
-#include "collector/perf_sampler.h"
 
 #include <sys/resource.h>
 
@@ -25,18 +24,28 @@ static void raise_own_limits(void)
     setpriority(PRIO_PROCESS, 0, -10);
 }
 
+/* A traced program cannot get past a signal on its way to exec unless the sampler is served. */
+static struct error *release_program(struct run *run)
+{
+    program_open_gate(&run->program);
+    struct pollfd gate = {.fd = run->program.gate, .events = POLLIN};
+    while (run->sampler->operations->let_go && poll(&gate, 1, 10) <= 0)
+        run->sampler->operations->drain(run->sampler);
+    return program_await_exec(&run->program, &run->request);
+}
+
 static struct error *begin(struct run *run)
 {
     const struct request *request = &run->request;
     recorder_open(&run->recorder, request, &run->subject, run->setting.sink, run->setting.context);
     machine_describe(run->recorder.encoder, request, &run->subject);
-    TRY(perf_sampler_open(&run->recorder, &run->subject, &run->sampler));
+    TRY(sampler_open(&run->recorder, &run->subject, &run->sampler));
     run->recorder.start_ns = run->flushed_ns = run->accounted_ns = monotonic_ns();
     timetable_start(&run->timetable, &run->recorder);
     if (run->subject.kind != SUBJECT_LAUNCH && !request->starts_paused)
         run->sampler->operations->set_enabled(run->sampler, true);
     if (run->program.pid)
-        TRY(program_release(&run->program, request));
+        TRY(release_program(run));
     run->state = RUN_SAMPLING;
     return NULL;
 }
@@ -88,8 +97,10 @@ static uint64_t time_to_next_change(const struct run *run)
 uint64_t run_prepare(struct run *run, poll_list *waits)
 {
     uint64_t patience_ns = run->has_work ? 0 : MIN(FLUSH_INTERVAL_NS / 2, time_to_next_change(run));
+    uint64_t parting_ns =
+        run->parting ? run->parting->operations->prepare(run->parting, waits) : UINT64_MAX;
     if (run->state == RUN_IDLE || run->state == RUN_ENDED)
-        return UINT64_MAX;
+        return parting_ns;
     if (run->state == RUN_WAITING) {
         uint64_t now = monotonic_ns();
         return run->wait.next_look_ns - MIN(run->wait.next_look_ns, now);
@@ -97,8 +108,20 @@ uint64_t run_prepare(struct run *run, poll_list *waits)
     if (!run->program.has_ended)
         poll_list_add(waits, run->program.keeper, POLLIN);
     uint64_t sampler_ns =
-        run->sampler ? run->sampler->operations->prepare(run->sampler, waits) : UINT64_MAX;
+        run->sampler ? run->sampler->operations->prepare(run->sampler, waits) : parting_ns;
     return MIN(patience_ns, sampler_ns);
+}
+
+static void part_with(struct run *run, struct sampler *sampler, enum end_reason reason)
+{
+    bool runs_on =
+        reason == END_EXITED || reason == END_DETACHED || run->subject.kind != SUBJECT_LAUNCH;
+    if (runs_on && sampler->operations->let_go) {
+        sampler->operations->let_go(sampler);
+        run->parting = sampler;
+    } else {
+        sampler->operations->close(sampler);
+    }
 }
 
 static void run_stop(struct run *run, enum end_reason reason)
@@ -116,7 +139,7 @@ static void run_stop(struct run *run, enum end_reason reason)
     recorder_settle(&run->recorder, true);
     /* The host can fetch files while the kernel takes its time over closing the events. */
     encoder_flush(run->recorder.encoder);
-    sampler->operations->close(sampler);
+    part_with(run, sampler, reason);
     run->end.reason = reason;
     run->state = RUN_ENDING;
     run->has_work = true;
@@ -200,6 +223,8 @@ static void check_attached_family(struct run *run)
 
 struct error *run_step(struct run *run)
 {
+    if (run->parting)
+        run->parting->operations->drain(run->parting);
     if (run->state == RUN_WAITING)
         return look_for_process(run);
     if (run->state == RUN_IDLE || run->state == RUN_ENDED)
@@ -225,6 +250,8 @@ void run_cleanup(struct run *run)
 {
     if (run->sampler)
         run->sampler->operations->close(run->sampler);
+    if (run->parting)
+        run->parting->operations->close(run->parting);
     /* What a program left running when it exited by itself, such as a daemon, is its business. */
     if (run->end.reason == END_DETACHED ||
         (run->state == RUN_ENDED && (run->end.reason == END_EXITED || !run->program.has_ended)))

@@ -30,6 +30,7 @@ struct run {
     struct recorder recorder;
     struct program program;
     struct sampler *sampler;
+    struct sampler *parting; /* the sampler, once it was told to let go */
     struct run_end end;
     uint64_t end_ns;
     struct timetable timetable;

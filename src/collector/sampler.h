@@ -25,4 +25,16 @@ struct sampler_operations {
     void (*account)(struct sampler *sampler);
     void (*set_enabled)(struct sampler *sampler, bool is_enabled);
     void (*close)(struct sampler *sampler);
+    /*
+     * Only for a sampler that holds on to threads which are to run on. It records no more, but
+     * needs prepare and drain until it is closed, just before the collector exits.
+     */
+    void (*let_go)(struct sampler *sampler);
 };
+
+/* Opens the sampler that was asked for, or the best one that the target allows. */
+MUST_USE struct error *sampler_open(struct recorder *recorder, const struct subject *subject,
+                                    struct sampler **out);
+/* For a sampler to state itself and its event. */
+void sampler_describe(struct recorder *recorder, const char *name, size_t stack_size,
+                      const struct event_info *event);

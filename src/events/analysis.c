@@ -91,8 +91,15 @@ static bool apply_sampling_mode(struct request *request, const char *value)
 
 static bool apply_sampler(struct request *request, const char *value)
 {
-    (void)request;
-    return text_equal(value, "perf");
+    static const char *const names[] = {
+        [SAMPLER_AUTOMATIC] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_PTRACE] = "ptrace"};
+    for (size_t choice = 0; choice < COUNT_OF(names); choice++) {
+        if (text_equal(value, names[choice])) {
+            request->sampler = choice;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool apply_link_timeout(struct request *request, const char *value)
@@ -111,7 +118,8 @@ const struct knob knobs[] = {
     {"stack-filter", "true or false",
      "Send only the stack words that point to code or stack (default true)", apply_filter},
     {"sampling-mode", "sw", "Sample by the kernel's timer", apply_sampling_mode},
-    {"sampler", "perf", "Sample through the kernel's perf events", apply_sampler},
+    {"sampler", "auto, perf or ptrace",
+     "How to sample (default auto: perf or, failing that, ptrace for a launch)", apply_sampler},
     {"link-timeout", "2 or more, or 0",
      "Seconds of silence after which a remote link counts as dead (default 30; 0: never)",
      apply_link_timeout},

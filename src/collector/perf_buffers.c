@@ -195,18 +195,19 @@ static void find_next_records(struct perf_buffers *buffers, struct perf_parser *
 void perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser)
 {
     /* Later records wait: an exec or an exit must not overtake samples that are not yet visible. */
-    uint64_t now = monotonic_ns(), horizon = buffers->has_own_clock ? UINT64_MAX - 1 : now;
+    uint64_t horizon = buffers->has_own_clock ? UINT64_MAX - 1 : monotonic_ns();
     FOR_EACH (rings, &buffers->cpus)
         perf_ring_note_head(&rings->samples);
     FOR_EACH (rings, &buffers->cpus)
         perf_ring_note_head(&rings->side_band);
     find_next_records(buffers, parser);
-    const struct cpu_rings *first = earliest(buffers, horizon);
-    if (first && buffers->has_own_clock && !parser->clock_offset_ns) {
-        parser->clock_offset_ns = now - next_time(first);
-        find_next_records(buffers, parser);
-    }
+    uint64_t noted_ns = monotonic_ns();
     for (struct cpu_rings *rings; (rings = earliest(buffers, horizon));) {
+        /* No record comes from the future, so the offset closes in on the true one from above. */
+        if (buffers->has_own_clock && (!parser->clock_offset_ns || next_time(rings) > noted_ns)) {
+            parser->clock_offset_ns += noted_ns - next_time(rings);
+            find_next_records(buffers, parser);
+        }
         struct perf_record record;
         if (rings->next_side_band_ns <= rings->next_sample_ns) {
             perf_ring_peek(&rings->side_band, SIZE_MAX, &buffers->scratch, &record);

@@ -89,7 +89,8 @@ struct error *perf_event_error(int needed_paranoia)
             "perf_event_open is forbidden because kernel.perf_event_paranoid is %" PRId64
             "; add --sudo or, as root, run: sysctl kernel.perf_event_paranoid=%d",
             paranoia, needed_paranoia);
-    if (is_filtered && (is_refusal || cause == ENOSYS))
+    /* A filter may feign a missing call, but a kernel that really lacks it has no sysctl. */
+    if (is_filtered && (is_refusal || (cause == ENOSYS && paranoia != INT64_MIN)))
         return error_new("perf_event_open is forbidden by a seccomp filter, as in a default "
                          "container; start the container with --cap-add PERFMON");
     if (is_refusal)

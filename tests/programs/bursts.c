@@ -1,0 +1,18 @@
+/* Sleeps between bursts of work that are far shorter than a ptrace sampler's interval. */
+#include "spin.h"
+
+#include <unistd.h>
+
+FRAME void burst(void)
+{
+    SPIN(2000000);
+}
+
+int main(void)
+{
+    while (thread_seconds() < 0.5) {
+        burst();
+        usleep(3000);
+    }
+    return 0;
+}

@@ -6,6 +6,9 @@
 #include "collector/ptrace_maps.h"
 #include "collector/ptrace_snapshot.h"
 
+#include <sched.h>
+#include <sys/prctl.h>
+
 #define DEFAULT_INTERVAL_NS (10 * NS_PER_MS)
 /* A stop itself costs the thread some CPU time, which must not earn it the next one. */
 #define PROGRESS_MIN_NS (NS_PER_MS / 4)
@@ -32,6 +35,29 @@ uint64_t ptrace_sampler_interval_ns(const struct request *request)
 {
     /* The usual millisecond would keep a thread stopped for a tenth of its time. */
     return request->interval_ns > NS_PER_MS ? request->interval_ns : DEFAULT_INTERVAL_NS;
+}
+
+/*
+ * A tick that waits for a busy CPU comes when the program gives way, mostly at a system call.
+ * Since Linux 6.12 anyone may ask for short time slices, which let a waking thread cut in.
+ */
+static void ask_for_punctual_ticks(void)
+{
+    prctl(PR_SET_TIMERSLACK, 1);
+#ifdef SYS_sched_setattr
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.slice_ns = NS_PER_MS / 10;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+#endif
 }
 
 static bool is_on_chosen_cpu(const struct ptrace_sampler *sampler, const struct tracee *tracee)
@@ -226,6 +252,7 @@ struct error *ptrace_sampler_open(struct recorder *recorder, const struct subjec
         .recorder = recorder, .subject = subject, .on_stop = on_stop, .context = sampler};
     tracer_open(&sampler->tracer);
     TRY(ptrace_attach(&sampler->tracer));
+    ask_for_punctual_ticks();
     set_enabled(base, subject->kind == SUBJECT_LAUNCH && !request->starts_paused);
     sampler_describe(recorder, "ptrace", sampler->stack_size,
                      &(struct event_info){"cpu-clock", UNIT_NANOSECONDS, 0, sampler->interval_ns});

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from tests.e2e.test_stacks import NARROW_SSH
 from tests.support.checks import from_main
 from tests.support.live import collecting, wait_for_cpu_time
 from tests.support.machine import TIMEOUT_SECONDS, is_running, wait_until
@@ -167,6 +168,12 @@ def test_detach_leaves_the_program_running_and_undisturbed(sonde, build):
         assert run.process.stdout.read().splitlines()[-1] == b"0"
 
 
+def test_a_stop_amid_births_lets_the_program_get_its_signal(sonde):
+    loop = "while :; do /bin/true; done"
+    result = sonde.collect("sh", "-c", f"{loop} & {loop}", options=[*OFTEN, "--duration", "0.3"])
+    assert result.summary()["exit_status"] == 128 + signal.SIGTERM
+
+
 def test_a_launched_program_does_not_outlive_a_killed_collector(sonde, build):
     with collecting(sonde, build("sleepers.c"), "3", options=OFTEN) as run:
         os.kill(run.collector, signal.SIGKILL)
@@ -210,9 +217,15 @@ def test_children_can_be_left_out(sonde, build):
 
 
 @pytest.mark.skipif(NATIVE_ARCH != "x86_64", reason="this program is for x86")
-def test_a_32_bit_program_on_x86_64(sonde, build):
+def test_a_32_bit_program_under_either_x86_collector(sonde, build, sshd, scratch):
     program = build("recursive.c", "-static", compiler="i686-linux-gnu-gcc")
     check_deep_stack(sonde.collect(program, options=OFTEN))
+    ssh = scratch / "narrow-ssh"
+    ssh.write_text(NARROW_SSH)
+    ssh.chmod(0o755)
+    result = sonde.collect(program, options=[*OFTEN, "-t", sshd.target, "--ssh-command", ssh])
+    assert result.summary()["target"]["arch"] == "i686"
+    check_deep_stack(result)
 
 
 def check_on_board(board, sonde, program):

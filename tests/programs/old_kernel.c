@@ -2,7 +2,9 @@
  * old_kernel VERSION LOG PROGRAM [ARGS...]: runs PROGRAM with perf_event_open refusing whatever
  * Linux VERSION did not know yet, and names each refused feature in the file LOG.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/perf_event.h>
@@ -96,8 +98,10 @@ int main(int count, char **arguments)
     pid_t child = listener < 0 ? -1 : fork();
     if (child == 0)
         execv(arguments[3], arguments + 3);
-    while (child > 0)
+    if (child <= 0) {
+        perror("old_kernel");
+        return 127;
+    }
+    for (;;)
         answer_call(listener, arguments[1], log);
-    perror("old_kernel");
-    return 127;
 }

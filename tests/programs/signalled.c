@@ -31,8 +31,10 @@ static int a_child_stops_and_continues(void)
 {
     int status;
     pid_t child = fork();
-    while (child == 0)
-        SPIN(1000);
+    if (child == 0) {
+        SPIN_SECONDS(300);
+        _exit(0);
+    }
     kill(child, SIGSTOP);
     if (waitpid(child, &status, WUNTRACED) != child || !WIFSTOPPED(status))
         return 0;

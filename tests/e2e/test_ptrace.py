@@ -3,8 +3,10 @@
 import contextlib
 import os
 import re
+import select
 import signal
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -127,20 +129,27 @@ def test_a_program_that_cannot_start_is_explained(sonde):
 
 
 def test_ctrl_z_reaches_the_program_at_once(sonde, build):
+    # As a shell starts a job. The kernel lets Ctrl-Z stop no group that lacks such a parent.
+    job = "import os, subprocess, sys; exit(subprocess.call(sys.argv[1:], preexec_fn=os.setpgrp))"
+    sonde.wrapper = [sys.executable, "-c", job]
     with collecting(sonde, build("suspends.c"), options=PTRACE) as run:
-        os.killpg(run.process.pid, signal.SIGTSTP)
-        # The kernel does not let a terminal's signal stop a group that has no shell.
-        run.process.send_signal(signal.SIGSTOP)
-        assert run.process.stdout.readline() == b"tidy\n"
-        wait_until(lambda: status_field(run.program, "State") == "t", "the program has stopped")
+        group = os.getpgid(run.program)
+        try:
+            os.killpg(group, signal.SIGTSTP)
+            assert select.select([run.process.stdout], [], [], TIMEOUT_SECONDS)[0]
+            assert run.process.stdout.readline() == b"tidy\n"
+            wait_until(lambda: status_field(group, "State") == "T", "Sonde has stopped")
+            wait_until(lambda: status_field(run.program, "State") == "t", "the program has stopped")
 
-        def continues():
-            os.killpg(run.process.pid, signal.SIGCONT)
-            return status_field(run.program, "State") == "R"
+            def continues():
+                os.killpg(group, signal.SIGCONT)
+                return status_field(run.program, "State") == "R"
 
-        wait_until(continues, "the program runs")
-        wait_for_cpu_time(run.program, 0.1)
-        os.killpg(run.process.pid, signal.SIGINT)
+            wait_until(continues, "the program runs")
+            wait_for_cpu_time(run.program, 0.1)
+        finally:
+            os.killpg(group, signal.SIGCONT)
+            os.killpg(group, signal.SIGINT)
         run.finish()
     assert run.result.summary()["exit_status"] == 128 + signal.SIGINT
 

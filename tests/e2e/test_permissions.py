@@ -73,6 +73,7 @@ def test_paranoia_3_brings_the_fallback_even_under_yama(arm64_board, as_user):
         result = as_user()
     remedy = "sysctl kernel.perf_event_paranoid=2"
     check_sampled(result, "ptrace", "ptrace", "perf_event_paranoid is 3", remedy)
+    assert any(stack[-102:] == ("main", *["descend"] * 100, "bottom") for stack in result.stacks())
 
 
 def test_an_attach_at_paranoia_3_names_each_obstacle_in_turn(arm64_board, sonde, build):

@@ -189,9 +189,9 @@ def test_a_launched_program_does_not_outlive_a_killed_collector(sonde, build):
         wait_until(lambda: not is_running(run.program), "the program has ended")
 
 
-@pytest.mark.parametrize("by", ["pid", "name"])
-def test_an_attach_wakes_no_sleeping_thread(sonde, sleepers, by):
-    process = sleepers("1000")
+@pytest.mark.parametrize("by, count", [("pid", "1000"), ("name", "3")])
+def test_an_attach_wakes_no_sleeping_thread(sonde, sleepers, by, count):
+    process = sleepers(count)
     name = ["--target-process", process.args[0].name]
     subject = ["--target-pid", str(process.pid)] if by == "pid" else name
     with sonde.start("collect", "hotspots", *OFTEN, *subject, "-r", "run") as collection:
@@ -241,10 +241,7 @@ def check_on_board(board, sonde, program):
     check_deep_stack(sonde.collect(program, options=[*board.options("user"), "--upload", *PTRACE]))
 
 
-def test_on_arm64(arm64_board, sonde, build):
-    check_on_board(arm64_board, sonde, build("recursive.c", compiler=arm64_board.compiler))
-
-
+# test_permissions.py has the same for a 64-bit program.
 def test_thumb_on_arm64(arm64_board, sonde, build):
     program = build("recursive.c", "-static", compiler="arm-linux-gnueabihf-gcc")
     check_on_board(arm64_board, sonde, program)

@@ -24,16 +24,15 @@ endif()
 
 include(cmake/libraries.cmake)
 include(cmake/collectors.cmake)
+include(cmake/gui.cmake)
 
 file(GLOB host_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER host_sources EXCLUDE REGEX "/src/(collector|cli)/[^/]*$")
-add_library(sonde-host STATIC ${host_sources} ${EMBEDDED_COLLECTORS_SOURCE})
+add_library(sonde-host STATIC ${host_sources} ${EMBEDDED_COLLECTORS_SOURCE} ${EMBEDDED_ASSETS_SOURCE})
 target_link_libraries(sonde-host PUBLIC sonde-libraries)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(cli_sources)
-    add_executable(sonde ${cli_sources})
-    target_link_libraries(sonde PRIVATE sonde-host)
-endif()
+add_executable(sonde ${cli_sources})
+target_link_libraries(sonde PRIVATE sonde-host)
 
 include(cmake/tests.cmake)

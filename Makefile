@@ -41,16 +41,19 @@ sanitize: collectors
 demo:
 	@scripts/install-packages product
 	@scripts/fetch-musl
+	@scripts/fetch-gui-packages
 	@$(submake) all
 	@scripts/demo $(BUILD)
 
 test:
 	@scripts/install-packages product test
 	@scripts/fetch-musl
+	@scripts/fetch-gui-packages
 	@scripts/fetch-sshd
 	@$(submake) WERROR=ON test-unit test-e2e test-e2e-sanitized
 
 test-unit: test-programs sanitize
+	npm run --silent --prefix gui test
 	cd $(tree) && ctest -j $(JOBS) --output-on-failure --no-tests=error
 	cd $(sanitized_tree) && ctest -j $(JOBS) --output-on-failure --no-tests=error
 
@@ -62,15 +65,18 @@ test-e2e-sanitized: sanitize
 
 lint:
 	@scripts/install-packages product lint
+	@scripts/fetch-gui-packages
 	@$(submake) configure
 	@scripts/lint $(tree)
 
 format:
 	@scripts/list-files c | xargs -0 clang-format -i
+	@if [ -d gui/node_modules ]; then npm run --silent --prefix gui format; fi
 
 bench:
 	@scripts/install-packages product bench
 	@scripts/fetch-musl
+	@scripts/fetch-gui-packages
 	@$(submake) all
 	$(PYTHON) -m bench --sonde $(tree)/sonde $(BENCH_FLAGS)
 

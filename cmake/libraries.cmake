@@ -25,7 +25,8 @@ require_library(jansson  jansson.h            libjansson-dev)
 require_library(inih     ini.h                libinih-dev)
 require_library(iberty   libiberty/demangle.h libiberty-dev)
 require_library(capstone capstone/capstone.h  libcapstone-dev)
-require_library(md       md5.h                libmd-dev)
+require_library(microhttpd microhttpd.h       libmicrohttpd-dev)
+require_library(md        md5.h                libmd-dev)
 
 if(missing_packages)
     message(FATAL_ERROR "Libraries are missing. 'make demo' installs them, or on Debian and Ubuntu:\n"

@@ -11,6 +11,8 @@ const struct action actions[] = {
      "Profile a program, here or on a target", run_collect},
     {"command", FOR_COMMAND, "COMMAND [options]", "Control a running collection", run_command},
     {"report", FOR_REPORT, "KIND [options]", "Show where a result's time went", run_report},
+    {"gui", FOR_GUI, "[RESULT|PROJECT] [options]", "Collect and read results in a browser",
+     run_gui},
     {"finalize", FOR_FINALIZE, "[options]", "Resolve a result again, with more binaries or sources",
      run_finalize},
     {"import", FOR_IMPORT, "FILE|DIR|ssh:HOST:PATH [options]",

@@ -13,6 +13,7 @@ enum {
     FOR_ARCHIVE = 1 << 5,
     FOR_COMMAND = 1 << 6,
     FOR_RESULTS = 1 << 7,
+    FOR_GUI = 1 << 8,
     FOR_OTHERS = 1 << 15, /* which read no settings files */
     FOR_QUERIES = FOR_REPORT | FOR_EXPORT,
     FOR_READERS = FOR_COLLECT | FOR_QUERIES | FOR_FINALIZE | FOR_IMPORT | FOR_ARCHIVE,
@@ -67,6 +68,8 @@ enum option_id {
     OPTION_SOURCE_SEARCH_DIR,
     OPTION_SOURCE_MAP,
     OPTION_EMBED_SOURCE,
+    OPTION_PORT,
+    OPTION_BROWSER,
     OPTION_QUIET,
     OPTION_HELP,
     OPTION_COUNT

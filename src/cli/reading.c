@@ -39,17 +39,9 @@ struct error *search_from_settings(const struct settings *settings, struct searc
 static struct error *selection_from_settings(const struct settings *settings,
                                              struct selection *selection)
 {
-    static const struct {
-        enum option_id id;
-        struct error *(*apply)(struct selection *selection, const char *text);
-    } parts[] = {
-        {OPTION_FILTER, selection_add_filter},
-        {OPTION_TIME_FILTER, selection_set_time_filter},
-        {OPTION_INLINE_MODE, selection_set_inline_mode},
-        {OPTION_CALL_STACK_MODE, selection_set_stack_mode},
-    };
-    FOR_EACH_IN_ARRAY (part, parts)
-        FOR_EACH (text, &settings->values[part->id])
+    bool is_negated;
+    for (const struct selection_part *part = selection_parts; part->name; part++)
+        FOR_EACH (text, &settings->values[option_find(part->name, &is_negated) - options])
             TRY(part->apply(selection, *text));
     selection->event = settings_text(settings, OPTION_EVENT);
     return NULL;

@@ -4,26 +4,12 @@
 #include "cli/summary_text.h"
 #include "cli/table_text.h"
 #include "formats/report_data.h"
-#include "formats/table_data.h"
 #include "query/arrange.h"
 #include "query/choice.h"
 
 enum { SUMMARY_ROWS = 10, TERMINAL_ROWS = 40 };
 
 enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
-
-const struct report_kind report_kinds[] = {
-    {"summary", "The run, its hottest functions, and how far to trust them", .make = NULL},
-    {"hotspots", "Cost by function, or by the keys of --group-by", report_hotspots,
-     .takes_groups = true},
-    {"top-down", "The call tree, from each thread's entry down", .make = report_top_down},
-    {"callstacks", "Each hot function with the calls that led to it", .make = report_callstacks},
-    {"gprof-cc", "Each function with its callers and callees", .make = report_gprof_cc},
-    {"modules", "Each binary, its symbols, and where they were looked for", .make = report_modules},
-    {"source", "A function's cost by line", report_source, .lists_function = true},
-    {"assembly", "A function's cost by instruction", report_assembly, .lists_function = true},
-    {0},
-};
 
 struct report {
     const struct report_kind *kind;
@@ -113,28 +99,20 @@ static size_t default_limit(const struct report *report, const struct table *tab
     return !is_on_screen || table->is_listing ? 0 : table->lists[1] ? SUMMARY_ROWS : TERMINAL_ROWS;
 }
 
-static void write_summary(const struct console *console, const struct report *report,
-                          const struct reading *reading, const struct table *table)
+static void write_report(const struct console *console, const struct report *report,
+                         const struct reading *reading, const struct table *table)
 {
-    if (report->format == FORMAT_JSON)
-        summary_write_json(console->file, &reading->view, table, &reading->warnings);
-    else if (report->format == FORMAT_CSV)
-        summary_write_csv(console->file, &reading->view, &reading->warnings, report->delimiter);
-    else
+    bool is_summary = !report->kind->make;
+    struct report_data data = {is_summary ? &reading->view : NULL, table, &reading->warnings};
+    if (report->format != FORMAT_TEXT)
+        report_write_data(console->file, &data,
+                          report->format == FORMAT_CSV ? report->delimiter : 0);
+    else if (is_summary)
         summary_print(console, &reading->view, table, &reading->warnings,
                       reading->result->directory);
-}
-
-static void write_table(const struct console *console, const struct report *report,
-                        const struct reading *reading, const struct table *table)
-{
-    if (report->format == FORMAT_JSON)
-        report_write_json(console->file, table, &reading->warnings);
-    else if (report->format == FORMAT_CSV)
-        table_write_csv(console->file, table, report->delimiter);
     else
         table_print(console, table);
-    if (table->omitted_rows && !report->has_limit)
+    if (table->omitted_rows && !report->has_limit && !is_summary)
         console_line(console, TONE_FAINT, "... and %s lighter rows; --limit 0 shows all",
                      figure_count(table->omitted_rows).text);
 }
@@ -155,7 +133,7 @@ static struct error *print_report(struct report *report, struct reading *reading
     TRY(table_arrange(&table, &report->arrangement));
     struct console console;
     TRY(console_open(&console, report->path, report->is_quiet));
-    (report->kind->make ? write_table : write_summary)(&console, report, reading, &table);
+    write_report(&console, report, reading, &table);
     TRY(console_close(&console));
     if (report->kind->make)
         complain_of(&reading->warnings);

@@ -2,7 +2,7 @@
 #include "cli/reading.h"
 #include "cli/table_text.h"
 #include "formats/report_data.h"
-#include "formats/table_data.h"
+
 #include "os/file.h"
 #include "query/arrange.h"
 #include "query/choice.h"
@@ -57,10 +57,9 @@ static struct error *list_results(const struct settings *settings)
     fill_table(&table, &results);
     TRY(table_arrange(&table, &(struct arrangement){0}));
     struct console console = console_for(stdout, settings_flag(settings, OPTION_QUIET));
-    if (format == JSON)
-        report_write_json(stdout, &table, &(warning_list){0});
-    else if (format == CSV)
-        table_write_csv(stdout, &table, ',');
+    if (format != TEXT)
+        report_write_data(stdout, &(struct report_data){NULL, &table, &(warning_list){0}},
+                          format == CSV ? ',' : 0);
     else if (results.count)
         table_print(&console, &table);
     else

@@ -90,7 +90,7 @@ static json_t *json_end_reason(const struct profile_run *run)
     return json_string(reasons[run->has_end ? MIN(run->end.reason, END_BROKEN) : END_BROKEN]);
 }
 
-static json_t *json_summary(const struct view *view, const warning_list *warnings)
+json_t *summary_json(const struct view *view, const warning_list *warnings)
 {
     const struct profile *profile = view->profile;
     const struct profile_run *run = &profile->run;
@@ -152,19 +152,6 @@ static void write_object(FILE *out, json_t *members, const char *table_key,
     fputs("\n}\n", out);
 }
 
-void report_write_json(FILE *out, const struct table *table, const warning_list *warnings)
-{
-    SCOPED(json) json_t *members = json_pack("{s:o}", "warnings", json_warnings(warnings));
-    write_object(out, members, "rows", table);
-}
-
-void summary_write_json(FILE *out, const struct view *view, const struct table *hotspots,
-                        const warning_list *warnings)
-{
-    SCOPED(json) json_t *members = json_summary(view, warnings);
-    write_object(out, members, "hotspots", hotspots);
-}
-
 static void write_flattened(FILE *out, const char *path, json_t *value, char delimiter)
 {
     const char *key;
@@ -188,10 +175,18 @@ static void write_flattened(FILE *out, const char *path, json_t *value, char del
     putc('\n', out);
 }
 
-void summary_write_csv(FILE *out, const struct view *view, const warning_list *warnings,
-                       char delimiter)
+void report_write_data(FILE *out, const struct report_data *data, char delimiter)
 {
-    SCOPED(json) json_t *members = json_summary(view, warnings);
-    fprintf(out, "key%cvalue\n", delimiter);
-    write_flattened(out, "", members, delimiter);
+    SCOPED(json)
+    json_t *members =
+        data->summarized ? summary_json(data->summarized, data->warnings)
+                         : json_pack("{s:o}", "warnings", json_warnings(data->warnings));
+    if (!delimiter) {
+        write_object(out, members, data->summarized ? "hotspots" : "rows", data->table);
+    } else if (data->summarized) {
+        fprintf(out, "key%cvalue\n", delimiter);
+        write_flattened(out, "", members, delimiter);
+    } else {
+        table_write_csv(out, data->table, delimiter);
+    }
 }

@@ -4,11 +4,17 @@
 #include "query/table.h"
 #include "query/warnings.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
-void report_write_json(FILE *out, const struct table *table, const warning_list *warnings);
-void summary_write_json(FILE *out, const struct view *view, const struct table *hotspots,
-                        const warning_list *warnings);
-/* A row for each figure: its key and its value. */
-void summary_write_csv(FILE *out, const struct view *view, const warning_list *warnings,
-                       char delimiter);
+struct report_data {
+    const struct view
+        *summarized; /* NULL unless this is the summary, whose table is its hotspots */
+    const struct table *table;
+    const warning_list *warnings;
+};
+
+/* CSV with that delimiter, or JSON for 0. */
+void report_write_data(FILE *out, const struct report_data *data, char delimiter);
+/* The summary's figures. */
+json_t *summary_json(const struct view *view, const warning_list *warnings);

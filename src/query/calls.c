@@ -19,7 +19,6 @@ static uint32_t child_of(struct call_tree *tree, uint32_t caller, uint32_t funct
 }
 
 struct descent {
-    uint32_t *call_of_stack; /* plus one */
     u32_vector functions, stacks;
 };
 
@@ -27,9 +26,9 @@ static uint32_t call_for(struct call_tree *tree, const struct view *view, struct
                          uint32_t stack)
 {
     const struct profile *profile = view->profile;
-    for (; stack && !descent->call_of_stack[stack]; stack = profile->stacks.items[stack].caller)
+    for (; stack && !tree->call_of_stack[stack]; stack = profile->stacks.items[stack].caller)
         vector_push(&descent->stacks, stack);
-    uint32_t call = stack ? descent->call_of_stack[stack] - 1 : 0;
+    uint32_t call = stack ? tree->call_of_stack[stack] - 1 : 0;
     while (descent->stacks.count) {
         stack = descent->stacks.items[--descent->stacks.count];
         for (uint32_t frame = view_frame(view, stack); frame;
@@ -37,7 +36,7 @@ static uint32_t call_for(struct call_tree *tree, const struct view *view, struct
             vector_push(&descent->functions, profile->frames.items[frame].function);
         while (descent->functions.count)
             call = child_of(tree, call, descent->functions.items[--descent->functions.count]);
-        descent->call_of_stack[stack] = call + 1;
+        tree->call_of_stack[stack] = call + 1;
     }
     return call;
 }
@@ -45,12 +44,11 @@ static uint32_t call_for(struct call_tree *tree, const struct view *view, struct
 void call_tree_open(struct call_tree *tree, const struct view *view)
 {
     start(tree, view->costs.width);
-    struct descent descent = {.call_of_stack =
-                                  xcalloc(view->profile->stacks.count + 1, sizeof(uint32_t))};
+    struct descent descent = {0};
+    tree->call_of_stack = xcalloc(view->profile->stacks.count + 1, sizeof(uint32_t));
     FOR_EACH (tally, &view->tallies)
         costs_add(&tree->self, call_for(tree, view, &descent, tally->stack),
                   view_cost(view, tally));
-    free(descent.call_of_stack);
     vector_free(&descent.functions);
     vector_free(&descent.stacks);
     for (size_t call = tree->calls.count; call--;) {
@@ -60,26 +58,33 @@ void call_tree_open(struct call_tree *tree, const struct view *view)
     }
 }
 
-bool call_tree_ends_at(struct call_tree *tree, uint32_t call)
+uint32_t call_tree_child(const struct call_tree *tree, uint32_t caller, uint64_t function)
 {
-    const uint64_t *cost = costs_row(&tree->self, call);
-    for (size_t i = 0; i < tree->self.width; i++)
-        if (cost[i])
-            return true;
-    return false;
+    uint64_t call =
+        function <= UINT32_MAX ? map_get(&tree->children, (uint64_t)caller << 32 | function) : 0;
+    return call ? (uint32_t)call : NO_CALL;
+}
+
+uint32_t call_tree_find(const struct call_tree *tree, const u64_vector *functions)
+{
+    uint32_t call = 0;
+    FOR_EACH (function, functions)
+        call = call_tree_child(tree, call, *function);
+    return call;
 }
 
 void call_tree_invert(struct call_tree *inverted, struct call_tree *tree)
 {
     start(inverted, tree->self.width);
     for (uint32_t leaf = 1; leaf < tree->calls.count; leaf++) {
-        if (!call_tree_ends_at(tree, leaf))
+        if (costs_is_zero(&tree->self, leaf))
             continue;
         for (uint32_t call = leaf, node = 0; call; call = tree->calls.items[call].caller) {
             node = child_of(inverted, node, tree->calls.items[call].function);
             costs_add(&inverted->total, node, costs_row(&tree->self, leaf));
         }
     }
+    costs_add(&inverted->total, 0, costs_row(&tree->total, 0));
 }
 
 void call_tree_cleanup(struct call_tree *tree)
@@ -88,4 +93,5 @@ void call_tree_cleanup(struct call_tree *tree)
     costs_cleanup(&tree->self);
     costs_cleanup(&tree->total);
     map_cleanup(&tree->children);
+    free(TAKE(tree->call_of_stack));
 }

@@ -12,11 +12,21 @@ struct call_tree {
     VECTOR(struct call) calls;
     struct costs self, total;
     struct map children;
+    uint32_t *call_of_stack; /* plus one */
 };
+
+#define NO_CALL UINT32_MAX
 
 void call_tree_open(struct call_tree *tree, const struct view *view);
 /* The same stacks, read from their innermost function. Only `total` is filled. */
 void call_tree_invert(struct call_tree *inverted, struct call_tree *tree);
-/* Whether any stack ends at this node. */
-bool call_tree_ends_at(struct call_tree *tree, uint32_t call);
+/* Both give NO_CALL if there is no such node. */
+uint32_t call_tree_child(const struct call_tree *tree, uint32_t caller, uint64_t function);
+uint32_t call_tree_find(const struct call_tree *tree, const u64_vector *functions);
 void call_tree_cleanup(struct call_tree *tree);
+
+/* The node where a tally of the view ends. Not for an inverted tree. */
+static inline uint32_t call_tree_at(const struct call_tree *tree, const struct tally *tally)
+{
+    return tally->stack ? tree->call_of_stack[tally->stack] - 1 : 0;
+}

@@ -25,6 +25,15 @@ static inline void costs_add(struct costs *costs, size_t row, const uint64_t *co
         sum[i] += cost[i];
 }
 
+static inline bool costs_is_zero(struct costs *costs, size_t row)
+{
+    const uint64_t *cost = costs_row(costs, row);
+    for (size_t i = 0; i < costs->width; i++)
+        if (cost[i])
+            return false;
+    return true;
+}
+
 static inline void costs_cleanup(struct costs *costs)
 {
     vector_free(&costs->numbers);

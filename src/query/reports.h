@@ -18,6 +18,15 @@ typedef struct error *report_maker(const struct question *question, struct table
 MUST_USE report_maker report_hotspots, report_top_down, report_callstacks, report_gprof_cc,
     report_modules, report_source, report_assembly;
 
+struct report_kind {
+    const char *name, *summary;
+    report_maker *make; /* NULL for the summary, which is more than a table */
+    bool takes_groups, lists_function;
+};
+
+/* Ends with a row whose name is NULL. */
+extern const struct report_kind report_kinds[];
+
 /* The hottest functions, each with its hottest line. */
 void report_top_functions(const struct view *view, struct table *table);
 /* "debug-info", "symbol-table" or "none". */

@@ -61,6 +61,14 @@ struct error *selection_set_stack_mode(struct selection *selection, const char *
     return NULL;
 }
 
+const struct selection_part selection_parts[] = {
+    {"filter", selection_add_filter},
+    {"time-filter", selection_set_time_filter},
+    {"inline-mode", selection_set_inline_mode},
+    {"call-stack-mode", selection_set_stack_mode},
+    {0},
+};
+
 bool selection_is_narrowed(const struct selection *selection)
 {
     return selection->filters.count || selection->has_time_range;

@@ -41,6 +41,15 @@ MUST_USE struct error *selection_add_filter(struct selection *selection, const c
 MUST_USE struct error *selection_set_time_filter(struct selection *selection, const char *text);
 MUST_USE struct error *selection_set_inline_mode(struct selection *selection, const char *text);
 MUST_USE struct error *selection_set_stack_mode(struct selection *selection, const char *text);
+
+struct selection_part {
+    const char *name;
+    struct error *(*apply)(struct selection *selection, const char *text);
+};
+
+/* Those four, by their options' names. Ends with a row whose name is NULL. */
+extern const struct selection_part selection_parts[];
+
 bool selection_is_narrowed(const struct selection *selection);
 void selection_cleanup(struct selection *selection);
 

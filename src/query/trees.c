@@ -103,7 +103,7 @@ static void fill_graph(struct call_graph *graph, struct call_tree *tree)
 {
     const struct call *calls = tree->calls.items;
     for (uint32_t leaf = 1; leaf < tree->calls.count; leaf++) {
-        if (!call_tree_ends_at(tree, leaf))
+        if (costs_is_zero(&tree->self, leaf))
             continue;
         const uint64_t *cost = costs_row(&tree->self, leaf);
         costs_add(&graph->self, graph_item(graph, 0, calls[leaf].function), cost);

@@ -2,7 +2,6 @@
 
 #include "query/choice.h"
 #include "query/keys.h"
-#include "query/tasks.h"
 
 static bool is_system_module(const struct profile_module *module)
 {
@@ -64,43 +63,6 @@ static struct error *choose_events(struct view *view)
     return NULL;
 }
 
-static size_t find_tally(struct view *view, struct hash_index *index, struct tally wanted)
-{
-    uint64_t hash = hash_pair((uint64_t)wanted.stack << 32 | wanted.thread,
-                              (uintptr_t)wanted.task + wanted.cpu);
-    FOR_EACH_MATCH (match, index, hash) {
-        const struct tally *tally = &view->tallies.items[match.id];
-        if (tally->stack == wanted.stack && tally->thread == wanted.thread &&
-            tally->cpu == wanted.cpu && tally->task == wanted.task)
-            return match.id;
-    }
-    hash_index_add(index, hash, view->tallies.count);
-    vector_push(&view->tallies, wanted);
-    return view->tallies.count - 1;
-}
-
-static void add_up_samples(struct view *view)
-{
-    const struct selection *selection = view->selection;
-    SCOPED(hash_index) struct hash_index index = {0};
-    SCOPED(task_index) struct task_index tasks = task_index_of(view->profile);
-    FOR_EACH (sample, &view->profile->samples) {
-        if (selection->has_time_range &&
-            (sample->time_ns < selection->from_ns || sample->time_ns >= selection->to_ns))
-            continue;
-        struct tally wanted = {sample->stack, sample->thread, sample->cpu,
-                               .task = task_at(&tasks, sample->thread, sample->time_ns)};
-        uint64_t *cost = costs_row(&view->costs, find_tally(view, &index, wanted));
-        cost[COST_SAMPLES] += !sample->continues;
-        cost[COST_FIRST_EVENT + sample->event] += sample->value;
-    }
-    FOR_EACH (tally, &view->tallies) {
-        while (tally->stack && !(tally->frame = view_frame(view, tally->stack)))
-            tally->stack = view->profile->stacks.items[tally->stack].caller;
-        tally->location = view->profile->stacks.items[tally->stack].location;
-    }
-}
-
 /* `verdicts` has a map for each filter, since comparing names is slow. */
 static bool passes_filters(const struct view *view, const struct tally *tally, struct map *verdicts)
 {
@@ -122,38 +84,66 @@ static bool passes_filters(const struct view *view, const struct tally *tally, s
     return asked_keys == matched_keys;
 }
 
-static void apply_filters(struct view *view)
+static void add_up_samples(struct view *view, const struct tally_index *index)
 {
-    size_t filter_count = view->selection->filters.count, kept = 0, width = view->costs.width;
-    SCOPED(heap) struct map *verdicts = xcalloc(filter_count + 1, sizeof *verdicts);
-    FOR_EACH (tally, &view->tallies) {
-        if (!passes_filters(view, tally, verdicts))
+    const struct selection *selection = view->selection;
+    const struct profile_sample *samples = view->profile->samples.items;
+    uint64_t from_ns = selection->has_time_range ? selection->from_ns : 0;
+    uint64_t to_ns = selection->has_time_range ? selection->to_ns : UINT64_MAX;
+    vector_resize(&view->costs.numbers, index->tallies.count * view->costs.width);
+    for (size_t id = 0; id < view->profile->samples.count; id++) {
+        if (samples[id].time_ns < from_ns || samples[id].time_ns >= to_ns)
             continue;
-        const uint64_t *cost = view_cost(view, tally);
-        for (size_t i = 0; i < width; i++)
-            view->total[i] += cost[i];
-        memmove(costs_row(&view->costs, kept), cost, width * sizeof *cost);
-        view->tallies.items[kept++] = *tally;
+        uint64_t *cost = view->costs.numbers.items + index->of_sample[id] * view->costs.width;
+        cost[COST_SAMPLES] += !samples[id].continues;
+        cost[COST_FIRST_EVENT + samples[id].event] += samples[id].value;
     }
-    view->tallies.count = kept;
+}
+
+static void keep_tallies(struct view *view, const struct tally_index *index)
+{
+    size_t filter_count = view->selection->filters.count, width = view->costs.width;
+    SCOPED(heap) struct map *verdicts = xcalloc(filter_count + 1, sizeof *verdicts);
+    for (size_t id = 0; id < index->tallies.count; id++) {
+        struct tally tally = index->tallies.items[id];
+        while (tally.stack && !(tally.frame = view_frame(view, tally.stack)))
+            tally.stack = view->profile->stacks.items[tally.stack].caller;
+        tally.location = view->profile->stacks.items[tally.stack].location;
+        view->passes_filters[id] = passes_filters(view, &tally, verdicts);
+        if (!view->passes_filters[id] || costs_is_zero(&view->costs, id))
+            continue;
+        uint64_t *kept = view->costs.numbers.items + view->tallies.count * width;
+        for (size_t i = 0; i < width; i++)
+            view->total[i] += kept[i] = view->costs.numbers.items[id * width + i];
+        vector_push(&view->tallies, tally);
+    }
     for (size_t i = 0; i < filter_count; i++)
         map_cleanup(&verdicts[i]);
+}
+
+struct error *view_open_indexed(struct view *view, const struct tally_index *index,
+                                const struct selection *selection)
+{
+    const struct profile *profile = index->profile;
+    *view = (struct view){.profile = profile,
+                          .selection = selection,
+                          .costs.width = COST_FIRST_EVENT + profile->events.count};
+    view->total = xcalloc(view->costs.width, sizeof *view->total);
+    view->passes_filters = xcalloc(index->tallies.count + 1, sizeof *view->passes_filters);
+    view->is_system = xcalloc(profile->modules.count + 1, sizeof *view->is_system);
+    for (size_t module = 1; module < profile->modules.count; module++)
+        view->is_system[module] = is_system_module(&profile->modules.items[module]);
+    TRY(choose_events(view));
+    add_up_samples(view, index);
+    keep_tallies(view, index);
+    return NULL;
 }
 
 struct error *view_open(struct view *view, const struct profile *profile,
                         const struct selection *selection)
 {
-    *view = (struct view){.profile = profile,
-                          .selection = selection,
-                          .costs.width = COST_FIRST_EVENT + profile->events.count};
-    view->total = xcalloc(view->costs.width, sizeof *view->total);
-    view->is_system = xcalloc(profile->modules.count + 1, sizeof *view->is_system);
-    for (size_t module = 1; module < profile->modules.count; module++)
-        view->is_system[module] = is_system_module(&profile->modules.items[module]);
-    TRY(choose_events(view));
-    add_up_samples(view);
-    apply_filters(view);
-    return NULL;
+    SCOPED(tally_index) struct tally_index index = tally_index_of(profile);
+    return view_open_indexed(view, &index, selection);
 }
 
 void view_cleanup(struct view *view)
@@ -161,6 +151,7 @@ void view_cleanup(struct view *view)
     vector_free(&view->tallies);
     costs_cleanup(&view->costs);
     free(view->total);
+    free(view->passes_filters);
     free(view->is_system);
 }
 

@@ -4,31 +4,27 @@
  */
 #pragma once
 
-#include "profile/profile.h"
 #include "query/costs.h"
 #include "query/selection.h"
-
-struct tally {
-    uint32_t stack; /* its innermost node that the view shows */
-    uint32_t thread, cpu;
-    const char *task;         /* NULL outside any */
-    uint32_t location, frame; /* what is charged */
-};
+#include "query/tallies.h"
 
 struct view {
     const struct profile *profile;
     const struct selection *selection;
     size_t weight; /* the index, within a cost, of the event that ranks rows */
     size_t time;   /* the same for CPU time; 0 if no event measures it */
-    VECTOR(struct tally) tallies;
+    tally_list tallies;
     struct costs costs; /* a row for each tally */
     uint64_t *total;
-    bool *is_system; /* by module */
+    bool *passes_filters; /* by the index's tallies, whatever their time */
+    bool *is_system;      /* by module */
 };
 
 /* The profile and the selection must outlive the view. Clean it up even after an error. */
 MUST_USE struct error *view_open(struct view *view, const struct profile *profile,
                                  const struct selection *selection);
+MUST_USE struct error *view_open_indexed(struct view *view, const struct tally_index *index,
+                                         const struct selection *selection);
 void view_cleanup(struct view *view);
 
 static inline const uint64_t *view_cost(const struct view *view, const struct tally *tally)

@@ -294,7 +294,8 @@ static void warn_of_modules(const struct view *view, const char *result_director
     }
     vector_sort(&shares, module_share_compare);
     FOR_EACH (share, &shares)
-        if (share->module)
+        if (share->module &&
+            !text_equal(profile->modules.items[share->module].name, "[sonde-collector]"))
             warn_of_module(view, share, result_directory, out);
 }
 

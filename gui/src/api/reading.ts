@@ -1,0 +1,156 @@
+// What the server says about a result. docs/http.md specifies the routes.
+
+/** Samples, then each event's value. */
+export type Cost = number[];
+
+export interface EventInfo {
+  name: string;
+  unit: "count" | "nanoseconds" | "bytes";
+  is_cpu_time: boolean;
+}
+
+export interface Concern {
+  lines: string[];
+  is_minor: boolean;
+}
+
+export interface Choice {
+  name: string;
+  number: number | null;
+  cost: Cost;
+}
+
+export interface Run {
+  state: "complete" | "partial";
+  analysis: string;
+  command: string;
+  sampler: string;
+  target: {
+    arch: string;
+    kernel: string;
+    hostname: string;
+    cpu_model: string;
+    cpu_count: number | null;
+  };
+  exit_status: number | null;
+  end_reason: string;
+  start_time: number;
+  elapsed_time: number;
+  paused_time: number;
+  cpu_time: number;
+  unsampled_cpu_time: number;
+  average_cpus: number;
+  pauses: { start_time: number; end_time: number }[];
+  marks: { time: number; name: string }[];
+  process_count: number;
+  thread_count: number;
+  samples: number;
+  lost_samples: number;
+  complete_stacks: number;
+  capture_bytes: number;
+  events: { name: string; samples: number; count: number; period: number }[];
+}
+
+export interface Overview {
+  path: string;
+  target: string;
+  created: number;
+  run: Run;
+  events: EventInfo[];
+  concerns: Concern[];
+  export_formats: { name: string; summary: string }[];
+  processes: Choice[];
+  threads: Choice[];
+  modules: Choice[];
+  search: { binary_directories: string[]; source_directories: string[]; source_maps: string[] };
+}
+
+/** A row as the command line's JSON has it. */
+export interface ReportRow {
+  samples: number;
+  percent: number;
+  events: Record<string, number>;
+  source_file: string | null;
+  source_line: number | null;
+}
+
+export interface Summary {
+  run: Run;
+  hotspots: (ReportRow & { function: string; module: string })[];
+  busy_cpus: number[];
+}
+
+export interface Named {
+  id: number;
+  label: string;
+  /** The whole name, if this is a function that can be listed. */
+  function: string | null;
+  module: string;
+  place: string;
+}
+
+export interface OutlineRow extends Named {
+  self: Cost;
+  total: Cost;
+  has_children: boolean;
+}
+
+export interface Outline {
+  rows: OutlineRow[];
+  row_count: number;
+  total: Cost;
+}
+
+export interface Stacks {
+  stacks: { cost: Cost; frames: number[] }[];
+  stack_count: number;
+  total: Cost;
+  functions: Record<number, Named>;
+}
+
+export interface Flame {
+  /** Each before its callees. The first `root_depth` lead down to the zoomed one. */
+  nodes: [depth: number, functionId: number, weight: number][];
+  root_depth: number;
+  functions: Record<number, Named>;
+  matched: number;
+}
+
+export interface Lane {
+  name: string;
+  tid: number | null;
+  thread_count: number;
+  is_member: boolean;
+  weight: number;
+  start_time: number;
+  end_time: number;
+  cells: number[];
+}
+
+export interface Timeline {
+  from: number;
+  to: number;
+  total: number[];
+  lane_count: number;
+  first: number;
+  lanes: Lane[];
+}
+
+export interface ListingRow extends ReportRow {
+  text: string | null;
+  total_percent: number;
+  total_events: Record<string, number>;
+  source_path?: string | null;
+  address?: string;
+  function?: string;
+}
+
+export interface Listing {
+  rows: ListingRow[];
+  concerns: Concern[];
+}
+
+export interface Listings {
+  source: Listing;
+  assembly: Listing;
+}

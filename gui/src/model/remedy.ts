@@ -1,0 +1,29 @@
+// Every warning ends by naming the option that mends it, and that decides its button.
+
+export interface Remedy {
+  kind: "binaries" | "sources" | "collect";
+  label: string;
+  /** For "collect": the option that the warning names. */
+  suggestion: string;
+}
+
+export function remedyOf(lines: string[]): Remedy {
+  const text = lines.join(" ");
+  if (/--source-(search-dir|map)|was edited/.test(text)) {
+    return { kind: "sources", label: "Locate source…", suggestion: "" };
+  }
+  if (text.includes("--search-dir")) {
+    return { kind: "binaries", label: "Locate binaries…", suggestion: "" };
+  }
+  const option = /--knob [\w-]+(=\w+)?|--sudo/.exec(text)?.[0];
+  return {
+    kind: "collect",
+    label: "Collect again…",
+    suggestion: option ?? (/as root/.test(text) ? "--sudo" : ""),
+  };
+}
+
+/** The page has a button where the terminal has a command to copy. */
+export function withoutCommand(line: string): string {
+  return line.replace(/:\s+sonde finalize .*$/, "");
+}

@@ -1,0 +1,54 @@
+import { type Box, FLAME_ROW } from "../model/flame";
+import { fitText, type Surface } from "./canvas";
+
+export interface FlameLook {
+  scrollTop: number;
+  selected: Box | undefined;
+  labelOf(box: Box): string;
+  colourOf(box: Box): string;
+  /** Null while nothing is searched for. */
+  matches: ((box: Box) => boolean) | null;
+}
+
+const PADDING = 5;
+const NARROWEST_LABEL = 26;
+
+export function paintFlame(
+  { context, height, colour }: Surface,
+  boxes: Box[],
+  look: FlameLook,
+): void {
+  for (const box of boxes) {
+    const y = box.depth * FLAME_ROW - look.scrollTop;
+    if (y < -FLAME_ROW || y > height) continue;
+    const isMatch = look.matches?.(box) ?? false;
+    const isFaint = box.isAbove || (look.matches !== null && !isMatch);
+    context.globalAlpha = isFaint ? 0.35 : 1;
+    context.fillStyle = colour(isMatch ? "var(--match)" : look.colourOf(box));
+    context.beginPath();
+    context.roundRect(box.x, y, Math.max(box.width - 1, 0.5), FLAME_ROW - 1, 2);
+    context.fill();
+    if (box.width < NARROWEST_LABEL) continue;
+    context.globalAlpha = isFaint ? 0.65 : 1;
+    context.fillStyle = colour("var(--text)");
+    context.fillText(
+      fitText(context, look.labelOf(box), box.width - 2 * PADDING),
+      box.x + PADDING,
+      y + FLAME_ROW / 2,
+    );
+  }
+  context.globalAlpha = 1;
+  if (!look.selected) return;
+  const { x, width, depth } = look.selected;
+  context.strokeStyle = colour("var(--text)");
+  context.lineWidth = 1.5;
+  context.beginPath();
+  context.roundRect(
+    x + 0.75,
+    depth * FLAME_ROW - look.scrollTop + 0.75,
+    Math.max(width - 2.5, 1),
+    FLAME_ROW - 2.5,
+    2,
+  );
+  context.stroke();
+}

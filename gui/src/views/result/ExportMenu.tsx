@@ -1,0 +1,81 @@
+import { useState } from "preact/hooks";
+import { download, type Query } from "../../api/client";
+import { baseName } from "../../model/format";
+import type { Route } from "../../model/route";
+import { useReading } from "../../state/reading";
+import { Menu } from "../common/fields";
+import { Icon } from "../common/Icon";
+
+const GROUP_KEYS: Record<string, string> = {
+  module: "module,function",
+  thread: "thread,function",
+  process: "process,thread",
+  source: "source-file,source-line",
+};
+
+/** The command line's reports that hold what a view shows. */
+function reportsOf(route: Route): Query[] {
+  const reports: Record<string, Query[]> = {
+    "bottom-up": [{ report: "hotspots", "group-by": GROUP_KEYS[route.grouping] }],
+    "top-down": [{ report: "top-down" }],
+    "caller-callee": [{ report: "gprof-cc" }],
+    flame: [{ report: route.inverted ? "callstacks" : "top-down" }],
+    source: ["source", "assembly"].map((report) => ({ report, function: route.function })),
+  };
+  return reports[route.view] ?? [{ report: "summary" }];
+}
+
+export function ExportMenu() {
+  const { route, overview, selection } = useReading();
+  const [problem, setProblem] = useState("");
+  const items = [
+    ...reportsOf(route).flatMap((query) =>
+      ["csv", "json"].map((format) => ({
+        title: `${query.report} as ${format.toUpperCase()}`,
+        summary: "",
+        ending: `${query.report}.${format}`,
+        query: { ...query, format },
+      })),
+    ),
+    ...overview.export_formats.map(({ name, summary }) => ({
+      title: name,
+      summary,
+      ending: name,
+      query: { format: name },
+    })),
+  ];
+  const save = (item: (typeof items)[number], button: HTMLElement) =>
+    download(
+      "export",
+      { ...selection, ...item.query },
+      `${baseName(overview.path)}.${item.ending}`,
+    ).then(
+      () => button.closest<HTMLElement>(".menu")?.hidePopover(),
+      (error: Error) => setProblem(error.message),
+    );
+  return (
+    <Menu
+      label={
+        <>
+          <Icon name="download" />
+          Export
+        </>
+      }
+      onToggle={() => setProblem("")}
+    >
+      <p class="muted">What is shown, with its filters</p>
+      {items.map((item) => (
+        <button
+          type="button"
+          key={item.title}
+          class="menu-item"
+          onClick={(event) => save(item, event.currentTarget)}
+        >
+          <span class="capitalized">{item.title}</span>
+          <span class="muted">{item.summary}</span>
+        </button>
+      ))}
+      {problem && <p role="alert">{problem}</p>}
+    </Menu>
+  );
+}

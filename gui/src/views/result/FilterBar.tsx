@@ -1,0 +1,149 @@
+import { useState } from "preact/hooks";
+import type { Choice } from "../../api/reading";
+import { formatCount } from "../../model/format";
+import { isFiltered, NO_FILTERS, NO_SELECTION, toggled } from "../../model/route";
+import { parseRange } from "../../model/time";
+import { useReading } from "../../state/reading";
+import { navigate } from "../../state/route";
+import { Menu, SearchBox, Select } from "../common/fields";
+import { Icon } from "../common/Icon";
+
+const LISTED_CHOICES = 150;
+
+type Key = "process" | "thread" | "module";
+
+const valueOfChoice = (choice: Choice) => `${choice.number ?? choice.name}`;
+
+function ChoiceList({ name, choices }: { name: Key; choices: Choice[] }) {
+  const { route, weight } = useReading();
+  const [search, setSearch] = useState("");
+  const found = choices
+    .filter((choice) =>
+      `${choice.name} ${choice.number}`.toLowerCase().includes(search.toLowerCase()),
+    )
+    .sort((a, b) => weight.of(b.cost) - weight.of(a.cost));
+  return (
+    <>
+      <SearchBox label={`Find a ${name}`} value={search} onInput={setSearch} autofocus />
+      <div class="choices">
+        {found.slice(0, LISTED_CHOICES).map((choice, index) => (
+          <label key={index} class="menu-item">
+            <input
+              type="checkbox"
+              checked={route[name].includes(valueOfChoice(choice))}
+              onChange={() => navigate({ [name]: toggled(route[name], valueOfChoice(choice)) })}
+            />
+            <span class="name">
+              {choice.name} <span class="muted">{choice.number}</span>
+            </span>
+            <span class="muted">{weight.format(weight.of(choice.cost))}</span>
+          </label>
+        ))}
+        {found.length > LISTED_CHOICES && (
+          <p class="muted">
+            and {formatCount(found.length - LISTED_CHOICES)} more; type to narrow them
+          </p>
+        )}
+        {!found.length && <p class="muted">No {name} has that name</p>}
+      </div>
+    </>
+  );
+}
+
+function ChoiceFilter({ name, choices }: { name: Key; choices: Choice[] }) {
+  const [isOpen, setOpen] = useState(false);
+  const chosen = useReading().route[name];
+  const only = choices.find((choice) => valueOfChoice(choice) === chosen[0])?.name ?? chosen[0];
+  const value = chosen.length > 1 ? `${chosen.length} chosen` : (only ?? "All");
+  return (
+    <Menu
+      isActive={chosen.length > 0}
+      onToggle={setOpen}
+      label={
+        <>
+          <span class="muted capitalized">{name}</span> <span class="name">{value}</span>
+        </>
+      }
+    >
+      {isOpen && <ChoiceList name={name} choices={choices} />}
+    </Menu>
+  );
+}
+
+function TimeFilter() {
+  const { route, overview } = useReading();
+  const whole = { from: 0, to: overview.run.start_time + overview.run.elapsed_time };
+  const apply = (input: HTMLInputElement) => {
+    const time = input.value.replace(/[\ss]/g, "").replace(/[-–]/, ":");
+    input.setCustomValidity(
+      !time || parseRange(time, whole) ? "" : "Write FROM:TO in seconds, as in 1.5:4",
+    );
+    if (input.reportValidity()) navigate({ time });
+  };
+  return (
+    <label class="field">
+      Time
+      <input
+        key={route.time}
+        class={route.time ? "time active" : "time"}
+        defaultValue={route.time}
+        placeholder="from:to"
+        onChange={(event) => apply(event.currentTarget)}
+      />
+    </label>
+  );
+}
+
+export function ViewpointSwitch() {
+  const { route, overview, weight } = useReading();
+  const events = Object.fromEntries(overview.events.map(({ name }) => [name, name]));
+  return (
+    <>
+      <Select
+        label="Viewpoint"
+        value={route.viewpoint}
+        options={{ hotspots: "Hotspots", "hardware-events": "Hardware Events" }}
+        onChange={(viewpoint) => navigate({ viewpoint })}
+      />
+      {overview.events.length > 1 && (
+        <Select
+          label="Event"
+          value={weight.event}
+          options={events}
+          onChange={(event) => navigate({ event })}
+        />
+      )}
+    </>
+  );
+}
+
+export function FilterBar() {
+  const { route, overview } = useReading();
+  return (
+    <section class="toolbar filter-bar" aria-label="Filters">
+      <ChoiceFilter name="process" choices={overview.processes} />
+      <ChoiceFilter name="thread" choices={overview.threads} />
+      <ChoiceFilter name="module" choices={overview.modules} />
+      <TimeFilter />
+      {isFiltered(route) && (
+        <button type="button" class="quiet" onClick={() => navigate(NO_FILTERS)}>
+          <Icon name="close" />
+          Clear
+        </button>
+      )}
+      <span class="spacer" />
+      <Select
+        label="Inlined"
+        value={route.inline}
+        options={{ on: "Show", off: "Hide" }}
+        onChange={(inline) => navigate({ ...NO_SELECTION, inline })}
+      />
+      <Select
+        label="Stacks"
+        value={route.stacks}
+        options={{ all: "All code", "user-plus-one": "User + 1", "user-only": "User only" }}
+        onChange={(stacks) => navigate({ ...NO_SELECTION, stacks })}
+      />
+    </section>
+  );
+}

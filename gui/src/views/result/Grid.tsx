@@ -1,0 +1,248 @@
+// A table of costs whose rows open into more. Each open row asks for its own children.
+
+import { useEffect, useState } from "preact/hooks";
+import type { Outline, OutlineRow } from "../../api/reading";
+import { formatCount, shareOf } from "../../model/format";
+import { useReading } from "../../state/reading";
+import { useRequest } from "../../state/request";
+import { openFunction } from "../../state/route";
+import { Awaited, Placeholder } from "../common/Awaited";
+import { Icon } from "../common/Icon";
+import { CostBar, ModuleName, NoSamples } from "./cells";
+
+export interface GridProps {
+  title: string;
+  shape: string;
+  /** The node whose children are the top rows. */
+  root?: string;
+  search?: string;
+  selected?: string;
+  showsSelf?: boolean;
+  isCompact?: boolean;
+  opensHotPath?: boolean;
+  /** The rows stand for other nodes, so only a click or the space bar chooses one. */
+  isIndex?: boolean;
+  emptyText?: string;
+  onSelect(path: string): void;
+}
+
+const PAGE = 100;
+const HOT_PATH_SHARE = 0.3;
+const HOT_PATH_DEPTH = 24;
+const DEEPEST_INDENT = 30;
+
+function useRows(grid: GridProps, path: string, isTop: boolean) {
+  const [limit, setLimit] = useState(PAGE);
+  const query = {
+    ...useReading().selection,
+    shape: grid.shape,
+    path,
+    limit,
+    search: isTop && grid.search,
+  };
+  return { request: useRequest<Outline>("outline", query), showMore: () => setLimit(limit * 4) };
+}
+
+interface RowsProps {
+  grid: GridProps;
+  path: string;
+  depth: number;
+}
+
+function Rows({ outline, showMore, ...place }: RowsProps & { outline: Outline; showMore(): void }) {
+  const whole = useReading().weight.of(outline.total);
+  const hidden = outline.row_count - outline.rows.length;
+  return (
+    <>
+      {outline.rows.map((row, index) => (
+        <Row
+          key={row.id}
+          {...place}
+          path={place.path ? `${place.path}.${row.id}` : `${row.id}`}
+          row={row}
+          whole={whole}
+          isFirst={index === 0}
+        />
+      ))}
+      {hidden > 0 && (
+        <tr>
+          <td
+            colSpan={9}
+            style={{ "--depth": Math.min(place.depth, DEEPEST_INDENT) }}
+            class="tree-cell more"
+          >
+            <button type="button" class="link" onClick={showMore}>
+              {formatCount(hidden)} lighter rows…
+            </button>
+          </td>
+        </tr>
+      )}
+    </>
+  );
+}
+
+function Children(place: RowsProps) {
+  const { request, showMore } = useRows(place.grid, place.path, false);
+  if (request.error)
+    return (
+      <tr>
+        <td colSpan={9}>{request.error}</td>
+      </tr>
+    );
+  return request.reply ? <Rows {...place} outline={request.reply} showMore={showMore} /> : null;
+}
+
+function rowBeside(row: HTMLElement, key: string): HTMLElement | undefined {
+  const rows = [...(row.parentElement?.querySelectorAll<HTMLElement>("tr[aria-level]") ?? [])];
+  const index = rows.indexOf(row);
+  if (key === "ArrowLeft")
+    return rows
+      .slice(0, index)
+      .findLast((other) => Number(other.ariaLevel) < Number(row.ariaLevel));
+  const steps: Record<string, number> = {
+    ArrowUp: -1,
+    ArrowDown: 1,
+    ArrowRight: 1,
+    PageUp: -15,
+    PageDown: 15,
+    Home: -Infinity,
+    End: Infinity,
+  };
+  const step = steps[key];
+  return step ? rows[Math.min(Math.max(index + step, 0), rows.length - 1)] : undefined;
+}
+
+function Row({
+  grid,
+  path,
+  depth,
+  row,
+  whole,
+  isFirst,
+}: RowsProps & { row: OutlineRow; whole: number; isFirst: boolean }) {
+  const { weight, others } = useReading();
+  const share = shareOf(weight.of(row.total), whole);
+  const leadsToSelection = grid.selected?.startsWith(`${path}.`) ?? false;
+  const isHot =
+    Boolean(grid.opensHotPath) && isFirst && share >= HOT_PATH_SHARE && depth < HOT_PATH_DEPTH;
+  const [isOpen, setOpen] = useState(leadsToSelection || isHot);
+  useEffect(() => {
+    if (leadsToSelection) setOpen(true);
+  }, [leadsToSelection]);
+  const isSelected = path === grid.selected;
+
+  const onKeyDown = (event: KeyboardEvent & { currentTarget: HTMLElement }) => {
+    const toggles = row.has_children && event.key === (isOpen ? "ArrowLeft" : "ArrowRight");
+    const next = rowBeside(event.currentTarget, event.key);
+    if (event.key === "Enter" && row.function) openFunction(row.function);
+    else if (toggles || (event.key === "Enter" && row.has_children)) setOpen(!isOpen);
+    else if (event.key === " ") grid.onSelect(path);
+    else if (next) {
+      next.focus();
+      if (!grid.isIndex) grid.onSelect(next.dataset.path ?? "");
+    } else return;
+    event.preventDefault();
+  };
+  return (
+    <>
+      <tr
+        data-path={path}
+        aria-level={depth + 1}
+        aria-selected={isSelected}
+        aria-expanded={row.has_children ? isOpen : undefined}
+        tabIndex={isSelected || (isFirst && !depth) ? 0 : -1}
+        onKeyDown={onKeyDown}
+        onClick={() => grid.onSelect(path)}
+        onDblClick={() => (row.function ? openFunction(row.function) : setOpen(!isOpen))}
+      >
+        <td
+          class="tree-cell"
+          style={{ "--depth": Math.min(depth, DEEPEST_INDENT) }}
+          title={row.function ?? row.label}
+        >
+          {row.has_children && (
+            <button
+              type="button"
+              class="twisty"
+              tabIndex={-1}
+              aria-label={isOpen ? "Collapse" : "Expand"}
+              onClick={() => setOpen(!isOpen)}
+              onDblClick={(event) => event.stopPropagation()}
+            >
+              <Icon name="chevron" />
+            </button>
+          )}
+          {row.label}
+        </td>
+        <td>
+          <CostBar value={weight.of(row.total)} share={share} />
+        </td>
+        {grid.showsSelf && (
+          <td class={weight.of(row.self) ? "number" : "number zero"}>
+            {weight.format(weight.of(row.self))}
+          </td>
+        )}
+        {others.map((measure) => (
+          <td key={measure.title} class="number">
+            {measure.format(measure.of(row.total))}
+          </td>
+        ))}
+        {!grid.isCompact && (
+          <td>
+            <ModuleName name={row.module} />
+          </td>
+        )}
+        {!grid.isCompact && (
+          <td class="muted place-column" title={row.place}>
+            {row.place}
+          </td>
+        )}
+      </tr>
+      {isOpen && row.has_children && <Children grid={grid} path={path} depth={depth + 1} />}
+    </>
+  );
+}
+
+export function Grid(grid: GridProps) {
+  const { weight, others } = useReading();
+  const { request, showMore } = useRows(grid, grid.root ?? "", true);
+  const emptyText = grid.search ? `Nothing here has “${grid.search}” in its name` : grid.emptyText;
+  return (
+    <div class="pane">
+      <Awaited request={request}>
+        {(outline) => (
+          <div class="scroller">
+            <table
+              class={others.length ? "grid counts" : "grid"}
+              // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: ARIA builds a tree grid on a table
+              role="treegrid"
+              aria-label={grid.title}
+            >
+              <thead>
+                <tr>
+                  <th>{grid.title}</th>
+                  <th class="cost-column">
+                    {grid.showsSelf ? `Total ${weight.title}` : weight.title}
+                  </th>
+                  {grid.showsSelf && <th class="number">Self</th>}
+                  {others.map((measure) => (
+                    <th key={measure.title} class="number">
+                      {measure.title}
+                    </th>
+                  ))}
+                  {!grid.isCompact && <th class="module-column">Module</th>}
+                  {!grid.isCompact && <th class="place-column">Source</th>}
+                </tr>
+              </thead>
+              <tbody>
+                <Rows grid={grid} path="" depth={0} outline={outline} showMore={showMore} />
+              </tbody>
+            </table>
+            {!outline.rows.length &&
+              (emptyText && outline.total[0] ? <Placeholder title={emptyText} /> : <NoSamples />)}
+          </div>
+        )}
+      </Awaited>
+    </div>
+  );
+}

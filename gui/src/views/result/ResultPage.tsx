@@ -1,0 +1,105 @@
+import type { ComponentType } from "preact";
+import { useEffect } from "preact/hooks";
+import type { Overview } from "../../api/reading";
+import { baseName } from "../../model/format";
+import { measuresFor } from "../../model/measure";
+import { NO_SELECTION, type Route, routeFragment, selectionQuery } from "../../model/route";
+import { dialog } from "../../state/dialogs";
+import { type Reading, ReadingContext, useReading } from "../../state/reading";
+import { useRequest } from "../../state/request";
+import { useRoute } from "../../state/route";
+import { Awaited } from "../common/Awaited";
+import { Icon } from "../common/Icon";
+import { CallerCallee } from "./CallerCallee";
+import { ConcernBanner } from "./Concerns";
+import { ExportMenu } from "./ExportMenu";
+import { FilterBar, ViewpointSwitch } from "./FilterBar";
+import { FlameGraph } from "./FlameGraph";
+import { SourceView } from "./SourceView";
+import { SummaryView } from "./SummaryView";
+import { TimelinePane } from "./TimelinePane";
+import { BottomUp, TopDown } from "./Trees";
+
+const VIEWS: Record<string, { title: string; Pane: ComponentType }> = {
+  summary: { title: "Summary", Pane: SummaryView },
+  "bottom-up": { title: "Bottom-up", Pane: BottomUp },
+  "top-down": { title: "Top-down Tree", Pane: TopDown },
+  "caller-callee": { title: "Caller/Callee", Pane: CallerCallee },
+  flame: { title: "Flame Graph", Pane: FlameGraph },
+  source: { title: "Source", Pane: SourceView },
+};
+
+const MODULE_COLOURS = 6;
+
+function readingOf(route: Route, overview: Overview): Reading {
+  const measures = measuresFor(overview.events, route.viewpoint, route.event);
+  const isKernel = (name: string) => name === "vmlinux" || name.endsWith(".ko");
+  const ranked = overview.modules
+    .filter((module) => !isKernel(module.name))
+    .sort((a, b) => measures.weight.of(b.cost) - measures.weight.of(a.cost))
+    .map((module) => module.name);
+  const colourOf = (module: string) => {
+    const rank = ranked.indexOf(module);
+    if (isKernel(module)) return "var(--kernel)";
+    return rank >= 0 && rank < MODULE_COLOURS ? `var(--module-${rank})` : "var(--module-other)";
+  };
+  return { route, overview, selection: selectionQuery(route), ...measures, colourOf };
+}
+
+function Header() {
+  const { route, overview } = useReading();
+  const { command, target, state } = overview.run;
+  return (
+    <header class="result-header">
+      <h1>{baseName(overview.path)}</h1>
+      {state === "partial" && <span class="badge warning">partial</span>}
+      <span class="subject" title={command}>
+        <code>{command}</code> on {target.hostname}
+      </span>
+      <ViewpointSwitch />
+      <button type="button" onClick={() => dialog.set({ kind: "search", focus: "binaries" })}>
+        <Icon name="folder" />
+        Search directories
+      </button>
+      <ExportMenu />
+      <nav class="tabs" aria-label="Views">
+        {Object.entries(VIEWS).map(([view, { title }]) => (
+          <a
+            key={view}
+            href={routeFragment({ ...route, ...NO_SELECTION, view })}
+            aria-current={view === route.view ? "page" : undefined}
+          >
+            {title}
+          </a>
+        ))}
+      </nav>
+    </header>
+  );
+}
+
+export function ResultPage() {
+  const route = useRoute();
+  const request = useRequest<Overview>("overview", { result: route.result });
+  useEffect(() => {
+    document.title = `${baseName(route.result)} – Sonde`;
+    return () => {
+      document.title = "Sonde";
+    };
+  }, [route.result]);
+  const Pane = VIEWS[route.view]?.Pane ?? SummaryView;
+  return (
+    <Awaited request={request}>
+      {(overview) => (
+        <ReadingContext.Provider value={readingOf(route, overview)}>
+          <Header />
+          <FilterBar />
+          {Pane !== SummaryView && Pane !== SourceView && <ConcernBanner />}
+          <div class="view">
+            <Pane />
+          </div>
+          <TimelinePane />
+        </ReadingContext.Provider>
+      )}
+    </Awaited>
+  );
+}

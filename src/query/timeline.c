@@ -1,0 +1,167 @@
+#include "query/timeline.h"
+
+#include <ctype.h>
+
+enum { HISTOGRAM_WINDOW_LIMIT = 1 << 20, PERIODS_IN_WINDOW = 5, CPU_LIMIT = 4096 };
+
+static const char *group_name(struct timeline *timeline, const char *name)
+{
+    size_t length = strlen(name);
+    while (length && isdigit((unsigned char)name[length - 1]))
+        length--;
+    SCOPED(heap)
+    char *pattern = length && name[length] ? xasprintf("%.*s#", (int)length, name) : xstrdup(name);
+    return string_pool_intern(&timeline->names, pattern);
+}
+
+static int lane_compare(const void *left, const void *right)
+{
+    const struct lane *a = left, *b = right;
+    if (a->weight != b->weight)
+        return COMPARE(b->weight, a->weight);
+    return a->group != b->group ? COMPARE(a->group, b->group) : COMPARE(a->thread, b->thread);
+}
+
+static void join_group(struct lane *group, const struct lane *member)
+{
+    group->thread_count++;
+    group->weight += member->weight;
+    group->start_ns = MIN(group->start_ns, member->start_ns);
+    group->end_ns = MAX(group->end_ns, member->end_ns);
+    group->thread = group->thread_count == 1 ? member->thread : NO_THREAD;
+}
+
+void timeline_open(struct timeline *timeline, const struct view *view,
+                   const string_list *open_groups)
+{
+    const struct profile *profile = view->profile;
+    SCOPED(vector) VECTOR(struct lane) threads = {0}, groups = {0};
+    SCOPED(map) struct map by_name = {0};
+    *timeline = (struct timeline){0};
+    vector_resize(&timeline->group_of_thread, profile->threads.count);
+    for (uint32_t id = 0; id < profile->threads.count; id++) {
+        const struct profile_thread *thread = &profile->threads.items[id];
+        const char *name = group_name(timeline, thread->name);
+        if (!map_get(&by_name, (uintptr_t)name)) {
+            vector_push(&groups,
+                        (struct lane){name, .start_ns = UINT64_MAX, .group = groups.count});
+            map_put(&by_name, (uintptr_t)name, groups.count);
+        }
+        timeline->group_of_thread.items[id] = (uint32_t)map_get(&by_name, (uintptr_t)name) - 1;
+        vector_push(&threads, (struct lane){thread->name, id, 1, true, 0, thread->start_ns,
+                                            thread->end_ns ? thread->end_ns : profile->run.end_ns,
+                                            timeline->group_of_thread.items[id]});
+    }
+    for (size_t id = 0; id < view->tallies.count && threads.items; id++)
+        threads.items[view->tallies.items[id].thread].weight +=
+            view_cost(view, &view->tallies.items[id])[view->weight];
+    vector_sort(&threads, lane_compare);
+    FOR_EACH (thread, &threads)
+        join_group(&groups.items[thread->group], thread);
+    timeline->group_count = groups.count;
+    vector_sort(&groups, lane_compare);
+    FOR_EACH (group, &groups) {
+        bool is_open = group->thread_count > 1 && string_list_has(open_groups, group->name);
+        if (group->thread != NO_THREAD)
+            group->name = profile->threads.items[group->thread].name;
+        vector_push(&timeline->lanes, *group);
+        for (size_t id = 0; is_open && id < threads.count; id++)
+            if (threads.items[id].group == group->group)
+                vector_push(&timeline->lanes, threads.items[id]);
+    }
+}
+
+/* A sample stands for the CPU time before it. Spread over that, it looks right at any zoom. */
+static void spread(double *cells, struct time_grid grid, const struct profile_sample *sample,
+                   bool is_time)
+{
+    double scale = (double)grid.count / (double)(grid.to_ns - grid.from_ns);
+    double end = ((double)sample->time_ns - (double)grid.from_ns) * scale;
+    double length = (double)(is_time ? MAX(sample->value, 1) : 1) * scale,
+           at = MAX(end - length, 0);
+    for (size_t cell = (size_t)MIN(at, (double)grid.count); cell < grid.count && at < end; cell++) {
+        double next = MIN((double)cell + 1, end);
+        cells[cell] += (double)sample->value * (next - at) / length;
+        at = next;
+    }
+}
+
+static bool is_taken(const struct view *view, const struct tally_index *index, size_t sample,
+                     size_t cost)
+{
+    return view->profile->samples.items[sample].event + (size_t)COST_FIRST_EVENT == cost &&
+           view->passes_filters[index->of_sample[sample]];
+}
+
+double *timeline_measure(const struct timeline *timeline, const struct view *view,
+                         const struct tally_index *index, struct time_grid grid, size_t first_lane,
+                         size_t lane_count)
+{
+    const struct profile *profile = view->profile;
+    double *cells = xcalloc((lane_count + 1) * grid.count, sizeof *cells);
+    SCOPED(heap) size_t *group_rows = xcalloc(timeline->group_count + 1, sizeof *group_rows);
+    SCOPED(heap) size_t *thread_rows = xcalloc(profile->threads.count + 1, sizeof *thread_rows);
+    for (size_t row = 1; row <= lane_count; row++) {
+        const struct lane *lane = &timeline->lanes.items[first_lane + row - 1];
+        *(lane->is_member ? &thread_rows[lane->thread] : &group_rows[lane->group]) = row;
+    }
+    bool is_time = view->weight == view->time;
+    for (size_t id = 0; id < profile->samples.count; id++) {
+        const struct profile_sample *sample = &profile->samples.items[id];
+        if (sample->time_ns < grid.from_ns || !is_taken(view, index, id, view->weight))
+            continue;
+        size_t group_row = group_rows[timeline->group_of_thread.items[sample->thread]],
+               thread_row = thread_rows[sample->thread];
+        spread(cells, grid, sample, is_time);
+        if (group_row)
+            spread(cells + group_row * grid.count, grid, sample, is_time);
+        if (thread_row)
+            spread(cells + thread_row * grid.count, grid, sample, is_time);
+    }
+    return cells;
+}
+
+void timeline_cleanup(struct timeline *timeline)
+{
+    vector_free(&timeline->lanes);
+    vector_free(&timeline->group_of_thread);
+    string_pool_cleanup(&timeline->names);
+}
+
+u64_vector busy_cpu_histogram(const struct view *view, const struct tally_index *index)
+{
+    const struct profile *profile = view->profile;
+    const struct selection *selection = view->selection;
+    struct time_grid grid = {profile->run.start_ns, profile->run.end_ns, 0};
+    u64_vector histogram = {0};
+    if (selection->has_time_range)
+        grid = (struct time_grid){MAX(grid.from_ns, selection->from_ns),
+                                  MIN(grid.to_ns, selection->to_ns), 0};
+    if (!view->time || grid.to_ns <= grid.from_ns)
+        return histogram;
+    uint64_t period_ns = profile->events.items[view->time - COST_FIRST_EVENT].period;
+    grid.count = (size_t)MIN((grid.to_ns - grid.from_ns) / period_ns / PERIODS_IN_WINDOW + 1,
+                             HISTOGRAM_WINDOW_LIMIT);
+    SCOPED(heap)
+    double *busy = xcalloc(grid.count, sizeof *busy),
+           *paused = xcalloc(grid.count, sizeof *paused);
+    for (size_t id = 0; id < profile->samples.count; id++)
+        if (is_taken(view, index, id, view->time))
+            spread(busy, grid, &profile->samples.items[id], true);
+    FOR_EACH (pause, &profile->intervals)
+        if (pause->kind == INTERVAL_PAUSE)
+            spread(paused, grid,
+                   &(struct profile_sample){.time_ns = pause->start_ns + pause->duration_ns,
+                                            pause->duration_ns},
+                   true);
+    for (size_t cell = 0; cell < grid.count; cell++) {
+        double active_ns = (double)(grid.to_ns - grid.from_ns) / (double)grid.count - paused[cell];
+        if (active_ns < (double)period_ns)
+            continue;
+        size_t cpus = (size_t)MIN(busy[cell] / active_ns + 0.5, CPU_LIMIT);
+        if (cpus >= histogram.count)
+            vector_resize(&histogram, cpus + 1);
+        histogram.items[cpus] += (uint64_t)active_ns;
+    }
+    return histogram;
+}

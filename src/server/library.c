@@ -1,0 +1,180 @@
+#include "server/library.h"
+
+#include "finalize/finalize.h"
+#include "os/file.h"
+#include "server/routes.h"
+
+#include <pthread.h>
+
+enum { VOLUME_LIMIT = 3, DESK_LIMIT = 4 };
+
+struct volume {
+    char *name;
+    uint64_t stamp;
+    struct result *result;
+    struct profile *profile;
+    struct tally_index index;
+    VECTOR(struct desk *) desks; /* the latest last */
+};
+
+struct library {
+    pthread_mutex_t lock;
+    VECTOR(struct volume *) volumes; /* the latest last */
+};
+
+static void desk_free(struct desk *desk)
+{
+    call_tree_cleanup(&desk->tree);
+    call_tree_cleanup(&desk->inverted);
+    view_cleanup(&desk->view);
+    selection_cleanup(&desk->selection);
+    free(desk->event);
+    free(desk->key);
+    free(desk);
+}
+
+static void volume_free(struct volume *volume)
+{
+    FOR_EACH (desk, &volume->desks)
+        desk_free(*desk);
+    vector_free(&volume->desks);
+    tally_index_cleanup(&volume->index);
+    profile_cleanup(&volume->profile);
+    result_cleanup(&volume->result);
+    free(volume->name);
+    free(volume);
+}
+
+DEFINE_CLEANUP(desk, struct desk *, desk_free)
+DEFINE_CLEANUP(volume, struct volume *, volume_free)
+
+struct library *library_new(void)
+{
+    struct library *library = xcalloc(1, sizeof *library);
+    pthread_mutex_init(&library->lock, NULL);
+    return library;
+}
+
+void library_free(struct library *library)
+{
+    FOR_EACH (volume, &library->volumes)
+        volume_free(*volume);
+    vector_free(&library->volumes);
+    pthread_mutex_destroy(&library->lock);
+    free(library);
+}
+
+/* Other commands may finalize, replace or delete a result at any time. */
+static uint64_t stamp_of(const struct result *result)
+{
+    SCOPED(heap)
+    char *manifest = result_path(result, MANIFEST_NAME),
+         *profile = result_path(result, PROFILE_NAME);
+    return hash_pair(file_stamp(manifest), file_stamp(profile));
+}
+
+static struct error *load_volume(const char *name, struct volume **out)
+{
+    SCOPED(volume) struct volume *volume = xcalloc(1, sizeof *volume);
+    volume->name = xstrdup(name);
+    TRY(result_open(name, &volume->result));
+    TRY(result_profile(volume->result, &(struct finalize_options){.needs_source = true},
+                       &volume->profile));
+    volume->stamp = stamp_of(volume->result);
+    volume->index = tally_index_of(volume->profile);
+    *out = TAKE(volume);
+    return NULL;
+}
+
+static struct error *take_volume(struct library *library, const char *name, struct volume **out)
+{
+    struct volume *volume = NULL;
+    for (size_t i = 0; i < library->volumes.count && !volume; i++) {
+        if (text_equal(library->volumes.items[i]->name, name)) {
+            volume = library->volumes.items[i];
+            vector_splice(&library->volumes, i, 1, 0);
+        }
+    }
+    if (volume && volume->stamp != stamp_of(volume->result))
+        volume_free(TAKE(volume));
+    if (!volume)
+        TRY(load_volume(name, &volume));
+    if (library->volumes.count == VOLUME_LIMIT) {
+        volume_free(library->volumes.items[0]);
+        vector_splice(&library->volumes, 0, 1, 0);
+    }
+    vector_push(&library->volumes, *out = volume);
+    return NULL;
+}
+
+static struct error *read_selection(const struct exchange *exchange, struct desk *desk)
+{
+    SCOPED(buffer) struct buffer key = {0};
+    for (const struct selection_part *part = selection_parts; part->name; part++) {
+        SCOPED(string_list) string_list values = {0};
+        exchange_texts(exchange, part->name, &values);
+        FOR_EACH (value, &values) {
+            TRY(part->apply(&desk->selection, *value));
+            buffer_printf(&key, "%s %zu %s", part->name, strlen(*value), *value);
+        }
+    }
+    text_replace(&desk->event, exchange_text(exchange, "event"));
+    desk->selection.event = desk->event;
+    desk->key = xasprintf("%s event %s", buffer_text(&key), desk->event ? desk->event : "");
+    return NULL;
+}
+
+static struct error *take_desk(struct volume *volume, const struct exchange *exchange,
+                               struct desk **out)
+{
+    SCOPED(desk) struct desk *desk = xcalloc(1, sizeof *desk);
+    TRY(read_selection(exchange, desk));
+    for (size_t i = 0; i < volume->desks.count; i++) {
+        if (text_equal(volume->desks.items[i]->key, desk->key)) {
+            *out = volume->desks.items[i];
+            vector_splice(&volume->desks, i, 1, 0);
+            vector_push(&volume->desks, *out);
+            return NULL;
+        }
+    }
+    desk->result = volume->result;
+    desk->index = &volume->index;
+    TRY(view_open_indexed(&desk->view, desk->index, &desk->selection));
+    if (volume->desks.count == DESK_LIMIT) {
+        desk_free(volume->desks.items[0]);
+        vector_splice(&volume->desks, 0, 1, 0);
+    }
+    vector_push(&volume->desks, *out = TAKE(desk));
+    return NULL;
+}
+
+static struct error *read_locked(struct library *library, struct exchange *exchange,
+                                 desk_reader *read)
+{
+    const char *name = exchange_text(exchange, "result");
+    if (!name)
+        return error_usage("the parameter 'result' is missing");
+    struct volume *volume = NULL;
+    struct desk *desk = NULL;
+    TRY(take_volume(library, name, &volume));
+    TRY(take_desk(volume, exchange, &desk));
+    return read(exchange, desk);
+}
+
+struct error *library_read(struct exchange *exchange, desk_reader *read)
+{
+    struct library *library = exchange->services->library;
+    pthread_mutex_lock(&library->lock);
+    struct error *error = read_locked(library, exchange, read);
+    pthread_mutex_unlock(&library->lock);
+    return error;
+}
+
+struct call_tree *desk_tree(struct desk *desk, bool is_inverted)
+{
+    if (!desk->tree.calls.count)
+        call_tree_open(&desk->tree, &desk->view);
+    if (is_inverted && !desk->inverted.calls.count)
+        call_tree_invert(&desk->inverted, &desk->tree);
+    return is_inverted ? &desk->inverted : &desk->tree;
+}

@@ -1,0 +1,28 @@
+/* The results that the page has open, and their latest views, kept so that each question is quick.
+ */
+#pragma once
+
+#include "query/calls.h"
+#include "result/result.h"
+#include "server/exchange.h"
+
+struct library;
+
+/* One view of one result. */
+struct desk {
+    char *key;
+    const struct result *result;
+    const struct tally_index *index;
+    struct selection selection;
+    char *event;
+    struct view view;
+    struct call_tree tree, inverted; /* made on demand */
+};
+
+typedef struct error *desk_reader(struct exchange *exchange, struct desk *desk);
+
+struct library *library_new(void);
+void library_free(struct library *library);
+/* Calls the reader, alone, with the view that the request's parameters ask for. */
+MUST_USE struct error *library_read(struct exchange *exchange, desk_reader *read);
+struct call_tree *desk_tree(struct desk *desk, bool is_inverted);

@@ -1,0 +1,211 @@
+/* What the page takes straight from the command line's reports. */
+#include "formats/exporters.h"
+#include "formats/report_data.h"
+#include "formats/table_data.h"
+#include "os/file.h"
+#include "query/arrange.h"
+#include "query/choice.h"
+#include "query/reports.h"
+#include "query/timeline.h"
+#include "server/readers.h"
+
+enum { SUMMARY_ROWS = 10 };
+
+/* A FILE whose text becomes the reply. */
+struct sink {
+    FILE *file;
+    char *text;
+    size_t size;
+};
+
+static struct error *sink_open(struct sink *sink)
+{
+    sink->file = open_memstream(&sink->text, &sink->size);
+    return sink->file ? NULL : error_errno("cannot make the reply");
+}
+
+static struct error *sink_reply(struct sink *sink, struct exchange *exchange,
+                                const char *content_type)
+{
+    fclose(sink->file);
+    exchange->reply = (struct buffer){(uint8_t *)sink->text, sink->size, sink->size};
+    exchange->content_type = content_type;
+    return NULL;
+}
+
+static json_t *json_lines(const string_list *lines)
+{
+    json_t *array = json_array();
+    FOR_EACH (line, lines)
+        json_array_append_new(array, json_text(*line));
+    return array;
+}
+
+static json_t *json_concerns(const warning_list *warnings)
+{
+    json_t *array = json_array();
+    FOR_EACH (warning, warnings)
+        json_array_append_new(array, json_pack("{s:o, s:b}", "lines", json_lines(&warning->lines),
+                                               "is_minor", warning->is_minor));
+    return array;
+}
+
+/* Every row of the key, with or without samples. */
+static json_t *json_choices(const struct view *view, enum group_key key)
+{
+    const struct profile *profile = view->profile;
+    size_t count = key == KEY_THREAD    ? profile->threads.count
+                   : key == KEY_PROCESS ? profile->processes.count
+                                        : profile->modules.count;
+    SCOPED(costs) struct costs costs = view_new_costs(view);
+    FOR_EACH (tally, &view->tallies)
+        costs_add(&costs,
+                  key == KEY_THREAD    ? tally->thread
+                  : key == KEY_PROCESS ? profile->threads.items[tally->thread].process
+                                       : profile->locations.items[tally->location].module,
+                  view_cost(view, tally));
+    json_t *array = json_array();
+    for (size_t id = key == KEY_MODULE; id < count; id++) {
+        const char *name = key == KEY_THREAD    ? profile->threads.items[id].name
+                           : key == KEY_PROCESS ? profile->processes.items[id].name
+                                                : profile->modules.items[id].name;
+        json_t *number = key == KEY_MODULE
+                             ? json_null()
+                             : json_integer(key == KEY_THREAD ? profile->threads.items[id].tid
+                                                              : profile->processes.items[id].pid);
+        json_array_append_new(array,
+                              json_pack("{s:o, s:o, s:o}", "name", json_text(name), "number",
+                                        number, "cost", json_cost(view, costs_row(&costs, id))));
+    }
+    return array;
+}
+
+struct error *read_overview(struct exchange *exchange, struct desk *desk)
+{
+    static const char *const units[] = {"count", "nanoseconds", "bytes"};
+    const struct view *view = &desk->view;
+    const struct profile *profile = view->profile;
+    const struct search_settings *search = &desk->result->search;
+    json_t *events = json_array(), *formats = json_array();
+    FOR_EACH (event, &profile->events)
+        json_array_append_new(events,
+                              json_pack("{s:o, s:s, s:b}", "name", json_text(event->name), "unit",
+                                        units[event->unit < COUNT_OF(units) ? event->unit : 0],
+                                        "is_cpu_time", event_is_cpu_time(event)));
+    for (const struct exporter *exporter = exporters; exporter->name; exporter++)
+        json_array_append_new(
+            formats, json_pack("{s:s, s:s}", "name", exporter->name, "summary", exporter->summary));
+    SCOPED(warning_list) warning_list warnings = {0};
+    warnings_of(view, desk->result->directory, &warnings);
+    SCOPED(heap) char *path = path_absolute(desk->result->directory);
+    return exchange_reply(
+        exchange,
+        json_pack("{s:o, s:o, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}}", "path",
+                  json_text(path), "target", json_text(result_get(desk->result, "target")),
+                  "created", (double)result_created_ns(desk->result) / (double)NS_PER_SECOND, "run",
+                  summary_json(view, &warnings), "events", events, "concerns",
+                  json_concerns(&warnings), "export_formats", formats, "processes",
+                  json_choices(view, KEY_PROCESS), "threads", json_choices(view, KEY_THREAD),
+                  "modules", json_choices(view, KEY_MODULE), "search", "binary_directories",
+                  json_lines(&search->binary_directories), "source_directories",
+                  json_lines(&search->source_directories), "source_maps",
+                  json_lines(&search->source_maps)));
+}
+
+static json_t *json_table(const struct table *table)
+{
+    struct sink sink = {0};
+    if (!succeeded(sink_open(&sink)))
+        return json_array();
+    table_write_json(sink.file, table);
+    fclose(sink.file);
+    json_t *rows = json_loadb(sink.text, sink.size, 0, NULL);
+    free(sink.text);
+    return rows ? rows : json_array();
+}
+
+struct error *read_summary(struct exchange *exchange, struct desk *desk)
+{
+    SCOPED(table) struct table hotspots = {0};
+    report_top_functions(&desk->view, &hotspots);
+    TRY(table_arrange(&hotspots, &(struct arrangement){.limit = SUMMARY_ROWS}));
+    SCOPED(vector) u64_vector histogram = busy_cpu_histogram(&desk->view, desk->index);
+    json_t *busy = json_array();
+    FOR_EACH (time_ns, &histogram)
+        json_array_append_new(busy, json_real((double)*time_ns / (double)NS_PER_SECOND));
+    return exchange_reply(
+        exchange, json_pack("{s:o, s:o, s:o}", "run", summary_json(&desk->view, &(warning_list){0}),
+                            "hotspots", json_table(&hotspots), "busy_cpus", busy));
+}
+
+/* What stands in the way of one listing is part of the answer, since the other may yet be there. */
+static json_t *json_listing(const struct exchange *exchange, const struct desk *desk,
+                            report_maker *make)
+{
+    SCOPED(warning_list) warning_list warnings = {0};
+    SCOPED(table) struct table table = {0};
+    struct question question = {.view = &desk->view,
+                                .function = exchange_text(exchange, "function"),
+                                .result_directory = desk->result->directory,
+                                .warnings = &warnings};
+    SCOPED(error) struct error *error = make(&question, &table);
+    if (!error)
+        error = table_arrange(&table, &(struct arrangement){0});
+    if (error)
+        warning_add(&warnings, "%s", error->message);
+    return json_pack("{s:o, s:o}", "rows", error ? json_array() : json_table(&table), "concerns",
+                     json_concerns(&warnings));
+}
+
+struct error *read_listing(struct exchange *exchange, struct desk *desk)
+{
+    return exchange_reply(
+        exchange, json_pack("{s:o, s:o}", "source", json_listing(exchange, desk, report_source),
+                            "assembly", json_listing(exchange, desk, report_assembly)));
+}
+
+static struct error *export_report(struct exchange *exchange, struct desk *desk,
+                                   const char *kind_name, bool is_json)
+{
+    size_t kind;
+    TRY(CHOOSE("report", kind_name, report_kinds, &kind));
+    SCOPED(warning_list) warning_list warnings = {0};
+    SCOPED(vector) key_list keys = {0};
+    SCOPED(table) struct table table = {0};
+    const char *grouping = exchange_text(exchange, "group-by");
+    TRY(key_list_parse(&keys, grouping ? grouping : ""));
+    warnings_of(&desk->view, desk->result->directory, &warnings);
+    report_maker *make = report_kinds[kind].make;
+    if (make)
+        TRY(make(&(struct question){&desk->view, keys, exchange_text(exchange, "function"), false,
+                                    desk->result->directory, &warnings},
+                 &table));
+    else
+        report_top_functions(&desk->view, &table);
+    TRY(table_arrange(&table, &(struct arrangement){.limit = make ? 0 : SUMMARY_ROWS}));
+    struct sink sink = {0};
+    TRY(sink_open(&sink));
+    report_write_data(sink.file,
+                      &(struct report_data){make ? NULL : &desk->view, &table, &warnings},
+                      is_json ? 0 : ',');
+    return sink_reply(&sink, exchange, is_json ? "application/json" : "text/csv; charset=utf-8");
+}
+
+struct error *read_export(struct exchange *exchange, struct desk *desk)
+{
+    static const char *const data_formats[] = {"csv", "json", NULL};
+    const char *format = exchange_text(exchange, "format"),
+               *kind = exchange_text(exchange, "report");
+    size_t index;
+    if (!format)
+        return error_usage("the parameter 'format' is missing");
+    if (kind) {
+        TRY(CHOOSE("report format", format, data_formats, &index));
+        return export_report(exchange, desk, kind, index);
+    }
+    TRY(CHOOSE("export format", format, exporters, &index));
+    struct sink sink = {0};
+    TRY(sink_open(&sink));
+    exporters[index].write(sink.file, &desk->view);
+    return sink_reply(&sink, exchange, "application/octet-stream");
+}

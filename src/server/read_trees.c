@@ -1,0 +1,234 @@
+/* The grids, the stack pane and the flame graph: one node or one viewport at a time. */
+#include "query/choice.h"
+#include "query/flame.h"
+#include "query/keys.h"
+#include "query/outline.h"
+#include "server/readers.h"
+#include "symbols/demangle.h"
+
+enum { SHORT_NAME_WIDTH = 70, ROW_LIMIT = 100000, STACK_LIMIT = 100, RESOLUTION_LIMIT = 20000 };
+
+json_t *json_cost(const struct view *view, const uint64_t *cost)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < view->costs.width; i++)
+        json_array_append_new(array, json_integer((json_int_t)MIN(cost[i], INT64_MAX)));
+    return array;
+}
+
+static json_t *json_place(const struct profile *profile, uint32_t file, uint32_t line)
+{
+    const char *name = path_base_name(profile->files.items[file].path);
+    SCOPED(heap) char *place = line ? xasprintf("%s:%u", name, line) : xstrdup(name);
+    return json_text(file ? place : "");
+}
+
+json_t *json_function(const struct profile *profile, uint32_t id)
+{
+    const struct profile_function *function = &profile->functions.items[id];
+    SCOPED(heap) char *label = name_shorten(function->name, SHORT_NAME_WIDTH);
+    return json_pack("{s:I, s:o, s:o, s:o, s:o}", "id", (json_int_t)id, "label", json_text(label),
+                     "function",
+                     function->kind == FUNCTION_MARKER ? json_null() : json_text(function->name),
+                     "module", json_text(profile->modules.items[function->module].name), "place",
+                     json_place(profile, function->file, function->line));
+}
+
+static json_t *json_group(const struct profile *profile, const struct outline_row *row)
+{
+    struct key_facts facts = key_facts_of(profile, row->tally);
+    json_t *object = json_function(profile, facts.frame->function);
+    json_object_set_new(object, "id", json_integer((json_int_t)row->id));
+    if (row->key == KEY_SOURCE_LINE && facts.frame->line) {
+        json_object_set(object, "place", json_object_get(object, "label"));
+        json_object_set_new(object, "label",
+                            json_place(profile, facts.frame->file, facts.frame->line));
+    }
+    if (row->key == KEY_FUNCTION || row->key == KEY_SOURCE_LINE)
+        return object;
+    SCOPED(heap)
+    char *label =
+        row->key == KEY_THREAD    ? xasprintf("%s (%u)", facts.thread->name, facts.thread->tid)
+        : row->key == KEY_PROCESS ? xasprintf("%s (%u)", facts.process->name, facts.process->pid)
+        : row->key == KEY_MODULE
+            ? xstrdup(facts.module->name)
+            : xstrdup(facts.source_path ? path_base_name(facts.source_path) : "(no source)");
+    bool is_file = row->key == KEY_SOURCE_FILE;
+    json_object_set_new(object, "label", json_text(label));
+    json_object_set_new(object, "function", json_null());
+    json_object_set_new(object, "module", json_text(is_file ? facts.module->name : ""));
+    json_object_set_new(object, "place",
+                        json_text(is_file && facts.source_path ? facts.source_path : ""));
+    return object;
+}
+
+struct error *read_path(const struct exchange *exchange, u64_vector *path)
+{
+    const char *text = exchange_text(exchange, "path");
+    SCOPED(string_list) string_list steps = {0};
+    string_list_split(&steps, text ? text : "", ".");
+    FOR_EACH (step, &steps) {
+        uint64_t id;
+        if (!text_to_u64(*step, &id))
+            return error_usage("'%s' is no path of ids", text);
+        vector_push(path, id);
+    }
+    return NULL;
+}
+
+enum shape_rows { ROWS_CHILDREN, ROWS_FUNCTIONS, ROWS_CALLERS, ROWS_CALLEES };
+
+static const struct shape {
+    const char *name, *keys;
+    enum call_direction direction;
+    enum shape_rows rows;
+} shapes[] = {
+    {"function", "function", CALLS_UP, ROWS_CHILDREN},
+    {"module", "module,function", CALLS_UP, ROWS_CHILDREN},
+    {"thread", "thread,function", CALLS_NONE, ROWS_CHILDREN},
+    {"process", "process,thread", CALLS_NONE, ROWS_CHILDREN},
+    {"source", "source-file,source-line", CALLS_NONE, ROWS_CHILDREN},
+    {"top-down", "", CALLS_DOWN, ROWS_CHILDREN},
+    {"functions", "", CALLS_THROUGH, ROWS_FUNCTIONS},
+    {"callers", "", CALLS_THROUGH, ROWS_CALLERS},
+    {"callees", "", CALLS_THROUGH, ROWS_CALLEES},
+    {0},
+};
+
+static void outline_cleanup(struct outline *outline)
+{
+    vector_free(&outline->keys);
+    vector_free(&outline->path);
+}
+
+static struct error *open_outline(const struct exchange *exchange, struct desk *desk,
+                                  struct outline *outline, enum shape_rows *rows)
+{
+    const char *name = exchange_text(exchange, "shape");
+    size_t shape = 0;
+    if (name)
+        TRY(CHOOSE("shape", name, shapes, &shape));
+    *outline =
+        (struct outline){&desk->view, desk_tree(desk, false), .direction = shapes[shape].direction};
+    *rows = shapes[shape].rows;
+    TRY(key_list_parse(&outline->keys, shapes[shape].keys));
+    TRY(read_path(exchange, &outline->path));
+    if (!outline->direction)
+        outline->path.count = MIN(outline->path.count, outline->keys.count);
+    return NULL;
+}
+
+static bool has_text(const json_t *row, const char *text)
+{
+    const char *name = json_string_value(json_object_get(row, "function"));
+    return strcasestr(json_string_value(json_object_get(row, "label")), text) ||
+           (name && strcasestr(name, text));
+}
+
+struct error *read_outline(struct exchange *exchange, struct desk *desk)
+{
+    const struct view *view = &desk->view;
+    const char *search = exchange_text(exchange, "search");
+    SCOPED(outline) struct outline outline = {0};
+    enum shape_rows kind = ROWS_CHILDREN;
+    uint64_t limit = ROW_LIMIT, count = 0;
+    TRY(exchange_number(exchange, "limit", ROW_LIMIT, &limit));
+    TRY(open_outline(exchange, desk, &outline, &kind));
+    SCOPED(outline_rows)
+    struct outline_rows found =
+        kind == ROWS_CHILDREN    ? outline_children(&outline)
+        : kind == ROWS_FUNCTIONS ? outline_functions(&outline)
+                                 : outline_neighbours(&outline, kind == ROWS_CALLERS);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < found.rows.count && (search || i < limit); i++) {
+        const struct outline_row *row = &found.rows.items[i];
+        SCOPED(json)
+        json_t *object = row->tally ? json_group(view->profile, row)
+                                    : json_function(view->profile, (uint32_t)row->id);
+        if ((search && !has_text(object, search)) || count++ >= limit)
+            continue;
+        json_object_set_new(object, "self", json_cost(view, costs_row(&found.self, i)));
+        json_object_set_new(object, "total", json_cost(view, costs_row(&found.total, i)));
+        json_object_set_new(object, "has_children", json_boolean(row->has_children));
+        json_array_append(rows, object);
+    }
+    return exchange_reply(exchange, json_pack("{s:o, s:I, s:o}", "rows", rows, "row_count",
+                                              (json_int_t)(search ? count : found.rows.count),
+                                              "total", json_cost(view, view->total)));
+}
+
+/* Each function is spelled out once, and found by its id. */
+static json_t *mention(json_t *functions, const struct profile *profile, uint32_t function)
+{
+    char key[16];
+    snprintf(key, sizeof key, "%u", function);
+    if (!json_object_get(functions, key))
+        json_object_set_new(functions, key, json_function(profile, function));
+    return json_integer(function);
+}
+
+struct error *read_stacks(struct exchange *exchange, struct desk *desk)
+{
+    const struct view *view = &desk->view;
+    SCOPED(outline) struct outline outline = {0};
+    enum shape_rows kind;
+    uint64_t limit = STACK_LIMIT;
+    TRY(exchange_number(exchange, "limit", STACK_LIMIT, &limit));
+    TRY(open_outline(exchange, desk, &outline, &kind));
+    SCOPED(outline_rows) struct outline_rows found = outline_stacks(&outline);
+    SCOPED(costs) struct costs total = view_new_costs(view);
+    json_t *stacks = json_array(), *functions = json_object();
+    for (size_t i = 0; i < found.rows.count; i++) {
+        costs_add(&total, 0, costs_row(&found.total, i));
+        if (i >= limit)
+            continue;
+        json_t *frames = json_array();
+        for (uint64_t call = found.rows.items[i].id; call;
+             call = outline.tree->calls.items[call].caller)
+            json_array_append_new(frames, mention(functions, view->profile,
+                                                  outline.tree->calls.items[call].function));
+        json_array_append_new(stacks, json_pack("{s:o, s:o}", "cost",
+                                                json_cost(view, costs_row(&found.total, i)),
+                                                "frames", frames));
+    }
+    return exchange_reply(exchange,
+                          json_pack("{s:o, s:I, s:o, s:o}", "stacks", stacks, "stack_count",
+                                    (json_int_t)found.rows.count, "total",
+                                    json_cost(view, costs_row(&total, 0)), "functions", functions));
+}
+
+struct error *read_flame(struct exchange *exchange, struct desk *desk)
+{
+    const struct view *view = &desk->view;
+    const char *search = exchange_text(exchange, "search");
+    SCOPED(vector) u64_vector path = {0};
+    uint64_t resolution = RESOLUTION_LIMIT;
+    TRY(exchange_number(exchange, "resolution", RESOLUTION_LIMIT, &resolution));
+    TRY(read_path(exchange, &path));
+    struct call_tree *tree = desk_tree(desk, exchange_text(exchange, "inverted"));
+    json_t *nodes = json_array(), *functions = json_object();
+    /* A filter may have removed the end of the path: what is left of it is shown. */
+    uint32_t call = 0;
+    size_t depth = 0;
+    for (uint32_t next;
+         depth < path.count && (next = call_tree_child(tree, call, path.items[depth])) != NO_CALL;
+         depth++) {
+        json_array_append_new(
+            nodes, json_pack("[I, o, I]", (json_int_t)depth,
+                             mention(functions, view->profile, tree->calls.items[call].function),
+                             (json_int_t)costs_row(&tree->total, call)[view->weight]));
+        call = next;
+    }
+    SCOPED(vector) flame_nodes below = flame_below(tree, view, call, (size_t)MAX(resolution, 1));
+    FOR_EACH (node, &below)
+        json_array_append_new(
+            nodes,
+            json_pack("[I, o, I]", (json_int_t)(depth + node->depth),
+                      mention(functions, view->profile, tree->calls.items[node->call].function),
+                      (json_int_t)costs_row(&tree->total, node->call)[view->weight]));
+    return exchange_reply(
+        exchange,
+        json_pack("{s:o, s:I, s:o, s:I}", "nodes", nodes, "root_depth", (json_int_t)depth,
+                  "functions", functions, "matched",
+                  (json_int_t)(search ? flame_search(desk_tree(desk, false), view, search) : 0)));
+}

@@ -40,6 +40,8 @@ static void print_options(const struct action *action)
                       option->name);
         if (option->argument)
             buffer_printf(&term, " %s", option->argument);
+        if (option->traits & MAY_HAVE_TEXT)
+            buffer_print(&term, "[=COMMAND]");
         SCOPED(heap)
         char *text = xasprintf("%s%s", option->summary,
                                option->traits & IS_REPEATABLE ? " (repeatable)" : "");

@@ -29,6 +29,8 @@ enum option_id {
     OPTION_UPLOAD,
     OPTION_UPLOAD_ALSO,
     OPTION_TARGET_INSTALL_DIR,
+    OPTION_SUDO,
+    OPTION_RUN_AS,
     OPTION_TARGET_PID,
     OPTION_TARGET_PROCESS,
     OPTION_WAIT_FOR_PROCESS,
@@ -87,6 +89,8 @@ enum {
     IS_SUBJECT = 1 << 7,    /* says what to profile */
     IS_FOR_PROGRAM = 1 << 8,
     IS_ORDER = 1 << 9,
+    /* A boolean that also takes a text after '=', in files and on the command line. */
+    MAY_HAVE_TEXT = 1 << 15,
     OF_TARGET = NEEDS_APPROVAL | IS_REMEMBERED,
     OF_SUBJECT = NEEDS_APPROVAL | IS_SUBJECT,
     OF_PROGRAM = OF_TARGET | IS_FOR_PROGRAM,

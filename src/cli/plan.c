@@ -49,6 +49,7 @@ static struct error *read_program(const struct settings *settings, struct collec
         string_list_add(&request->environment, *variable);
     }
     text_replace(&request->working_directory, settings_text(settings, OPTION_APP_WORKING_DIR));
+    text_replace(&request->run_as, settings_text(settings, OPTION_RUN_AS));
     string_list_add_all(&plan->companions, &settings->values[OPTION_UPLOAD_ALSO]);
     plan->uploads_program = settings_flag(settings, OPTION_UPLOAD);
     if (plan->companions.count && !plan->uploads_program)
@@ -140,6 +141,14 @@ static struct error *read_subject(const struct settings *settings, struct reques
     return check_subject(settings, request);
 }
 
+static const char *sudo_command(const struct settings *settings)
+{
+    const char *text = settings_text(settings, OPTION_SUDO);
+    if (!settings_flag(settings, OPTION_SUDO))
+        return NULL;
+    return text_equal(text, "true") ? DEFAULT_SUDO_COMMAND : text;
+}
+
 struct error *plan_from_settings(const struct settings *settings, struct collect_options *plan)
 {
     request_set_defaults(&plan->request);
@@ -159,6 +168,7 @@ struct error *plan_from_settings(const struct settings *settings, struct collect
         .address = settings_text(settings, OPTION_TARGET_SYSTEM),
         .ssh_command = settings_text(settings, OPTION_SSH_COMMAND),
         .install_directory = settings_text(settings, OPTION_TARGET_INSTALL_DIR),
+        .sudo_command = sudo_command(settings),
     };
     const char *name = settings_text(settings, OPTION_RESULT_DIR);
     plan->result_template = name ? name : DEFAULT_RESULT_TEMPLATE;

@@ -27,8 +27,9 @@ static struct error *parse_option(struct settings *settings, char *const **argum
     if (!option || !(option->actions & settings->action_bit) || option->traits & IS_ONLY_A_KEY)
         return unknown_option(settings, name);
     string_list *values = &settings->values[option - options];
-    if (!option->argument) {
-        if (value && !parse_boolean(value, &is_on))
+    bool has_text = value && !parse_boolean(value, &is_on);
+    if (!option->argument && !(has_text && option->traits & MAY_HAVE_TEXT && !is_negated)) {
+        if (has_text)
             return error_usage("--%s takes no value, but was given '%s'", name, value);
         string_list_add(values, is_on != is_negated ? "true" : "false");
         return NULL;
@@ -38,7 +39,7 @@ static struct error *parse_option(struct settings *settings, char *const **argum
     const char *given = value ? value : *++*arguments;
     if (!*given)
         return error_usage("--%s was given an empty value; it needs %s", option->name,
-                           option->argument);
+                           option->argument ? option->argument : "a command, or no '='");
     string_list_add(values, given);
     return NULL;
 }
@@ -89,7 +90,7 @@ const char *settings_text(const struct settings *settings, enum option_id id)
 bool settings_flag(const struct settings *settings, enum option_id id)
 {
     const char *text = settings_text(settings, id);
-    return text ? text_equal(text, "true") : options[id].traits & IS_ON_BY_DEFAULT;
+    return text ? !text_equal(text, "false") : options[id].traits & IS_ON_BY_DEFAULT;
 }
 
 bool settings_is_set(const struct settings *settings, enum option_id id)

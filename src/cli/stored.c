@@ -115,7 +115,9 @@ static struct error *read_entry(struct settings *settings, const struct ini *ini
         string_list_add_once(&layer->withheld, option->name);
         return NULL;
     }
-    if (!option->argument && !text_equal(value, "true") && !text_equal(value, "false"))
+    bool takes_text = option->argument ||
+                      (option->traits & MAY_HAVE_TEXT && !text_starts_with(entry->key, "no-"));
+    if (!takes_text && !text_equal(value, "true") && !text_equal(value, "false"))
         return error_usage("%s:%zu: %s takes true or false, not '%s'", ini->path, entry->line,
                            entry->key, value);
     /* No shell has been here to do it. */

@@ -127,7 +127,6 @@ void keeper_run(struct keeper keeper)
             end_program(&keeper);
         holds_on = size == 1 && order != KEEPER_LET_GO;
     }
-    fd_cleanup(&keeper.socket);
     while (reap(&keeper) && (keeper.program || keeper.outputs[0] >= 0 || keeper.outputs[1] >= 0)) {
         struct pollfd waits[] = {{.fd = keeper.outputs[0], .events = POLLIN},
                                  {.fd = keeper.outputs[1], .events = POLLIN}};

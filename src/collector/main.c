@@ -2,6 +2,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "collector/launcher.h"
 #include "collector/registers.h"
 #include "collector/serve.h"
 
@@ -23,6 +24,26 @@ static int identify(const char *own_path)
     return 0;
 }
 
+static bool parse_fds(char **words, int fds[3])
+{
+    for (int i = 0; i < 3; i++) {
+        uint64_t fd;
+        if (!text_to_u64(words[i], &fd) || fd > INT32_MAX)
+            return false;
+        fds[i] = (int)fd;
+    }
+    return true;
+}
+
+static int serve_login(const char *launcher_name, uint64_t uid)
+{
+    SCOPED(login) struct login login = {.launcher = -1};
+    SCOPED(error) struct error *error = login_join(&login, launcher_name, uid);
+    if (error)
+        fprintf(stderr, "%s\n", error->message);
+    return error || !succeeded(serve(STDIN_FILENO, STDOUT_FILENO, &login));
+}
+
 int main(int count, char **arguments)
 {
     const char *action = count > 1 ? arguments[1] : "";
@@ -35,10 +56,16 @@ int main(int count, char **arguments)
         return identify(arguments[0]);
     /* Errors have gone to the host, which prints them. */
     if (count == 2 && text_equal(action, "serve"))
-        return !succeeded(serve(STDIN_FILENO, STDOUT_FILENO));
+        return !succeeded(serve(STDIN_FILENO, STDOUT_FILENO, NULL));
     if (count == 3 && text_equal(action, "serve") && text_to_u64(arguments[2], &fd) &&
         fcntl((int)fd, F_SETFD, FD_CLOEXEC) == 0)
-        return !succeeded(serve((int)fd, (int)fd));
+        return !succeeded(serve((int)fd, (int)fd, NULL));
+    int standard[3];
+    if (count > 6 && text_equal(action, "launch") && parse_fds(arguments + 3, standard))
+        return launcher_run(arguments[2], standard, arguments + 6);
+    uint64_t uid;
+    if (count == 4 && text_equal(action, "serve-login") && text_to_u64(arguments[3], &uid))
+        return serve_login(arguments[2], uid);
     fputs("sonde-collector is started by 'sonde collect'.\n"
           "Usage: sonde-collector version | identify | serve [DESCRIPTOR]\n",
           stderr);

@@ -1,11 +1,15 @@
 #include "collector/program.h"
 
 #include "base/io.h"
+#include "collector/account.h"
 #include "collector/execute.h"
 #include "collector/keeper.h"
+#include "collector/launcher.h"
+#include "collector/upload.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -81,6 +85,27 @@ static _Noreturn void become_program(const struct request *request, const char *
     fail_launch(far->gate, STEP_EXEC, execute(path, &request->arguments));
 }
 
+/* The keeper changes user too, so that no root process stays behind after a detach. */
+static void change_user(const struct program *program, const struct account *account,
+                        const struct far_ends *far)
+{
+    /* Only a pipe's owner can open it again as /dev/stdout. */
+    bool is_ready = true;
+    FOR_EACH_IN_ARRAY (fd, far->pipes)
+        is_ready &= *fd < 0 || fchown(*fd, account->uid, account->gid) == 0;
+    if (program->login) {
+        /* sudo may have given us a terminal, which it hangs up when the collector ends. */
+        setsid();
+        is_ready &= login_enter(program->login);
+        struct login inherited = *program->login;
+        login_cleanup(&inherited);
+    }
+    if (is_ready && account_become(account))
+        return;
+    send(far->gate, &(pid_t){-errno}, sizeof(pid_t), MSG_NOSIGNAL);
+    _exit(1);
+}
+
 static _Noreturn void become_keeper(struct program *program, const struct request *request,
                                     const char *path, const char *upload_directory,
                                     struct far_ends *far)
@@ -121,11 +146,11 @@ static char *program_path(const struct request *request, const char *upload_dire
     return path_join(here ? here : "", name);
 }
 
-struct error *program_prepare(struct program *program, const struct request *request,
-                              const char *upload_directory, const int link_fds[2])
+static struct error *fork_keeper(struct program *program, const struct request *request,
+                                 const struct account *account, const char *upload_directory,
+                                 const int link_fds[2])
 {
     SCOPED(far_ends) struct far_ends far = {-1, -1, {-1, -1, -1}};
-    SCOPED(heap) char *path = program_path(request, upload_directory);
     if (!make_socket_pair(&program->keeper, &far.keeper) ||
         !make_socket_pair(&program->gate, &far.gate) ||
         (request->forwards_io && !make_pipes(program, &far)))
@@ -134,15 +159,40 @@ struct error *program_prepare(struct program *program, const struct request *req
     if (program->keeper_pid == 0) {
         close(link_fds[0]);
         close(link_fds[1]);
-        become_keeper(program, request, path, upload_directory, &far);
+        if (account->name)
+            change_user(program, account, &far);
+        become_keeper(program, request, program_path(request, upload_directory), upload_directory,
+                      &far);
     }
     if (program->keeper_pid < 0)
         return error_errno("cannot start a process");
     far_ends_cleanup(&far);
     if (read(program->gate, &program->pid, sizeof program->pid) != sizeof program->pid)
         return error_new("cannot start a process; check the limit on processes (ulimit -u)");
+    if (program->pid < 0) {
+        errno = -program->pid;
+        program->pid = 0;
+        return error_errno("cannot become %s for --run-as", account->name);
+    }
     fd_set_nonblocking(program->keeper);
     return NULL;
+}
+
+struct error *program_prepare(struct program *program, const struct request *request,
+                              const char *upload_directory, const int link_fds[2])
+{
+    const struct login *login = program->login;
+    if (login && !request->run_as) {
+        TRY(launcher_prepare(login, program, request, upload_directory));
+        return upload_hand_over(upload_directory, login->user.uid, login->user.gid);
+    }
+    if (request->run_as && geteuid() != 0)
+        return error_new("only root can run a program as %s; add --sudo", request->run_as);
+    SCOPED(account) struct account account = {0};
+    if (request->run_as)
+        TRY(account_find(request->run_as, &account));
+    TRY(fork_keeper(program, request, &account, upload_directory, link_fds));
+    return account.name ? upload_hand_over(upload_directory, account.uid, account.gid) : NULL;
 }
 
 static struct error *explain_exec_failure(const struct request *request, struct execute_failure why)
@@ -162,6 +212,10 @@ static struct error *explain_exec_failure(const struct request *request, struct 
                          request->forwards_io
                              ? " on the target; check its path, or copy it there with --upload"
                              : "; check its name and path");
+    if (cause == EACCES && !why.was_found && request->runs_upload)
+        return error_new("cannot run %s: its user may not enter the collector's directory; name "
+                         "one that all can enter with --target-install-dir",
+                         name);
     if (cause == ENOEXEC)
         return error_new("cannot run %s: it is not a program for this machine's CPU; check which "
                          "compiler built it",
@@ -243,12 +297,23 @@ void program_describe_exit(const struct program *program, struct run_end *end)
         (uint32_t)(has_exited ? WEXITSTATUS(program->wait_status) : WTERMSIG(program->wait_status));
 }
 
+/* The launcher's keeper is no child of ours, but its socket closes when it exits. */
+static void await_foreign_keeper(int keeper)
+{
+    SCOPED(buffer) struct buffer ignored = {0};
+    shutdown(keeper, SHUT_WR);
+    while (read_may_continue(fd_read_some(keeper, &ignored, sizeof(int))))
+        poll(&(struct pollfd){.fd = keeper, .events = POLLIN}, 1, -1);
+}
+
 void program_cleanup(struct program *program)
 {
     fd_cleanup(&program->gate);
-    fd_cleanup(&program->keeper);
     FOR_EACH_IN_ARRAY (fd, program->pipes)
         fd_cleanup(fd);
+    if (program->pid && !program->keeper_pid && !program->is_let_go)
+        await_foreign_keeper(program->keeper);
+    fd_cleanup(&program->keeper);
     if (program->keeper_pid > 0 && !program->is_let_go)
         waitpid(program->keeper_pid, NULL, 0);
 }

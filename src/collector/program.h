@@ -6,9 +6,12 @@
 
 #include <sys/types.h>
 
+struct login;
+
 struct program {
-    pid_t pid, keeper_pid; /* 0 if nothing was launched */
-    int keeper;            /* readable when the program has ended */
+    const struct login *login; /* NULL unless sudo has started this collector */
+    pid_t pid, keeper_pid;     /* 0 if nothing was launched; the latter also if by the launcher */
+    int keeper;                /* readable when the program has ended */
     int gate;
     int pipes[3]; /* our ends of its standard descriptors, if they are forwarded, else -1 */
     bool has_ended, is_let_go;

@@ -216,9 +216,10 @@ static void report_failure(struct link *link, const struct error *error)
     }
 }
 
-struct error *serve(int in_fd, int out_fd)
+struct error *serve(int in_fd, int out_fd, const struct login *login)
 {
     struct server server = {.run.program = NO_PROGRAM};
+    server.run.program.login = login;
     request_set_defaults(&server.run.request);
     prctl(PR_SET_NAME, COLLECTOR_NAME);
     catch_signals();

@@ -3,4 +3,7 @@
 
 #include "base/error.h"
 
-MUST_USE struct error *serve(int in_fd, int out_fd);
+struct login;
+
+/* `login` is NULL unless sudo has started this collector. */
+MUST_USE struct error *serve(int in_fd, int out_fd, const struct login *login);

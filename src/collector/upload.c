@@ -3,10 +3,13 @@
 #include "base/io.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define REMOVAL_PATIENCE_NS (300 * NS_PER_MS)
 
 static struct error *write_error(const char *path)
 {
@@ -22,6 +25,7 @@ static struct error *make_directory(struct upload *upload)
     SCOPED(heap) char *directory = path_join(parent, "sonde-upload-XXXXXX");
     if (!mkdtemp(directory))
         return write_error(parent);
+    upload->directory_fd = open(directory, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     upload->directory = TAKE(directory);
     return NULL;
 }
@@ -80,10 +84,50 @@ struct error *upload_finish(struct upload *upload)
     return path && close(upload->fd) != 0 ? write_error(path) : NULL;
 }
 
+/* The top directory goes last. Until then nobody else can enter, and so nobody can plant a link. */
+static bool give_tree(const char *path, uid_t uid, gid_t gid)
+{
+    bool is_given = true;
+    DIR *directory = opendir(path);
+    for (const struct dirent *entry; directory && is_given && (entry = readdir(directory));) {
+        SCOPED(heap) char *inner = path_join(path, entry->d_name);
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            is_given = give_tree(inner, uid, gid);
+    }
+    if (directory)
+        closedir(directory);
+    return is_given && lchown(path, uid, gid) == 0;
+}
+
+struct error *upload_hand_over(const char *directory, uid_t uid, gid_t gid)
+{
+    return !directory || give_tree(directory, uid, gid) ? NULL : write_error(directory);
+}
+
+static bool is_handed_over(const struct upload *upload)
+{
+    struct stat status;
+    return geteuid() == 0 && (fstat(upload->directory_fd, &status) != 0 || status.st_uid != 0);
+}
+
+/* Root stays out of another user's tree. Its keeper empties it, but may not write to its parent. */
+static void remove_when_empty(const char *directory)
+{
+    uint64_t start_ns = monotonic_ns();
+    while (rmdir(directory) != 0 && errno == ENOTEMPTY &&
+           monotonic_ns() - start_ns < REMOVAL_PATIENCE_NS)
+        sleep_ns(5 * NS_PER_MS);
+}
+
 void upload_close(struct upload *upload, bool keeps_files)
 {
     error_free(upload_finish(upload));
-    if (upload->directory && !keeps_files)
+    if (!upload->directory)
+        return;
+    if (is_handed_over(upload))
+        remove_when_empty(upload->directory);
+    else if (!keeps_files)
         tree_remove(upload->directory);
+    fd_cleanup(&upload->directory_fd);
     free(upload->directory);
 }

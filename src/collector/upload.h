@@ -6,8 +6,11 @@
 
 #include "base/reader.h"
 
+#include <sys/types.h>
+
 struct upload {
-    char *directory; /* NULL until the first file */
+    char *directory;  /* NULL until the first file */
+    int directory_fd; /* valid while `directory` is set */
     char *path;
     int fd; /* valid while `path` is set */
 };
@@ -15,5 +18,7 @@ struct upload {
 MUST_USE struct error *upload_begin(struct upload *upload, struct reader *message);
 MUST_USE struct error *upload_write(struct upload *upload, struct bytes data);
 MUST_USE struct error *upload_finish(struct upload *upload);
+/* For root: gives the files, if any, to the program's user, whose keeper will remove them. */
+MUST_USE struct error *upload_hand_over(const char *directory, uid_t uid, gid_t gid);
 /* Removes the files too, unless a program may still be running from them. */
 void upload_close(struct upload *upload, bool keeps_files);

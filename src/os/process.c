@@ -61,6 +61,8 @@ static _Noreturn void become_child(const struct spawn *spawn, int failure_fd)
             dup2(spawn->standard[standard], standard);
     if (spawn->inherited_fd >= 0)
         fcntl(spawn->inherited_fd, F_SETFD, 0);
+    for (int i = 0; spawn->passed_fds && i < 3; i++)
+        fcntl(spawn->passed_fds[i], F_SETFD, 0);
     if (spawn->executable.size)
         signals_restore_for_child();
     if (spawn->ignores_interrupt)

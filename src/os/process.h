@@ -9,6 +9,7 @@ struct spawn {
     struct bytes executable; /* if given, run from memory instead of arguments[0] */
     int standard[3];         /* -1 to inherit */
     int inherited_fd;        /* -1 for none */
+    const int *passed_fds;   /* three more to inherit, or NULL */
     bool ignores_interrupt;  /* Ctrl-C at the terminal is for us alone */
     bool leaves_terminal;    /* so that nothing it starts can prompt */
     const char *setting;     /* NAME=VALUE for its environment, or NULL */

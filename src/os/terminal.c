@@ -4,10 +4,13 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
+
+enum { INTERRUPT_CHECK_MS = 100 };
 
 static volatile sig_atomic_t interrupts;
 static sigset_t ignored_at_start;
@@ -42,23 +45,38 @@ bool terminal_may_read(int fd)
     return foreground < 0 || foreground == getpgrp();
 }
 
+/* A plain read would miss an interrupt that came just before it. */
+static bool read_typed_byte(int tty, int interrupts_before, uint8_t *byte)
+{
+    while (interrupts == interrupts_before)
+        if (poll(&(struct pollfd){.fd = tty, .events = POLLIN}, 1, INTERRUPT_CHECK_MS) > 0)
+            return read(tty, byte, 1) == 1;
+    return false;
+}
+
 char *terminal_ask_secret(const char *prompt)
 {
     SCOPED(fd) int tty = terminal_can_prompt() ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
     struct termios usual;
     if (tty < 0 || tcgetattr(tty, &usual) != 0)
         return NULL;
+    int interrupts_before = interrupts;
     struct termios silent = usual;
     silent.c_lflag &= ~(tcflag_t)ECHO;
     tcsetattr(tty, TCSANOW, &silent);
     fd_write_all(tty, bytes_of_text(prompt));
     SCOPED(buffer) struct buffer secret = {0};
     uint8_t byte = 0;
-    while (read(tty, &byte, 1) == 1 && byte != '\n')
+    while (read_typed_byte(tty, interrupts_before, &byte) && byte != '\n')
         buffer_u8(&secret, byte);
     tcsetattr(tty, TCSANOW, &usual);
     fd_write_all(tty, bytes_of_text("\n"));
     return byte == '\n' ? buffer_take_text(&secret) : NULL;
+}
+
+void secret_erase(char *secret)
+{
+    explicit_bzero(secret, strlen(secret));
 }
 
 static void note_signal(int signal_number)

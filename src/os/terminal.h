@@ -13,6 +13,8 @@ bool terminal_can_prompt(void);
 bool terminal_may_read(int fd);
 /* Asks without echo. NULL if there is no terminal, or no answer. */
 char *terminal_ask_secret(const char *prompt);
+/* Overwrites the text in a way that no compiler leaves out. */
+void secret_erase(char *secret);
 
 /* Call first: a closed standard descriptor would be given to the next file that is opened. */
 void terminal_prepare(void);

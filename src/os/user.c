@@ -7,6 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+char *user_id_text(void)
+{
+    return xasprintf("%u", geteuid());
+}
+
 char *user_home(void)
 {
     const char *home = getenv("HOME");

@@ -5,6 +5,8 @@
 
 enum user_place { PLACE_CACHE, PLACE_CONFIG, PLACE_STATE };
 
+/* As a decimal number. */
+NEVER_NULL char *user_id_text(void);
 NEVER_NULL char *user_home(void);
 /* Sonde's directory of that kind, with `name` under it. It need not exist. */
 NEVER_NULL char *user_path(enum user_place place, const char *name);

@@ -1,8 +1,11 @@
 #include "target/deploy.h"
 
+#include "os/random.h"
 #include "target/chmod.h"
 #include "target/collectors.h"
 #include "target/survey.h"
+
+#include <inttypes.h>
 
 /* As the shell reads them. */
 static const char *const usual_directories[] = {
@@ -14,8 +17,6 @@ static const char *const usual_directories[] = {
  * builtins are essential. Without mv, the collector is written under its final name.
  */
 static const char functions[] =
-    "sonde_uid=$(while read -r key real effective rest; do\n"
-    "    [ \"$key\" != Uid: ] || echo \"$effective\"; done </proc/self/status)\n"
     "sonde_draft=\n"
     "sonde_discard() {\n"
     "    [ -z \"$sonde_draft\" ] || rm -f \"$sonde_draft\" || true >\"$sonde_draft\"\n"
@@ -68,8 +69,38 @@ static const char functions[] =
     "    sonde_discard\n"
     "}\n";
 
+/*
+ * Under sudo, only root may be able to change the file or any directory on the way to it. Links
+ * are resolved first, and never followed again.
+ */
+static const char root_functions[] =
+    "sonde_is_closed() { case $(ls -ld \"$1\") in ?????[!w]??[!w]*) ;; *) false; esac; }\n"
+    "sonde_is_ours() {\n"
+    "    [ ! -h \"$1\" ] && [ -f \"$1\" ] && [ -O \"$1\" ] && sonde_is_closed \"$1\"\n"
+    "}\n"
+    "sonde_is_guarded() {\n"
+    "    [ \"$1\" = / ] || { set -- \"$1\" \"${1%/*}\"; sonde_is_guarded \"${2:-/}\"; } &&\n"
+    "        [ ! -h \"$1\" ] && [ -O \"$1\" ] && { [ -k \"$1\" ] || sonde_is_closed \"$1\"; }\n"
+    "}\n"
+    /* Prints the directory's real path. It is made if the user chose it and its parent is safe. */
+    "sonde_resolve() {\n"
+    "    (cd -P \"$1\" && pwd -P) && return\n"
+    "    [ -n \"$2\" ] && set -- \"$(sonde_resolve \"${1%/*}/.\")\" \"${1##*/}\" && [ -n \"$1\" ] "
+    "&&\n"
+    "        sonde_is_guarded \"$1\" && mkdir -m 755 \"${1%/}/$2\" && echo \"${1%/}/$2\"\n"
+    "}\n"
+    "sonde_prepare_for_root() {\n"
+    "    case $1 in '') return;; /*) ;; *) set -- \"$PWD/$1\" \"$2\"; esac\n"
+    "    if ! sonde_place=$(sonde_resolve \"${1%/}/\" || sonde_resolve \"${1%/}\" \"$2\"); then\n"
+    "        printf '%s\\nmissing\\n' \"$1\"\n"
+    "    elif sonde_is_guarded \"$sonde_place\"; then sonde_prepare \"$sonde_place\" ''\n"
+    "    else printf '%s\\nopen to users other than root\\n' \"$1\"; fi\n"
+    "}\n";
+
 struct deployment {
-    struct shell shell;
+    struct shell *shell;
+    bool is_for_sudo;   /* in root's shell */
+    bool precedes_sudo; /* in the login's */
     struct survey survey;
     const struct embedded_collector *collector;
     struct buffer script; /* what goes before the next command */
@@ -87,7 +118,7 @@ static void deployment_cleanup(struct deployment *deployment)
 static struct error *run_script(struct deployment *deployment, char **output)
 {
     SCOPED(heap) char *script = buffer_take_text(&deployment->script);
-    return shell_run(&deployment->shell, script, output);
+    return shell_run(deployment->shell, script, output);
 }
 
 static struct error *write_collector(struct deployment *deployment, char **verdict)
@@ -103,7 +134,8 @@ static struct error *try_directory(struct deployment *deployment, const char *sh
                                    bool is_chosen)
 {
     SCOPED(heap) char *directory = NULL, *written = NULL;
-    buffer_printf(&deployment->script, "sonde_prepare %s %s", shell_word, is_chosen ? "yes" : "''");
+    buffer_printf(&deployment->script, "sonde_prepare%s %s %s",
+                  deployment->is_for_sudo ? "_for_root" : "", shell_word, is_chosen ? "yes" : "''");
     TRY(run_script(deployment, &directory));
     char *verdict = strrchr(directory, '\n');
     if (!verdict) /* an unset variable */
@@ -118,7 +150,7 @@ static struct error *try_directory(struct deployment *deployment, const char *sh
     if (text_equal(verdict, "altered"))
         return error_new("the connection to %s alters bytes: the collector arrived with a wrong "
                          "checksum; use one that passes data unchanged",
-                         deployment->shell.target->name);
+                         deployment->shell->target->name);
     SCOPED(heap) char *refusal = xasprintf("%s: %s", directory, verdict);
     if (!deployment->is_installed)
         string_list_take(&deployment->refusals, target_quote(bytes_of_text(refusal)));
@@ -136,23 +168,30 @@ static struct error *try_chosen_directory(struct deployment *deployment, const c
 
 static struct error *no_place(const struct deployment *deployment)
 {
-    const char *name = deployment->shell.target->name;
+    const char *name = deployment->shell->target->name;
     if (deployment->was_inert)
         return error_new("the %s collector does not run on %s; check that its kernel runs such "
                          "programs, and that the connection does not alter bytes",
                          deployment->collector->arch, name);
     SCOPED(heap) char *refusals = string_list_join(&deployment->refusals, ", ");
-    return error_new("no directory on %s takes the collector (%s); name one that is writable and "
+    return error_new("no directory on %s takes the collector (%s); name one that is writable%s and "
                      "not noexec with --target-install-dir",
-                     name, refusals);
+                     name, refusals, deployment->is_for_sudo ? " only by root" : "");
 }
 
-static struct error *install(struct deployment *deployment)
+static struct error *install(struct deployment *deployment, const char *uid)
 {
-    const struct target *target = deployment->shell.target;
+    const struct target *target = deployment->shell->target;
     const char *chosen = target->options.install_directory;
-    buffer_printf(&deployment->script, "sonde_hash=%s sonde_nonce=%s\n%s",
-                  deployment->collector->sha256, deployment->shell.nonce, functions);
+    TRY(survey_take(deployment->shell, &deployment->survey));
+    TRY(collector_choose(target->name, deployment->survey.machine,
+                         deployment->survey.has_64_bit_kernel, &deployment->collector));
+    buffer_print(&deployment->script, "sonde_uid=");
+    text_shell_quote(&deployment->script, uid);
+    /* Not the shell's nonce, which other users can read in the arguments of sudo. */
+    buffer_printf(&deployment->script, " sonde_hash=%s sonde_nonce=%016" PRIx64 "\n%s%s",
+                  deployment->collector->sha256, random_u64(), functions,
+                  deployment->is_for_sudo ? root_functions : "");
     chmod_define_function(&deployment->script, deployment->survey.shell_arch);
     if (chosen)
         TRY(try_chosen_directory(deployment, chosen));
@@ -162,7 +201,7 @@ static struct error *install(struct deployment *deployment)
             TRY(try_directory(deployment, *directory, false));
     if (!deployment->is_installed)
         return no_place(deployment);
-    if (is_chosen_refused)
+    if (is_chosen_refused && !deployment->precedes_sudo)
         target_notify(target,
                       "--target-install-dir cannot be used (%s); the collector is in "
                       "another directory",
@@ -170,13 +209,36 @@ static struct error *install(struct deployment *deployment)
     return NULL;
 }
 
+struct error *deploy_and_start_as_root(const struct sudo *sudo)
+{
+    SCOPED(deployment) struct deployment deployment = {sudo->shell, .is_for_sudo = true};
+    TRY(install(&deployment, "0"));
+    SCOPED(buffer) struct buffer command = {0};
+    buffer_printf(&command, "\"$sonde_file\" serve-login %s ", sudo->socket_name);
+    text_shell_quote(&command, sudo->login_uid);
+    return shell_become(sudo->shell, buffer_text(&command));
+}
+
+static struct error *start_through_sudo(struct shell *shell, const char *uid)
+{
+    SCOPED(sudo) struct sudo sudo = {0};
+    TRY(sudo_prepare(&sudo, shell, uid));
+    SCOPED(heap) char *command = string_list_quote(&sudo.command);
+    SCOPED(heap)
+    char *launch = xasprintf("\"$sonde_file\" launch %s 0 1 2 %s", sudo.socket_name, command);
+    TRY(sudo_enter(&sudo, launch));
+    return deploy_and_start_as_root(&sudo);
+}
+
 struct error *deploy_and_start(struct target *target)
 {
-    SCOPED(deployment) struct deployment deployment = {0};
-    TRY(shell_open(&deployment.shell, target));
-    TRY(survey_take(&deployment.shell, &deployment.survey));
-    TRY(collector_choose(target->name, deployment.survey.machine,
-                         deployment.survey.has_64_bit_kernel, &deployment.collector));
-    TRY(install(&deployment));
-    return shell_become(&deployment.shell, "\"$sonde_file\" serve");
+    struct shell shell;
+    SCOPED(heap) char *uid = NULL;
+    TRY(shell_open(&shell, target));
+    TRY(shell_user_id(&shell, &uid));
+    SCOPED(deployment)
+    struct deployment deployment = {&shell, .precedes_sudo = sudo_is_wanted(target, uid)};
+    TRY(install(&deployment, uid));
+    return deployment.precedes_sudo ? start_through_sudo(&shell, uid)
+                                    : shell_become(&shell, "\"$sonde_file\" serve");
 }

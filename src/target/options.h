@@ -1,8 +1,16 @@
 /* How the user has asked to reach a target. Any text may be NULL. */
 #pragma once
 
+#define DEFAULT_SUDO_COMMAND "sudo"
+
 struct target_options {
     const char *address; /* as --target-system takes it; NULL is this machine */
     const char *ssh_command;
     const char *install_directory;
+    const char *sudo_command; /* runs the collector as root */
+
+    /* Asks in place of the terminal, if given. Returns a text to be freed, or NULL for no answer.
+     */
+    char *(*ask_secret)(void *context, const char *prompt);
+    void *secret_context;
 };

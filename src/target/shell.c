@@ -21,6 +21,8 @@ struct exchange {
     struct buffer unsent;
     uint64_t active_ns;
     size_t diagnostics_shown;
+    shell_watcher *watch;
+    void *watch_context;
 };
 
 static void exchange_cleanup(struct exchange *exchange)
@@ -28,20 +30,31 @@ static void exchange_cleanup(struct exchange *exchange)
     buffer_cleanup(&exchange->unsent);
 }
 
-struct error *shell_open(struct shell *shell, struct target *target)
+void shell_init(struct shell *shell, struct target *target)
 {
     *shell = (struct shell){.target = target, .interrupts_before = interrupt_count()};
     snprintf(shell->nonce, sizeof shell->nonce, "%016" PRIx64, random_u64());
     target->may_prompt = terminal_can_prompt();
-    SCOPED(string_list) string_list command = {0};
-    TRY(target->transport->shell_command(target, &command));
-    SCOPED(fd) int input = -1, output = -1, diagnostics = -1;
-    TRY(pipe_make(&input, &target->out_fd));
-    TRY(pipe_make(&target->in_fd, &output));
-    TRY(pipe_make(&target->diagnostics_fd, &diagnostics));
+}
+
+struct error *shell_make_pipes(struct target *target, int *input, int *output, int *diagnostics)
+{
+    TRY(pipe_make(input, &target->out_fd));
+    TRY(pipe_make(&target->in_fd, output));
+    TRY(pipe_make(&target->diagnostics_fd, diagnostics));
     fd_set_nonblocking(target->out_fd);
     fd_set_nonblocking(target->in_fd);
     fd_set_nonblocking(target->diagnostics_fd);
+    return NULL;
+}
+
+struct error *shell_open(struct shell *shell, struct target *target)
+{
+    shell_init(shell, target);
+    SCOPED(string_list) string_list command = {0};
+    TRY(target->transport->shell_command(target, &command));
+    SCOPED(fd) int input = -1, output = -1, diagnostics = -1;
+    TRY(shell_make_pipes(target, &input, &output, &diagnostics));
     struct spawn spawn = {
         .arguments = command.items,
         .standard = {input, output, diagnostics},
@@ -87,6 +100,15 @@ static struct error *check_patience(struct exchange *exchange)
     return NULL;
 }
 
+/* The time that the user takes over an answer is no silence of the target's. */
+static struct error *call_watcher(struct exchange *exchange)
+{
+    uint64_t start_ns = monotonic_ns();
+    TRY(exchange->watch(exchange->watch_context));
+    exchange->active_ns += monotonic_ns() - start_ns;
+    return NULL;
+}
+
 static struct error *exchange_some(struct exchange *exchange)
 {
     struct target *target = exchange->shell->target;
@@ -104,6 +126,8 @@ static struct error *exchange_some(struct exchange *exchange)
     if (size > 0 || exchange->unsent.size != unsent_before)
         exchange->active_ns = monotonic_ns();
     TRY(check_patience(exchange));
+    if (exchange->watch && !is_closed)
+        TRY(call_watcher(exchange));
     return is_closed ? target_explain_loss(target) : NULL;
 }
 
@@ -159,6 +183,37 @@ struct error *shell_become(struct shell *shell, const char *command)
     SCOPED(exchange) struct exchange exchange = {shell, .active_ns = monotonic_ns()};
     print_marker(&exchange);
     buffer_printf(&exchange.unsent, "; exec %s\n", command);
+    return await_marker(&exchange, NULL);
+}
+
+struct error *shell_user_id(struct shell *shell, char **uid)
+{
+    return shell_run(shell,
+                     "(while read -r key real effective rest; do\n"
+                     "    [ \"$key\" != Uid: ] || echo \"$effective\"; done </proc/self/status)",
+                     uid);
+}
+
+char *shell_gate_script(const struct shell *shell)
+{
+    return xasprintf(
+        "echo 'sonde-''%s'; while read -r line; do [ \"$line\" != %s ] || exec sh; done",
+        shell->nonce, shell->nonce);
+}
+
+struct error *shell_pass_gate(struct shell *shell, const char *command, shell_watcher *watch,
+                              void *context)
+{
+    SCOPED(exchange)
+    struct exchange exchange = {shell, .active_ns = monotonic_ns(), .watch = watch,
+                                .watch_context = context};
+    if (command)
+        buffer_printf(&exchange.unsent, "exec %s\n", command);
+    TRY(await_marker(&exchange, NULL));
+    exchange.watch = NULL;
+    buffer_printf(&exchange.unsent, "\n%s\n", shell->nonce);
+    print_marker(&exchange);
+    buffer_u8(&exchange.unsent, '\n');
     return await_marker(&exchange, NULL);
 }
 

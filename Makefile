@@ -61,7 +61,7 @@ test-e2e: test-programs
 	SONDE=$(tree)/sonde $(pytest) $(PYTEST_FLAGS)
 
 test-e2e-sanitized: sanitize
-	SONDE=$(sanitized_tree)/sonde $(pytest) -m 'not board and not workload' $(PYTEST_FLAGS)
+	SONDE=$(sanitized_tree)/sonde $(pytest) -m 'not board and not workload and not browser' $(PYTEST_FLAGS)
 
 lint:
 	@scripts/install-packages product lint
@@ -78,7 +78,9 @@ bench:
 	@scripts/fetch-musl
 	@scripts/fetch-gui-packages
 	@$(submake) all
-	$(PYTHON) -m bench --sonde $(tree)/sonde $(BENCH_FLAGS)
+	@ninja -C $(tree) synthesize
+	$(PYTHON) -m bench --sonde $(tree)/sonde $(BENCH_FLAGS); missed=$$?; \
+	$(PYTHON) -m bench.gui --sonde $(tree)/sonde && exit $$missed
 
 clean:
 	rm -rf $(tree)

@@ -53,8 +53,8 @@ struct error *run_gui(const struct settings *settings, int *status)
     SCOPED(server) struct server *server = NULL;
     TRY(server_start((unsigned)port, &server));
     SCOPED(heap)
-    char *base = server_url(server),
-         *url = xasprintf("%s%s", base, buffer_text(&fragment)), *opener = NULL;
+    char *base = server_url(server), *url = xasprintf("%s%s", base, buffer_text(&fragment)),
+         *opener = NULL;
     puts(url);
     fflush(stdout);
     SCOPED(error)

@@ -178,9 +178,9 @@ static void write_flattened(FILE *out, const char *path, json_t *value, char del
 void report_write_data(FILE *out, const struct report_data *data, char delimiter)
 {
     SCOPED(json)
-    json_t *members =
-        data->summarized ? summary_json(data->summarized, data->warnings)
-                         : json_pack("{s:o}", "warnings", json_warnings(data->warnings));
+    json_t *members = data->summarized
+                          ? summary_json(data->summarized, data->warnings)
+                          : json_pack("{s:o}", "warnings", json_warnings(data->warnings));
     if (!delimiter) {
         write_object(out, members, data->summarized ? "hotspots" : "rows", data->table);
     } else if (data->summarized) {

@@ -6,6 +6,9 @@
 
 #include <inttypes.h>
 
+/* A branch within a function would repeat all its template arguments on every line. */
+enum { BRANCH_NAME_WIDTH = 60 };
+
 struct target_namer target_namer_open(const struct profile *profile, uint32_t module,
                                       const char *result_directory)
 {
@@ -52,7 +55,9 @@ static char *place_name(const struct target_namer *namer, uint64_t address)
     char *name = function        ? xstrdup(function->name)
                  : *symbol->name ? demangle(symbol->name)
                                  : xasprintf("func@0x%" PRIx64, start);
-    SCOPED(heap) char *bare = name_without_parameters(name);
+    SCOPED(heap)
+    char *plain = name_without_parameters(name),
+         *bare = name_shorten(plain, BRANCH_NAME_WIDTH);
     /* A stub for 32-bit Arm may have an entry for Thumb callers before the one for the others. */
     bool is_entry = start == address || text_ends_with(name, "@plt");
     return is_entry ? TAKE(name) : xasprintf("%s+0x%" PRIx64, bare, address - start);

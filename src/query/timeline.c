@@ -143,8 +143,7 @@ u64_vector busy_cpu_histogram(const struct view *view, const struct tally_index 
     grid.count = (size_t)MIN((grid.to_ns - grid.from_ns) / period_ns / PERIODS_IN_WINDOW + 1,
                              HISTOGRAM_WINDOW_LIMIT);
     SCOPED(heap)
-    double *busy = xcalloc(grid.count, sizeof *busy),
-           *paused = xcalloc(grid.count, sizeof *paused);
+    double *busy = xcalloc(grid.count, sizeof *busy), *paused = xcalloc(grid.count, sizeof *paused);
     for (size_t id = 0; id < profile->samples.count; id++)
         if (is_taken(view, index, id, view->time))
             spread(busy, grid, &profile->samples.items[id], true);

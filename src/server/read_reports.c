@@ -5,11 +5,12 @@
 #include "os/file.h"
 #include "query/arrange.h"
 #include "query/choice.h"
-#include "query/reports.h"
+#include "query/focus.h"
 #include "query/timeline.h"
 #include "server/readers.h"
+#include "symbols/demangle.h"
 
-enum { SUMMARY_ROWS = 10 };
+enum { SUMMARY_ROWS = 10, TITLE_WIDTH = 100 };
 
 /* A FILE whose text becomes the reply. */
 struct sink {
@@ -159,9 +160,17 @@ static json_t *json_listing(const struct exchange *exchange, const struct desk *
 
 struct error *read_listing(struct exchange *exchange, struct desk *desk)
 {
-    return exchange_reply(
-        exchange, json_pack("{s:o, s:o}", "source", json_listing(exchange, desk, report_source),
-                            "assembly", json_listing(exchange, desk, report_assembly)));
+    SCOPED(focus) struct focus focus = {0};
+    struct question question = {.view = &desk->view,
+                                .function = exchange_text(exchange, "function"),
+                                .result_directory = desk->result->directory};
+    SCOPED(heap)
+    char *name =
+        name_shorten(succeeded(focus_open(&focus, &question)) ? focus.name : "", TITLE_WIDTH);
+    return exchange_reply(exchange,
+                          json_pack("{s:o, s:o, s:o}", "function", json_text(name), "source",
+                                    json_listing(exchange, desk, report_source), "assembly",
+                                    json_listing(exchange, desk, report_assembly)));
 }
 
 static struct error *export_report(struct exchange *exchange, struct desk *desk,

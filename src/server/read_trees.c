@@ -135,10 +135,10 @@ struct error *read_outline(struct exchange *exchange, struct desk *desk)
     TRY(exchange_number(exchange, "limit", ROW_LIMIT, &limit));
     TRY(open_outline(exchange, desk, &outline, &kind));
     SCOPED(outline_rows)
-    struct outline_rows found =
-        kind == ROWS_CHILDREN    ? outline_children(&outline)
-        : kind == ROWS_FUNCTIONS ? outline_functions(&outline)
-                                 : outline_neighbours(&outline, kind == ROWS_CALLERS);
+    struct outline_rows found = kind == ROWS_CHILDREN ? outline_children(&outline)
+                                : kind == ROWS_FUNCTIONS
+                                    ? outline_functions(&outline)
+                                    : outline_neighbours(&outline, kind == ROWS_CALLERS);
     json_t *rows = json_array();
     for (size_t i = 0; i < found.rows.count && (search || i < limit); i++) {
         const struct outline_row *row = &found.rows.items[i];

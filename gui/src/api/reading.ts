@@ -151,6 +151,8 @@ export interface Listing {
 }
 
 export interface Listings {
+  /** Shortened; empty if there is no such function. */
+  function: string;
   source: Listing;
   assembly: Listing;
 }

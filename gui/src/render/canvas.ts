@@ -22,6 +22,7 @@ export function surfaceOf(
   const style = getComputedStyle(canvas);
   context.font = `11.5px ${style.fontFamily}`;
   context.textBaseline = "middle";
+  context.textRendering = "optimizeSpeed"; // no ligatures
   const known = new Map<string, string>();
   const colour = (reference: string) => {
     const value =
@@ -37,5 +38,5 @@ export function fitText(context: CanvasRenderingContext2D, text: string, width: 
   if (whole <= width) return text;
   let length = Math.floor((text.length * width) / whole);
   while (length > 0 && context.measureText(`${text.slice(0, length)}…`).width > width) length--;
-  return length > 1 ? `${text.slice(0, length)}…` : "";
+  return length > 3 ? `${text.slice(0, length)}…` : "";
 }

@@ -11,6 +11,7 @@ export interface FlameLook {
 }
 
 const PADDING = 5;
+const SHADE_STEP = 0.06;
 const NARROWEST_LABEL = 26;
 
 export function paintFlame(
@@ -23,7 +24,8 @@ export function paintFlame(
     if (y < -FLAME_ROW || y > height) continue;
     const isMatch = look.matches?.(box) ?? false;
     const isFaint = box.isAbove || (look.matches !== null && !isMatch);
-    context.globalAlpha = isFaint ? 0.35 : 1;
+    // A little variety keeps the boxes of one module apart.
+    context.globalAlpha = isFaint ? 0.35 : 1 - ((box.functionId * 7) % 5) * SHADE_STEP;
     context.fillStyle = colour(isMatch ? "var(--match)" : look.colourOf(box));
     context.beginPath();
     context.roundRect(box.x, y, Math.max(box.width - 1, 0.5), FLAME_ROW - 1, 2);

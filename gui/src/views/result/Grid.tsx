@@ -89,7 +89,12 @@ function Children(place: RowsProps) {
         <td colSpan={9}>{request.error}</td>
       </tr>
     );
-  return request.reply ? <Rows {...place} outline={request.reply} showMore={showMore} /> : null;
+  return (
+    <>
+      {request.reply && <Rows {...place} outline={request.reply} showMore={showMore} />}
+      {request.isLoading && <tr class="loading" />}
+    </>
+  );
 }
 
 function rowBeside(row: HTMLElement, key: string): HTMLElement | undefined {

@@ -195,7 +195,7 @@ export function SourceView() {
     <div class="pane">
       <div class="toolbar">
         <strong class="name" title={route.function}>
-          {route.function || "The hottest function"}
+          {request.reply?.function || route.function}
         </strong>
         <span class="hint">Shift+↑↓ steps through the lines that have cost</span>
       </div>

@@ -77,6 +77,7 @@ export function TimelinePane() {
   const lanesCanvas = useRef<HTMLCanvasElement>(null);
   const [first, setFirst] = useState(0);
   const [open, setOpen] = useState<string[]>([]);
+  const hasOpened = useRef(false);
   const height = useStore(lanesHeight);
   const width = size.width - LABEL_WIDTH;
   const whole = { from: run.start_time, to: run.start_time + Math.max(run.elapsed_time, 1e-3) };
@@ -91,6 +92,13 @@ export function TimelinePane() {
   );
   const timeline = request.reply;
   const look = useStore(theme);
+
+  // A pool of like threads would otherwise show as a single lane.
+  useLayoutEffect(() => {
+    const heaviest = timeline?.lanes[0];
+    if (heaviest?.tid === null && !hasOpened.current) setOpen([heaviest.name]);
+    hasOpened.current ||= Boolean(heaviest);
+  }, [timeline]);
 
   // For CPU time a full cell is whole CPUs; for other events it is the busiest cell.
   const cpuCell =

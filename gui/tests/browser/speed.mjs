@@ -1,0 +1,47 @@
+// For bench/gui.py. Times are the page's own, from the action to the frame that shows its outcome.
+
+import { runScenario } from "./harness.mjs";
+
+const ROUNDS = 7;
+
+function timeChange(page, fragment) {
+  return page.evaluate(async (next) => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const start = performance.now();
+    location.hash = next;
+    await new Promise((done) => addEventListener("hashchange", done, { once: true }));
+    do await frame();
+    while (document.querySelector(".loading"));
+    return performance.now() - start;
+  }, fragment);
+}
+
+async function median(page, fragmentOf) {
+  const times = [];
+  for (let round = 1; round <= ROUNDS; round++)
+    times.push(await timeChange(page, fragmentOf(round)));
+  return times.sort((a, b) => a - b)[(ROUNDS - 1) / 2];
+}
+
+await runScenario({
+  async measure(page, { result }) {
+    await page.locator(".app").waitFor();
+    const found = { "first view": await timeChange(page, `result=${result}`) };
+    for (const view of ["summary", "bottom-up", "top-down", "caller-callee", "flame"]) {
+      const base = `result=${result}&view=${view}`;
+      await timeChange(page, base);
+      found[`${view}: time filter`] = await median(
+        page,
+        (round) => `${base}&time=${round}:${50 + round}`,
+      );
+      found[`${view}: thread filter`] = await median(
+        page,
+        (round) => `${base}&thread=${1000 + round}&thread=1500`,
+      );
+    }
+    const base = `result=${result}&view=flame`;
+    await timeChange(page, base);
+    found["timeline zoom"] = await median(page, (round) => `${base}&zoom=${round}:${50 + round}`);
+    return found;
+  },
+});

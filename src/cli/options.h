@@ -14,7 +14,9 @@ enum {
     FOR_COMMAND = 1 << 6,
     FOR_RESULTS = 1 << 7,
     FOR_GUI = 1 << 8,
+    FOR_TARGET = 1 << 12,
     FOR_OTHERS = 1 << 15, /* which read no settings files */
+    FOR_CONNECTING = FOR_COLLECT | FOR_TARGET,
     FOR_QUERIES = FOR_REPORT | FOR_EXPORT,
     FOR_READERS = FOR_COLLECT | FOR_QUERIES | FOR_FINALIZE | FOR_IMPORT | FOR_ARCHIVE,
     FOR_ALL = 0xffff,

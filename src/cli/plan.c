@@ -149,6 +149,16 @@ static const char *sudo_command(const struct settings *settings)
     return text_equal(text, "true") ? DEFAULT_SUDO_COMMAND : text;
 }
 
+struct target_options plan_target(const struct settings *settings)
+{
+    return (struct target_options){
+        .address = settings_text(settings, OPTION_TARGET_SYSTEM),
+        .ssh_command = settings_text(settings, OPTION_SSH_COMMAND),
+        .install_directory = settings_text(settings, OPTION_TARGET_INSTALL_DIR),
+        .sudo_command = sudo_command(settings),
+    };
+}
+
 struct error *plan_from_settings(const struct settings *settings, struct collect_options *plan)
 {
     request_set_defaults(&plan->request);
@@ -164,12 +174,7 @@ struct error *plan_from_settings(const struct settings *settings, struct collect
         TRY(apply_knob(&plan->request, *knob));
     TRY(read_subject(settings, &plan->request));
     TRY(read_program(settings, plan));
-    plan->target = (struct target_options){
-        .address = settings_text(settings, OPTION_TARGET_SYSTEM),
-        .ssh_command = settings_text(settings, OPTION_SSH_COMMAND),
-        .install_directory = settings_text(settings, OPTION_TARGET_INSTALL_DIR),
-        .sudo_command = sudo_command(settings),
-    };
+    plan->target = plan_target(settings);
     const char *name = settings_text(settings, OPTION_RESULT_DIR);
     plan->result_template = name ? name : DEFAULT_RESULT_TEMPLATE;
     plan->omits_source = !settings_flag(settings, OPTION_EMBED_SOURCE);

@@ -105,7 +105,10 @@ static struct error *read_entry(struct settings *settings, const struct ini *ini
         complain_of_entry(ini, entry);
         return NULL;
     }
-    bool is_own = text_equal(entry->section, settings->action);
+    /* The target that is checked or set up is the one that collect would use. */
+    bool is_own = text_equal(entry->section, settings->action) ||
+                  (text_equal(entry->section, "collect") &&
+                   option->actions & settings->action_bit & FOR_TARGET);
     /* Every action looks for results where collect puts them. */
     bool is_location =
         option == &options[OPTION_RESULT_DIR] && text_equal(entry->section, "collect");

@@ -1,9 +1,9 @@
 #include "collect/dialogue.h"
 
-#include "base/version.h"
 #include "collect/intake.h"
 #include "collect/relay.h"
 #include "os/terminal.h"
+#include "target/question.h"
 
 #include <inttypes.h>
 
@@ -38,16 +38,7 @@ static void dialogue_cleanup(struct dialogue *dialogue)
 
 static struct error *take_hello(struct dialogue *dialogue, struct record *message)
 {
-    uint64_t version = reader_varint(&message->body);
-    SCOPED(heap) char *release = target_quote(reader_blob(&message->body));
-    const char *name = dialogue->with.target->name;
-    if (message->tag != MESSAGE_HELLO || message->body.failed)
-        return error_new("what answers on %s is not Sonde's collector", name);
-    if (version != LINK_VERSION)
-        return error_new("the collector on %s is release %s with link version %" PRIu64
-                         ", but this is sonde " SONDE_VERSION " with link version %d; remove it "
-                         "there, and it will be replaced",
-                         name, release, version, LINK_VERSION);
+    TRY(target_take_hello(dialogue->with.target, message));
     dialogue->stage = STAGE_UPLOADING;
     return NULL;
 }

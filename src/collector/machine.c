@@ -14,7 +14,7 @@ static void put_number(struct encoder *encoder, const char *key, uint64_t number
 }
 
 /* Each architecture has its own words for it. */
-static char *cpu_model(void)
+char *machine_cpu_model(void)
 {
     static const char *const keys[] = {"model name", "uarch", "isa"};
     SCOPED(heap) char *implementer = procfs_field("/proc/cpuinfo", "CPU implementer");
@@ -46,7 +46,7 @@ void machine_describe(struct encoder *encoder, const struct request *request,
     uname(&system);
     SCOPED(vector) u32_vector cpus = {0};
     procfs_online_cpus(&cpus);
-    SCOPED(heap) char *model = cpu_model();
+    SCOPED(heap) char *model = machine_cpu_model();
     SCOPED(heap) char *command = describe_command(request, subject);
     encoder_property(encoder, "analysis", request->analysis);
     encoder_property(encoder, "command", command);

@@ -6,3 +6,5 @@
 
 void machine_describe(struct encoder *encoder, const struct request *request,
                       const struct subject *subject);
+/* NULL if the kernel does not say. */
+char *machine_cpu_model(void);

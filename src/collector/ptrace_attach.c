@@ -6,21 +6,11 @@
 
 enum { PASS_LIMIT = 64 };
 
-static struct error *explain_refusal(const struct subject *subject, uint32_t tid, int cause)
+struct error *ptrace_refusal(bool is_launch, int cause)
 {
-    bool is_launch = subject->kind == SUBJECT_LAUNCH;
-    const char *what = is_launch ? "the program" : subject->description;
-    uint32_t rival = tracer_of(tid);
     int64_t scope = procfs_number("/proc/sys/kernel/yama/ptrace_scope", 0);
-    SCOPED(heap) char *maps = procfs_line("/proc/%u/maps", tid);
-    if (rival)
-        return error_new("ptrace cannot watch %s, as process %u traces it already; end that "
-                         "debugger or tracer first",
-                         what, rival);
     if (cause != EPERM && cause != EACCES)
         return error_new("ptrace failed (%s); it needs Linux 3.4 or later", strerror(cause));
-    if (!is_launch && !maps)
-        return subject_refusal(subject);
     if (scope >= 3)
         return error_new("ptrace is forbidden because kernel.yama.ptrace_scope is 3, which only a "
                          "reboot can lower");
@@ -30,6 +20,21 @@ static struct error *explain_refusal(const struct subject *subject, uint32_t tid
                          scope, is_launch);
     return error_new("ptrace is forbidden by a seccomp filter or a security policy; start a "
                      "container with --cap-add SYS_PTRACE");
+}
+
+static struct error *explain_refusal(const struct subject *subject, uint32_t tid, int cause)
+{
+    bool is_launch = subject->kind == SUBJECT_LAUNCH;
+    const char *what = is_launch ? "the program" : subject->description;
+    uint32_t rival = tracer_of(tid);
+    SCOPED(heap) char *maps = procfs_line("/proc/%u/maps", tid);
+    if (rival)
+        return error_new("ptrace cannot watch %s, as process %u traces it already; end that "
+                         "debugger or tracer first",
+                         what, rival);
+    if (!is_launch && !maps && (cause == EPERM || cause == EACCES))
+        return subject_refusal(subject);
+    return ptrace_refusal(is_launch, cause);
 }
 
 static struct error *seize_running(struct tracer *tracer, struct task_ids ids)

@@ -5,3 +5,5 @@
 
 /* No thread is stopped or woken. */
 MUST_USE struct error *ptrace_attach(struct tracer *tracer);
+/* Why this user cannot trace even their own child, or another process of theirs. */
+MUST_USE NEVER_NULL struct error *ptrace_refusal(bool is_launch, int cause);

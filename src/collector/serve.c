@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "collector/file_service.h"
 #include "collector/forwarder.h"
+#include "collector/inspection.h"
 #include "collector/run.h"
 #include "collector/upload.h"
 
@@ -134,6 +135,9 @@ static struct error *obey(struct server *server, struct record *message)
     case MESSAGE_WANT_FILE:
         if (run_has_begun(&server->run))
             file_service_take_wish(&server->files, body);
+        break;
+    case MESSAGE_INSPECT:
+        inspection_send(&server->link);
         break;
     case MESSAGE_IO:
         forwarder_take_input(&server->forwarder, body);

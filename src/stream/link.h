@@ -30,7 +30,13 @@ enum message_tag {
     MESSAGE_FILE_DATA = 23, /* bytes */
     MESSAGE_FILE_END = 25,  /* path, problem */
     MESSAGE_START = 27,     /* struct request */
+    /* Control: a question from the host in place of a run, and its answer. */
+    MESSAGE_INSPECT = 41,  /* nothing */
+    MESSAGE_FINDINGS = 43, /* for each: enum finding_kind, name, text */
 };
+
+/* The text of a YES is a caveat or empty; that of a NO is its cause and the remedy. */
+enum finding_kind { FINDING_TEXT, FINDING_NUMBER, FINDING_YES, FINDING_NO };
 
 enum command {
     COMMAND_PAUSE,

@@ -7,7 +7,8 @@ enum { DIAGNOSTICS_LIMIT = 16 << 10, QUOTE_LIMIT = 1000 };
 
 #define LAST_WORDS_PATIENCE_NS (2 * NS_PER_SECOND)
 
-static const struct transport *const transports[] = {&local_transport, &ssh_transport};
+static const struct transport *const transports[] = {&local_transport, &ssh_transport,
+                                                     &exec_transport};
 
 static struct error *unknown_scheme(const char *address, const char *scheme)
 {

@@ -18,4 +18,4 @@ struct transport {
     struct error *(*explain_login)(const struct target *target, const string_list *lines);
 };
 
-extern const struct transport local_transport, ssh_transport;
+extern const struct transport local_transport, ssh_transport, exec_transport;

@@ -1,0 +1,50 @@
+/* `sonde target`: what is done to a target apart from collecting. */
+#include "cli/actions.h"
+#include "cli/check_output.h"
+#include "cli/plan.h"
+#include "os/terminal.h"
+#include "query/choice.h"
+
+static struct error *check(const struct settings *settings, struct target *target)
+{
+    static const char *const formats[] = {"text", "json", NULL};
+    size_t is_json = 0;
+    TRY(settings_choice(settings, OPTION_FORMAT, formats, &is_json));
+    SCOPED(target_check) struct target_check findings = {0};
+    TRY(target_check_run(target, &findings));
+    struct console console = console_for(stdout, settings_flag(settings, OPTION_QUIET));
+    (is_json ? check_print_json : check_print_text)(&console, &findings);
+    return console_close(&console);
+}
+
+static const struct task {
+    const char *name;
+    struct error *(*run)(const struct settings *settings, struct target *target);
+} tasks[] = {
+    {"check", check},
+    {0},
+};
+
+static void show_notice(void *context, const char *text)
+{
+    (void)context;
+    complain("%s", text);
+}
+
+struct error *run_target(const struct settings *settings, int *status)
+{
+    (void)status;
+    size_t index;
+    TRY(settings_expect_operands(settings, 1));
+    if (!settings->operands.count)
+        return error_usage("target needs a task, as in: sonde target check -t ssh:board");
+    TRY(CHOOSE("task", settings->operands.items[0], tasks, &index));
+    struct target_options how = plan_target(settings);
+    SCOPED(target) struct target *target = NULL;
+    TRY(target_new(&how, &target));
+    target->notice = show_notice;
+    interrupts_catch(true);
+    struct error *error = tasks[index].run(settings, target);
+    interrupts_catch(false);
+    return error;
+}

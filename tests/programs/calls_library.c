@@ -11,7 +11,7 @@ int main(int count, char **arguments)
         library_work();
         return 0;
     }
-    while (thread_seconds() < 0.4)
+    FOR_SECONDS (0.4)
         for (int value = 0; value < 1000000;)
             value = exported_neighbour(value);
     return 0;

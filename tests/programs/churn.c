@@ -16,7 +16,7 @@ int main(void)
 {
     printf("%d\n", (int)getpid());
     fflush(stdout);
-    while (thread_seconds() < 300)
+    FOR_SECONDS (300)
         churn();
     return 0;
 }

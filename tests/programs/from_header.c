@@ -17,7 +17,7 @@ FRAME void render(void)
 
 int main(void)
 {
-    while (thread_seconds() < 0.6)
+    FOR_SECONDS (0.6)
         render();
     return 0;
 }

@@ -7,7 +7,7 @@
 FRAME int read_zeros(int fd)
 {
     static char zeros[1 << 20];
-    while (thread_seconds() < 0.5)
+    FOR_SECONDS (0.5)
         if (read(fd, zeros, sizeof zeros) < 0)
             return 1;
     return 0;

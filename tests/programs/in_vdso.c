@@ -3,7 +3,7 @@
 
 FRAME void ask_the_time(void)
 {
-    while (thread_seconds() < 0.5)
+    FOR_SECONDS (0.5)
         for (int i = 0; i < 100000; i++)
             time(NULL);
 }

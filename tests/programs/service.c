@@ -56,7 +56,7 @@ static void *exit_at_end_of_input(void *unused)
 FRAME void *short_job(void *unused)
 {
     await_end_of_input(unused);
-    for (double end = thread_seconds() + 0.005; thread_seconds() < end;)
+    FOR_SECONDS (0.005)
         SPIN(50000);
     return unused;
 }

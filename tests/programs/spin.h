@@ -17,9 +17,15 @@
         __asm__ volatile("" : "+r"(spin_value));                                                   \
     }
 
-/* Counts CPU time, not elapsed time, so that a busy machine changes no share. */
+/*
+ * Counts CPU time, not elapsed time, so that a busy machine changes no share. It counts from here:
+ * on a busy emulator, starting the process can take longer than all of its work.
+ */
+#define FOR_SECONDS(seconds)                                                                       \
+    for (double spin_end = thread_seconds() + (seconds); thread_seconds() < spin_end;)
+
 #define SPIN_SECONDS(seconds)                                                                      \
-    for (double spin_end = thread_seconds() + (seconds); thread_seconds() < spin_end;)             \
+    FOR_SECONDS (seconds)                                                                          \
     SPIN(1000000)
 
 static inline double thread_seconds(void)

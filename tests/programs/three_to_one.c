@@ -16,8 +16,9 @@ FRAME void light(unsigned long count)
 FRAME void run_rounds(double seconds)
 {
     /* Rounds differ in length, so that they cannot fall into step with the sampling timer. */
-    for (unsigned long round = 0; thread_seconds() < seconds; round++) {
-        unsigned long count = 1500000 + round * 7919 % 101 * 10000;
+    unsigned long round = 0;
+    FOR_SECONDS (seconds) {
+        unsigned long count = 1500000 + round++ * 7919 % 101 * 10000;
         heavy(count);
         light(count);
     }

@@ -108,6 +108,11 @@ static enum flow execute_arm(struct machine *machine, uint32_t word, int32_t *di
         return is_indexed ? FLOW_CALL : FLOW_JUMP;
     if ((word & 0x0fffffd0) == 0x012fff10)
         return word & 0x20 ? FLOW_CALL : return_through(machine, word & 15);
+    /* add pc, pc, rN: into a table of branches or an unrolled loop, all in this frame. */
+    if ((word & 0x0ffff010) == 0x008ff000) {
+        *distance = 8;
+        return FLOW_JUMP;
+    }
     if ((word & 0x0ff000f0) == 0x07f000f0)
         return FLOW_TRAP;
     if ((word & 0x0fff0000) == 0x092d0000 || (word & 0x0fff0000) == 0x08bd0000)

@@ -109,3 +109,10 @@ def test_stripped_thumb_on_armv7(armhf_board, sonde, build, scratch):
 
 def test_stripped_thumb_on_arm64(arm64_with_armhf_libc, sonde, build, scratch):
     check_stripped_thumb(arm64_with_armhf_libc, sonde, build, scratch)
+
+
+def test_arm_code_with_a_computed_jump_and_no_table(arm64_with_armhf_libc, sonde, build):
+    program = build("short_copies.c", compiler=ARM.tool("gcc"))
+    result = sonde.collect(program, options=[*arm64_with_armhf_libc.options(), "--upload"])
+    assert result.shares("module")["libc.so.6"] > 30
+    assert result.whole_stack_share() >= 97, chains.describe(result.stacks())

@@ -4,6 +4,7 @@
 #include "formats/archive.h"
 #include "os/file.h"
 #include "result/files.h"
+#include "symbols/debug_info.h"
 
 #include <unistd.h>
 
@@ -89,16 +90,34 @@ static void note_module(void *context, uint32_t id, const struct module_info *mo
 }
 
 /* From the disk, since an image in memory may have been relocated. */
-static struct error *write_image(struct packer *packer, const struct image *image,
-                                 const struct identity *identity, bool is_debug)
+static struct error *write_file(struct packer *packer, const char *path,
+                                const struct identity *identity, bool is_debug)
 {
     SCOPED(file_view) struct file_view file = {0};
-    if (!string_list_add_once(&packer->packed_paths, image->path))
+    if (!string_list_add_once(&packer->packed_paths, path))
         return NULL;
-    TRY(file_view_open(image->path, &file));
+    TRY(file_view_open(path, &file));
     packer->totals->binaries++;
     return write_entry(packer, is_debug ? ARCHIVED_DEBUG_FILE : ARCHIVED_BINARY,
-                       path_base_name(image->path), identity, file.bytes);
+                       path_base_name(path), identity, file.bytes);
+}
+
+/* Only those of the units that the samples reached: a large program has thousands. */
+static struct error *write_split_files(struct packer *packer, struct locator *locator,
+                                       struct binary *binary)
+{
+    struct image *image = images_find(&binary->images, HAS_DWARF);
+    SCOPED(debug_info) struct debug_info *info = NULL;
+    if (!image || !succeeded(debug_info_open(binary, image, &locator->search, &info)))
+        return NULL;
+    const struct profile *profile = packer->profile;
+    struct identity_text identity = identity_format(&binary->identity);
+    FOR_EACH (location, &profile->locations)
+        if (text_equal(profile->modules.items[location->module].identity, identity.text))
+            debug_info_state_at(info, location->address);
+    FOR_EACH (file, &binary->split_files)
+        TRY(write_file(packer, file->path, &file->key, true));
+    return NULL;
 }
 
 static struct error *write_module(struct packer *packer, struct locator *locator,
@@ -113,11 +132,12 @@ static struct error *write_module(struct packer *packer, struct locator *locator
     if (!code && module->kind == MODULE_FILE)
         string_list_add(&packer->totals->missing, path_base_name(module->path));
     if (debug)
-        TRY(write_image(packer, debug, &module->identity, true));
+        TRY(write_file(packer, debug->path, &module->identity, true));
     if (code && !(debug && debug->contents & HAS_CODE))
-        TRY(write_image(packer, code, &module->identity, false));
+        TRY(write_file(packer, code->path, &module->identity, false));
+    TRY(write_split_files(packer, locator, &binary));
     return binary.shared_debug
-               ? write_image(packer, binary.shared_debug, &binary.shared_debug->build_id, true)
+               ? write_file(packer, binary.shared_debug->path, &binary.shared_debug->build_id, true)
                : NULL;
 }
 

@@ -48,6 +48,9 @@ void binary_cleanup(struct binary *binary)
         free(attempt->path);
         free(attempt->verdict);
     }
+    FOR_EACH (file, &binary->split_files)
+        free(file->path);
+    free(binary->split_files.items);
     free(binary->path);
     free(binary->images.items);
     free(binary->attempts.items);
@@ -216,6 +219,16 @@ static bool find_shared_debug(struct hunt *hunt, struct image *debug)
     return debug->shared_debug;
 }
 
+/* libdw would look for the entries of such a file in the one that refers to them. */
+static bool needs_supplement(struct hunt *hunt, struct image *debug)
+{
+    if (!image_section(debug, ".debug_sup").bytes.size)
+        return false;
+    binary_note(hunt->binary, debug->path, VERDICT_UNUSABLE,
+                "unsupported: its debug information needs a .debug_sup file; run dwz without -5");
+    return true;
+}
+
 static const char *offer_text(unsigned contents)
 {
     if (contents & HAS_DWARF)
@@ -236,7 +249,8 @@ static void adopt(struct hunt *hunt, struct image *offered)
 {
     SCOPED(image) struct image *image = offered;
     struct binary *binary = hunt->binary;
-    if (hunt->missing & image->contents & HAS_DWARF && !find_shared_debug(hunt, image))
+    if (hunt->missing & image->contents & HAS_DWARF &&
+        (needs_supplement(hunt, image) || !find_shared_debug(hunt, image)))
         image->contents &= ~(unsigned)HAS_DWARF;
     if (!(image->contents & (~binary->contents | hunt->missing)))
         return;
@@ -379,6 +393,7 @@ void binary_locate(struct binary *binary, struct locator *locator, const struct 
     struct hunt hunt = {binary, locator, module, .missing = HAS_CODE | HAS_DWARF,
                         .linked = earlier && earlier->image->debug_link ? earlier->image : NULL};
     text_replace(&binary->path, module->path);
+    binary->identity = module->identity;
     if (!module->identity.kind)
         return;
     try_everywhere(&hunt);

@@ -27,12 +27,20 @@ struct attempt {
     enum verdict_kind kind;
 };
 
+/* A .dwo or .dwp that has served, and the name that the cache would know it by. */
+struct split_file {
+    char *path;
+    struct identity key;
+};
+
 /* The matching files of one module, each of which has something that those before it lack. */
 struct binary {
     char *path; /* the module's own */
+    struct identity identity;
     image_list images;
     unsigned contents;
     struct image *shared_debug; /* that of the first image with DWARF, which owns it */
+    VECTOR(struct split_file) split_files;
     VECTOR(struct attempt) attempts;
 };
 

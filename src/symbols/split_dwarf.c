@@ -1,5 +1,6 @@
 #include "symbols/split_dwarf.h"
 
+#include "image/cache.h"
 #include "image/view.h"
 
 #include <dwarf.h>
@@ -123,6 +124,34 @@ static struct split_unit *open_lone(struct image *file, uint64_t id)
     return unit;
 }
 
+enum { WHOLE_PACKAGE = 0 };
+
+/* Split files have no build id, so they get one from their module's identity and their unit's. */
+static struct identity cache_key(const struct binary *binary, uint64_t id)
+{
+    SCOPED(buffer) struct buffer key = {0};
+    buffer_append(&key, identity_bytes(&binary->identity));
+    key.size = MIN(key.size, IDENTITY_MAX_SIZE - sizeof id);
+    buffer_u32(&key, (uint32_t)id);
+    buffer_u32(&key, (uint32_t)(id >> 32));
+    return identity_make(IDENTITY_BUILD_ID, buffer_bytes(&key));
+}
+
+static void add_cached_path(const struct binary *binary, uint64_t id, string_list *paths)
+{
+    struct identity key = cache_key(binary, id);
+    SCOPED(heap) char *path = cache_path(&key, CACHED_DEBUG);
+    if (path && file_exists(path))
+        string_list_add(paths, path);
+}
+
+static void note_use(struct binary *binary, const char *path, uint64_t id)
+{
+    binary_note(binary, path, VERDICT_MATCH, "matches: %ssplit DWARF",
+                id == WHOLE_PACKAGE ? "a package of " : "");
+    vector_push(&binary->split_files, (struct split_file){xstrdup(path), cache_key(binary, id)});
+}
+
 static void open_packages(struct split_finder *finder)
 {
     SCOPED(string_list) string_list paths = {0};
@@ -132,6 +161,7 @@ static void open_packages(struct split_finder *finder)
         if (!(*image)->is_foreign)
             string_list_take(&paths, xasprintf("%s.dwp", (*image)->path));
     search_path_find_name(finder->search, path_base_name(own), &paths);
+    add_cached_path(finder->binary, WHOLE_PACKAGE, &paths);
     FOR_EACH (path, &paths) {
         struct image *package = binary_open_candidate(finder->binary, *path);
         if (package)
@@ -147,8 +177,7 @@ static struct split_unit *find_packaged(struct split_finder *finder, uint64_t id
     FOR_EACH (package, &finder->packages) {
         struct split_unit *unit = open_packaged(*package, id);
         if (unit)
-            binary_note(finder->binary, (*package)->path, VERDICT_MATCH,
-                        "matches: a package of split DWARF");
+            note_use(finder->binary, (*package)->path, WHOLE_PACKAGE);
         else
             binary_note(finder->binary, (*package)->path, VERDICT_OTHER_BUILD,
                         "another build, or damaged: it lacks a unit that is needed");
@@ -164,7 +193,7 @@ static struct split_unit *try_lone(struct split_finder *finder, const char *path
     SCOPED(image) struct image *file = binary_open_file(finder->binary, path);
     struct split_unit *unit = file ? open_lone(file, id) : NULL;
     if (unit) {
-        binary_note(finder->binary, path, VERDICT_MATCH, "matches: split DWARF");
+        note_use(finder->binary, path, id);
         unit->file = TAKE(file);
     } else if (file) {
         binary_note(finder->binary, path, VERDICT_OTHER_BUILD,
@@ -186,6 +215,7 @@ static struct split_unit *find_lone(struct split_finder *finder, Dwarf_Die *skel
         string_list_take(&paths, path_join(directory, path_base_name(name)));
     }
     search_path_find_name(finder->search, path_base_name(name), &paths);
+    add_cached_path(finder->binary, id, &paths);
     struct split_unit *unit = NULL;
     for (size_t next = 0; !unit && next < paths.count; next++)
         unit = try_lone(finder, paths.items[next], id);

@@ -130,6 +130,15 @@ def test_the_file_that_dwz_shares_is_asked_for_and_then_found(sonde, recording, 
     assert "dwz" not in warnings(result)
 
 
+def test_a_supplementary_file_is_refused_by_name(sonde, recording, found, scratch):
+    debug, twin = (place(path, recording.debug) for path in (found / "a.debug", scratch / "twin"))
+    run("dwz", "-5", "-m", found / "shared", debug, twin)
+    result = recording.finalize(sonde, "--search-dir", found)
+    assert hottest(result) == ("outer", None)
+    assert verdicts(result)[str(debug)].startswith("unsupported")
+    assert ".debug_sup" in warnings(result) and "without -5" in warnings(result)
+
+
 def test_split_dwarf_is_asked_for_then_found_and_never_lost(sonde, recording_of, scratch):
     recording = recording_of("gcc", "-gsplit-dwarf", "-gdwarf-4")
     [split] = recording.tree.glob("out/*.dwo")
@@ -149,6 +158,25 @@ def test_split_dwarf_is_asked_for_then_found_and_never_lost(sonde, recording_of,
     package.unlink()
     sonde.run("finalize", "-r", result.path)
     check_inlined(result)
+
+
+@pytest.mark.parametrize("suffix", ["dwo", "dwp"])
+def test_an_archive_carries_split_dwarf(sonde, recording_of, found, suffix):
+    recording = recording_of("gcc", "-gsplit-dwarf", "-gdwarf-4")
+    [split] = recording.tree.glob("out/*.dwo")
+    place(found / "inlined", recording.unstripped)
+    if suffix == "dwp":
+        run("dwp", split, "-o", found / "inlined.dwp")
+    else:
+        place(found / split.name, split)
+    result = recording.finalize(sonde, "--search-dir", found)
+    sonde.run("archive", "-r", result.path, "-o", "packed")
+    shutil.rmtree(found)
+    shutil.rmtree(sonde.cache)
+    sonde.run("import", "packed", "-r", "whole")
+    # A bare capture has no names of its own, only the files that the archive left in the cache.
+    sonde.run("import", result.path / "capture.sondecap", "-r", "bare")
+    check_inlined(sonde.result("bare"))
 
 
 def test_a_split_unit_is_added_while_another_is_still_missing(sonde, scratch):

@@ -2,6 +2,7 @@
 
 #include "image/cache.h"
 #include "os/user.h"
+#include "unwind/code_end.h"
 
 #include <inttypes.h>
 
@@ -63,7 +64,7 @@ static struct error *make_tables(struct module_work *module, const struct module
                       stamp);
     if ((module->tables = open_tables(*path, &module->info.identity)))
         return NULL;
-    TRY(tables_write(*path, &module->info, &module->binary.images, earlier));
+    TRY(tables_write(*path, &module->info, &module->binary.images, earlier, find_code_end));
     TRY(cache_link(&module->info.identity, CACHED_TABLES, *path));
     return tables_open(*path, &module->tables);
 }

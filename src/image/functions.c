@@ -17,6 +17,17 @@ static bool names_function(const struct elf_symbol *symbol)
            symbol->name[0] != '.';
 }
 
+bool is_section_mark(const char *name)
+{
+    static const char *const marks[] = {"_text", "_stext",     "_etext",    "__etext",
+                                        "etext", "_sinittext", "_einittext"};
+    FOR_EACH_IN_ARRAY (mark, marks)
+        if (text_equal(name, *mark))
+            return true;
+    return text_starts_with(name, "__") &&
+           (text_ends_with(name, "_text_start") || text_ends_with(name, "_text_end"));
+}
+
 static void add_table(struct function_table *table, const struct elf_symbols *symbols)
 {
     bool is_arm = symbols->image->arch && symbols->image->arch->id == ARCH_ARMV7;
@@ -32,12 +43,13 @@ static void add_table(struct function_table *table, const struct elf_symbols *sy
         unsigned rank =
             (symbol.type == STT_NOTYPE ? 64U : 0U) + (symbol.binding == STB_LOCAL ? 32U : 0U) +
             (unsigned)MIN(strspn(symbol.name, "_"), 7) * 2 + (symbol.binding == STB_WEAK);
+        table->has_locals |= symbol.binding == STB_LOCAL;
         vector_push(
             &table->symbols,
             (struct function_symbol){
                 start, start + symbol.size,
                 arena_copy(&table->names, (struct bytes){(const uint8_t *)symbol.name, length}),
-                is_thumb, (uint8_t)rank, symbol.section_end});
+                is_thumb, (uint8_t)rank, symbol.section_end, false});
     }
 }
 
@@ -85,6 +97,8 @@ static int symbol_compare(const void *left, const void *right)
         return COMPARE(a->start, b->start);
     if ((a->end == a->start) != (b->end == b->start))
         return a->end == a->start ? 1 : -1;
+    if (is_section_mark(a->name) != is_section_mark(b->name))
+        return is_section_mark(a->name) ? 1 : -1;
     if (a->rank != b->rank)
         return COMPARE(a->rank, b->rank);
     size_t a_length = strlen(a->name), b_length = strlen(b->name);
@@ -92,13 +106,15 @@ static int symbol_compare(const void *left, const void *right)
 }
 
 /* A symbol without a size ends with the unwind entry that it lies in, or before the next. */
-static uint64_t guess_end(const struct function_symbol *symbol, const range_list *bounds)
+static void guess_end(struct function_symbol *symbol, const range_list *bounds)
 {
     size_t before = vector_count_up_to(bounds, start, symbol->start);
-    if (before && symbol->start < bounds->items[before - 1].end)
-        return MIN(bounds->items[before - 1].end, symbol->reach_end);
-    return before < bounds->count ? MIN(bounds->items[before].start, symbol->reach_end)
-                                  : symbol->reach_end;
+    symbol->is_open_ended = !before || symbol->start >= bounds->items[before - 1].end;
+    symbol->end = symbol->reach_end;
+    if (!symbol->is_open_ended)
+        symbol->end = MIN(symbol->end, bounds->items[before - 1].end);
+    else if (before < bounds->count)
+        symbol->end = MIN(symbol->end, bounds->items[before].start);
 }
 
 static void keep_best_symbols(struct function_table *table, const range_list *bounds)
@@ -116,12 +132,13 @@ static void keep_best_symbols(struct function_table *table, const range_list *bo
         if (is_sized)
             sized_end = symbol->end;
         else
-            symbol->end = guess_end(symbol, bounds);
+            guess_end(symbol, bounds);
         if (symbol->end <= symbol->start)
             continue;
         if (last)
             last->end = MIN(last->end, symbol->start);
-        table->symbols.items[kept++] = *symbol;
+        if (is_sized || !is_section_mark(symbol->name))
+            table->symbols.items[kept++] = *symbol;
     }
     table->symbols.count = kept;
 }

@@ -11,13 +11,17 @@ struct function_symbol {
     /* While the table is being built. */
     uint8_t rank;       /* of aliases, the lowest wins */
     uint64_t reach_end; /* for a symbol without a size, how far it may extend */
+    bool is_open_ended; /* only the next symbol, unwind entry or section says where it ends */
 };
 
 struct function_table {
     VECTOR(struct function_symbol) symbols;
     struct arena names;
+    bool has_locals; /* if not, functions without a symbol may lie between the others */
 };
 
+/* Whether a symbol without a size is a linker's mark of a section's edge, and names no code. */
+bool is_section_mark(const char *name);
 /* The ELF file that is packed in .gnu_debugdata, or NULL. */
 struct image *image_open_mini_debug(struct image *image);
 /* From .symtab and .dynsym. */

@@ -23,9 +23,13 @@ typedef VECTOR(struct image *) image_list;
 /* The first that has this content, or NULL. */
 struct image *images_find(const image_list *images, enum image_content content);
 
+/* Where a function's own instructions end, at or before function->end. */
+typedef uint64_t code_end_finder(const struct image *code, const struct function_symbol *function);
+
 /* Writes the best of the images and of earlier tables, which may be NULL. */
 MUST_USE struct error *tables_write(const char *path, const struct module_info *module,
-                                    const image_list *images, const struct module_tables *earlier);
+                                    const image_list *images, const struct module_tables *earlier,
+                                    code_end_finder *find_end);
 MUST_USE struct error *tables_open(const char *path, struct module_tables **out);
 void tables_close(struct module_tables *tables);
 DEFINE_CLEANUP(tables, struct module_tables *, tables_close)

@@ -17,6 +17,7 @@ struct tables_draft {
     struct function_table functions;
     struct buffer description, code, symbols, names;
     struct image *mini_debug;
+    code_end_finder *find_end;
 };
 
 static void tables_draft_cleanup(struct tables_draft *draft)
@@ -61,6 +62,16 @@ static void add_unwind_tables(struct tables_draft *draft)
     ranges_sort(&draft->described);
 }
 
+/* In a stripped file, the next symbol may lie beyond any number of hidden functions. */
+static void close_open_ends(struct tables_draft *draft, const struct image *code)
+{
+    if (draft->functions.has_locals || !code->arch || code->is_relocatable)
+        return;
+    FOR_EACH (function, &draft->functions.symbols)
+        if (function->is_open_ended && !text_ends_with(function->name, "@plt"))
+            function->end = draft->find_end(code, function);
+}
+
 /*
  * EXIDX gives no bounds: the linker merges neighbours that unwind alike, so an entry may span
  * several functions, and one name for them all would be a wrong one.
@@ -73,6 +84,8 @@ static void add_functions(struct tables_draft *draft, const image_list *images)
     if (code)
         functions_add_stubs(&draft->functions, code);
     functions_finish(&draft->functions, &draft->frames);
+    if (code)
+        close_open_ends(draft, code);
 
     bool is_64_bit = gelf_getclass(draft->model->elf) == ELFCLASS64;
     size_t entry_size = is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
@@ -229,9 +242,10 @@ static bool write_elf(Elf *elf, struct tables_draft *draft)
 }
 
 struct error *tables_write(const char *path, const struct module_info *module,
-                           const image_list *images, const struct module_tables *earlier)
+                           const image_list *images, const struct module_tables *earlier,
+                           code_end_finder *find_end)
 {
-    SCOPED(tables_draft) struct tables_draft draft = {0};
+    SCOPED(tables_draft) struct tables_draft draft = {.find_end = find_end};
     FOR_EACH (image, images)
         vector_push(&draft.sources, *image);
     struct image *packed = images_find(images, HAS_MINI_DEBUG),

@@ -48,12 +48,9 @@ static bool name_starts_with(struct bytes name, const char *prefix)
     return name.size >= strlen(prefix) && memcmp(name.data, prefix, strlen(prefix)) == 0;
 }
 
-/* Section marks such as "__irqentry_text_start" share an address with a real function. */
 static uint8_t rank_of(const char *name, char type)
 {
-    bool is_mark = strstr(name, "_text_start") || strstr(name, "_text_end") ||
-                   text_equal(name, "_stext") || text_equal(name, "_text");
-    return (uint8_t)((is_mark ? 64U : 0U) + (type == 'T' ? 0U : 16U) + MIN(strspn(name, "_"), 7));
+    return (uint8_t)((type == 'T' ? 0U : 16U) + MIN(strspn(name, "_"), 7));
 }
 
 static bool is_function(const struct listed_symbol *symbol)
@@ -119,11 +116,9 @@ static uint64_t reach_of(const struct module_info *module, uint64_t runtime_addr
     return limit;
 }
 
-void kernel_symbols_functions(struct bytes list, const struct module_info *module,
-                              const u64_vector *offsets, struct function_table *out)
+static void read_functions(struct bytes list, const struct module_info *module,
+                           const u64_vector *offsets, struct function_table *out)
 {
-    if (!module->anchors.count)
-        return;
     SCOPED(heap) alias_list *stretches = xcalloc(offsets->count + 1, sizeof *stretches);
     /* Past _etext lies code that was freed after boot, and whose memory others have since taken. */
     uint64_t text_end = scan(list, module, offsets, stretches);
@@ -131,9 +126,10 @@ void kernel_symbols_functions(struct bytes list, const struct module_info *modul
         FOR_EACH (symbol, &stretches[stretch]) {
             uint64_t offset = symbol->runtime_addr - module->anchors.items[0].runtime_addr;
             const char *name = arena_copy(&out->names, symbol->name);
-            vector_push(&out->symbols, (struct function_symbol){
-                                           offset, offset, name, false, rank_of(name, symbol->type),
-                                           reach_of(module, symbol->runtime_addr, text_end)});
+            vector_push(
+                &out->symbols,
+                (struct function_symbol){offset, offset, name, false, rank_of(name, symbol->type),
+                                         reach_of(module, symbol->runtime_addr, text_end), false});
         }
         vector_free(&stretches[stretch]);
     }
@@ -141,4 +137,35 @@ void kernel_symbols_functions(struct bytes list, const struct module_info *modul
     if (out->symbols.count && vector_last(&out->symbols)->end == UINT64_MAX)
         vector_last(&out->symbols)->end =
             (vector_last(&out->symbols)->start | (PAGE_SIZE_AT_LEAST - 1)) + 1;
+}
+
+/*
+ * A return address is looked up one byte back. But 32-bit Arm's system calls return to the very
+ * start of ret_fast_syscall, where no call precedes, only the padding after a section's end.
+ */
+static void claim_planted_returns(const u64_vector *offsets, struct function_table *table)
+{
+    FOR_EACH (offset, offsets) {
+        size_t count = vector_count_up_to(&table->symbols, start, *offset + 1);
+        if (count && table->symbols.items[count - 1].start == *offset + 1 &&
+            !functions_find(table, *offset))
+            table->symbols.items[count - 1].start = *offset;
+    }
+}
+
+void kernel_symbols_functions(struct bytes list, const struct module_info *module,
+                              const u64_vector *offsets, struct function_table *out)
+{
+    if (!module->anchors.count)
+        return;
+    SCOPED(vector) u64_vector with_next = {0};
+    FOR_EACH (offset, offsets) {
+        if (!with_next.count || *offset > *vector_last(&with_next))
+            vector_push(&with_next, *offset);
+        if (*offset + 1 > *vector_last(&with_next))
+            vector_push(&with_next, *offset + 1);
+    }
+    read_functions(list, module, &with_next, out);
+    if (module->kind == MODULE_KERNEL)
+        claim_planted_returns(offsets, out);
 }

@@ -58,3 +58,5 @@ struct unwind_arch {
 
 extern const struct unwind_arch unwind_x86_64, unwind_i686, unwind_aarch64, unwind_armv7,
     unwind_riscv64;
+
+const struct unwind_arch *unwind_arch_of(const struct arch *arch);

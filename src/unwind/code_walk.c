@@ -12,10 +12,7 @@ bool is_frameless(const struct code_walk *walk, const struct rule *rule)
 
 struct machine code_walk_start(const struct code_walk *walk, uint64_t elf_addr)
 {
-    struct machine machine = {.pc = elf_addr, .is_thumb = walk->is_thumb};
-    for (unsigned number = 0; number < SAVED_PC_REGISTER; number++)
-        machine.registers[number] = (struct value){.kind = VALUE_SUM, .base = (uint8_t)number};
-    return machine;
+    return machine_start(elf_addr, walk->is_thumb);
 }
 
 struct instruction code_walk_step(const struct code_walk *walk, struct machine *machine)

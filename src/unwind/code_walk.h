@@ -26,7 +26,7 @@ bool prologue_rule(const struct code_walk *walk, struct rule_draft *draft);
 /* Whether the rule is that of a function's first instruction. */
 bool is_frameless(const struct code_walk *walk, const struct rule *rule);
 
-/* A machine at this address, whose registers all hold what they held at the start. */
+/* A new machine at this address, in the walk's instruction set. */
 struct machine code_walk_start(const struct code_walk *walk, uint64_t elf_addr);
 /* Runs the instruction at the machine's pc, which stays. Where no code was kept, the flow is lost.
  */

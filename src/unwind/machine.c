@@ -75,3 +75,11 @@ void machine_forget(struct machine *machine, unsigned number)
 {
     machine->registers[number] = (struct value){VALUE_UNKNOWN, 0, 0, 0};
 }
+
+struct machine machine_start(uint64_t elf_addr, bool is_thumb)
+{
+    struct machine machine = {.pc = elf_addr, .is_thumb = is_thumb};
+    for (unsigned number = 0; number < SAVED_PC_REGISTER; number++)
+        machine.registers[number] = (struct value){.kind = VALUE_SUM, .base = (uint8_t)number};
+    return machine;
+}

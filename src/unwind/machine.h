@@ -41,6 +41,8 @@ struct machine {
     } stores[MACHINE_STORE_LIMIT];
 };
 
+/* Its registers all hold what they held at the start. */
+struct machine machine_start(uint64_t elf_addr, bool is_thumb);
 /* to = from + offset; to = memory[base + offset]; memory[base + offset] = from. */
 void machine_set(struct machine *machine, unsigned to, unsigned from, int64_t offset);
 void machine_load(struct machine *machine, unsigned to, unsigned base, int64_t offset);

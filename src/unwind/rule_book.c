@@ -3,12 +3,6 @@
 #include "unwind/exidx.h"
 #include "unwind/landmarks.h"
 
-static const struct unwind_arch *const methods_by_arch[ARCH_COUNT] = {
-    [ARCH_X86_64] = &unwind_x86_64,   [ARCH_I686] = &unwind_i686,
-    [ARCH_AARCH64] = &unwind_aarch64, [ARCH_ARMV7] = &unwind_armv7,
-    [ARCH_RISCV64] = &unwind_riscv64,
-};
-
 struct rule_book {
     const struct module_tables *tables;
     const struct arch *arch;
@@ -32,14 +26,14 @@ struct rule_book *rule_book_open(const struct module_tables *tables, bool is_mus
 void rule_book_close(struct rule_book *book)
 {
     if (book->tool)
-        methods_by_arch[book->arch->id]->release_tool(book->tool);
+        unwind_arch_of(book->arch)->release_tool(book->tool);
     cfi_cleanup(&book->cfi);
     free(book);
 }
 
 int frame_pointer_register(const struct arch *arch)
 {
-    return methods_by_arch[arch->id]->frame_register;
+    return unwind_arch_of(arch)->frame_register;
 }
 
 static struct rule keep_rule(const struct rule_draft *draft, struct arena *arena)
@@ -52,7 +46,7 @@ static struct rule keep_rule(const struct rule_draft *draft, struct arena *arena
 
 struct rule frame_pointer_rule(const struct arch *arch, struct arena *arena)
 {
-    const struct unwind_arch *methods = methods_by_arch[arch->id];
+    const struct unwind_arch *methods = unwind_arch_of(arch);
     if (methods->frame_register == NO_REGISTER)
         return (struct rule){.kind = RULE_NONE};
     struct rule_draft draft = {{.kind = RULE_STEP,
@@ -160,7 +154,7 @@ struct rule rule_book_find(struct rule_book *book, struct frame_place where, str
     uint64_t inside = where.elf_addr - where.follows_call;
     const struct function_symbol *function = functions_find(&book->tables->functions, inside);
     struct code_walk place = {
-        book->tables, &book->cfi,     book->arch,     methods_by_arch[book->arch->id],
+        book->tables, &book->cfi,     book->arch,     unwind_arch_of(book->arch),
         &book->tool,  where.elf_addr, where.is_thumb, where.follows_call};
     if (book->arch->id == ARCH_ARMV7 && !where.follows_call)
         place.is_thumb = code_is_thumb(function, inside, tables_code_at(book->tables, inside));

@@ -257,3 +257,5 @@ def test_a_driver_on_a_32_bit_kernel(sonde, armhf_board, build, scratch):
     check_driver_lines(result)
     check_driver_assembly(result, board.model.triplet, driver)
     assert result.samples_by("function", "--filter", "module=vmlinux")["memchr_inv"] > 2
+    [stack] = [stack for stack in result.stacks() if stack[-1] == "stir"]
+    assert "ret_fast_syscall" in stack and not any("_text_" in name for name in stack)

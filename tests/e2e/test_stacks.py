@@ -1,6 +1,7 @@
 """Stacks of x86-64 and i686 programs on this machine, against the calls that they really make."""
 
 import subprocess
+import sys
 
 import pytest
 
@@ -53,6 +54,20 @@ def test_a_signal_handler_stands_on_its_trampoline(sonde, build):
     stack = max((stack for stack in stacks if stack[-1] == "leaf"), key=stacks.get)
     assert stack[stack.index("main"):][:4] == ("main", "plain_signal", *chains.SIGNALLED)
     assert stack.index("handler") == stack.index("interrupted") + 2
+
+
+def test_stripped_musls_trampoline_has_no_neighbours_name(sonde, build):
+    program = build("call_chains.c", *BUILDS["musl"](TOOLCHAINS["x86_64"]))
+    stacks = sonde.collect(program, "50", "plain_signal").stacks()
+    stack = max((stack for stack in stacks if stack[-1] == "leaf"), key=stacks.get)
+    assert stack[stack.index("handler") - 1] == "[libc.so]"
+
+
+def test_a_program_works_however_long_its_process_took_to_start(sonde, build):
+    slow_start = "import os, sys, time\nwhile time.thread_time() < 0.2: pass\n"
+    slow_start += "os.execv(sys.argv[1], sys.argv[1:])"
+    result = sonde.collect(sys.executable, "-c", slow_start, build("three_to_one.c"), "0.1")
+    assert result.samples_by("function")["heavy"] > 0
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,9 @@ static const char list[] = "0000000000000000 A fixed_percpu_data\n"
                            "ffff000000001110 t __read\n"
                            "ffff000000001110 T read\n"
                            "ffff000000001120 t $x\n"
+                           "ffff000000001140 T __idmap_text_end\n"
+                           "ffff000000001160 T __entry_text_start\n"
+                           "ffff000000001160 t ret_fast_syscall\n"
                            "ffff000000001200 t unreached\n"
                            "ffff000000001300 W write\n"
                            "ffff000000001310 D some_data\n"
@@ -45,6 +48,18 @@ TEST(the_kernels_addresses_get_the_plainest_alias_and_end_with_its_text)
     assert_text(names_at(MODULE_KERNEL, "vmlinux", 0xffff000000001000, "2ff"), "unreached");
 }
 
+TEST(a_sections_mark_ends_a_function_and_names_nothing)
+{
+    assert_text(names_at(MODULE_KERNEL, "vmlinux", 0xffff000000001000, "13f 140 15c 160"),
+                "read ? ? ret_fast_syscall");
+}
+
+TEST(a_return_to_the_start_of_a_section_is_named_for_the_function_there)
+{
+    assert_text(names_at(MODULE_KERNEL, "vmlinux", 0xffff000000001000, "15f 1ff"),
+                "ret_fast_syscall ret_fast_syscall");
+}
+
 TEST(a_drivers_symbols_are_its_own_in_any_order_and_end_with_its_last_page)
 {
     assert_text(names_at(MODULE_DRIVER, "net.ko", 0xffff000000009000, "3f 40 90 fff 1000"),
@@ -65,6 +80,8 @@ TEST(a_drivers_function_does_not_reach_into_the_next_section)
     assert_null(functions_find(&table, 0x140));
 }
 
-RUN_TESTS(cmocka_unit_test(a_drivers_function_does_not_reach_into_the_next_section),
+RUN_TESTS(cmocka_unit_test(a_sections_mark_ends_a_function_and_names_nothing),
+          cmocka_unit_test(a_return_to_the_start_of_a_section_is_named_for_the_function_there),
+          cmocka_unit_test(a_drivers_function_does_not_reach_into_the_next_section),
           cmocka_unit_test(the_kernels_addresses_get_the_plainest_alias_and_end_with_its_text),
           cmocka_unit_test(a_drivers_symbols_are_its_own_in_any_order_and_end_with_its_last_page))

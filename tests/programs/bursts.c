@@ -10,7 +10,7 @@ FRAME void burst(void)
 
 int main(void)
 {
-    while (thread_seconds() < 0.5) {
+    FOR_SECONDS (0.5) {
         burst();
         usleep(3000);
     }

@@ -48,5 +48,5 @@ def check_interrupt_gives_result(sonde, program, options=()):
     result = sonde.result("r000hs")
     assert result.summary()["state"] == "complete"
     assert result.summary()["cpu_time"] > 0.3
-    assert result.shares()["work"] > 80
+    assert result.shares("function", "--call-stack-mode", "user-only")["work"] > 80
     return int(first_line)

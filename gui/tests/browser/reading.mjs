@@ -12,7 +12,7 @@ const grid = (page, name) => page.getByRole("treegrid", name && { name, exact: t
 const row = (page, name) =>
   page
     .locator("tr[aria-level]")
-    .filter({ has: page.getByRole("cell", { name }) })
+    .filter({ has: page.getByRole("gridcell", { name }) })
     .first();
 
 async function chosenSource(page) {

@@ -76,7 +76,7 @@ struct error *reading_load(struct reading *reading, const struct settings *setti
     finalize.search = &reading->search;
     finalize.omits_source = !settings_flag(settings, OPTION_EMBED_SOURCE);
     TRY(result_profile(reading->result, &finalize, &reading->profile));
-    TRY(view_open(&reading->view, reading->profile, &reading->selection));
+    TRY(view_open(&reading->view, reading->profile, &reading->selection, reading->detail));
     warnings_of(&reading->view, reading->result->directory, &reading->warnings);
     return NULL;
 }

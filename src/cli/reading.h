@@ -11,6 +11,7 @@ struct reading {
     struct selection selection;
     struct result *result;
     struct profile *profile;
+    enum view_detail detail;
     struct view view;
     warning_list warnings;
 };

@@ -156,6 +156,7 @@ struct error *run_report(const struct settings *settings, int *status)
     SCOPED(report) struct report report = {0};
     SCOPED(reading) struct reading reading = {0};
     TRY(read_options(settings, &report));
+    reading.detail = view_detail_for(&report.question.keys);
     TRY(reading_find(&reading, settings));
     TRY(reading_load(&reading, settings,
                      (struct finalize_options){.needs_source = report.kind->lists_function}));

@@ -17,6 +17,13 @@ enum group_key {
     KEY_COUNT
 };
 
+/* What each key is a property of. */
+enum {
+    KEYS_OF_THREADS = 1 << KEY_PROCESS | 1 << KEY_THREAD,
+    KEYS_OF_SAMPLES = 1 << KEY_CPU | 1 << KEY_TASK,
+    KEYS_OF_STACKS = ((1 << KEY_COUNT) - 1) & ~KEYS_OF_THREADS & ~KEYS_OF_SAMPLES,
+};
+
 typedef VECTOR(enum group_key) key_list;
 
 enum stack_mode { STACKS_ALL, STACKS_USER_ONLY, STACKS_USER_PLUS_ONE };
@@ -29,6 +36,7 @@ struct filter {
 
 struct selection {
     VECTOR(struct filter) filters;
+    const bool *only_threads; /* by thread, besides the filters; may be NULL */
     bool has_time_range;
     uint64_t from_ns, to_ns; /* the end is left out */
     bool hides_inlines;

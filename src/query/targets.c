@@ -56,8 +56,7 @@ static char *place_name(const struct target_namer *namer, uint64_t address)
                  : *symbol->name ? demangle(symbol->name)
                                  : xasprintf("func@0x%" PRIx64, start);
     SCOPED(heap)
-    char *plain = name_without_parameters(name),
-         *bare = name_shorten(plain, BRANCH_NAME_WIDTH);
+    char *plain = name_without_parameters(name), *bare = name_shorten(plain, BRANCH_NAME_WIDTH);
     /* A stub for 32-bit Arm may have an entry for Thumb callers before the one for the others. */
     bool is_entry = start == address || text_ends_with(name, "@plt");
     return is_entry ? TAKE(name) : xasprintf("%s+0x%" PRIx64, bare, address - start);

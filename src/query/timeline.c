@@ -71,31 +71,44 @@ void timeline_open(struct timeline *timeline, const struct view *view,
     }
 }
 
-/* A sample stands for the CPU time before it. Spread over that, it looks right at any zoom. */
-static void spread(double *cells, struct time_grid grid, const struct profile_sample *sample,
-                   bool is_time)
+/* Where a stretch of time lies on a grid, in cells. */
+struct stretch {
+    double start, end;
+    double per_cell; /* its weight over a whole cell */
+};
+
+static double cells_per_ns(struct time_grid grid)
 {
-    double scale = (double)grid.count / (double)(grid.to_ns - grid.from_ns);
-    double end = ((double)sample->time_ns - (double)grid.from_ns) * scale;
-    double length = (double)(is_time ? MAX(sample->value, 1) : 1) * scale,
-           at = MAX(end - length, 0);
-    for (size_t cell = (size_t)MIN(at, (double)grid.count); cell < grid.count && at < end; cell++) {
-        double next = MIN((double)cell + 1, end);
-        cells[cell] += (double)sample->value * (next - at) / length;
+    return (double)grid.count / (double)(grid.to_ns - grid.from_ns);
+}
+
+/* A sample stands for the CPU time before it. Spread over that, it looks right at any zoom. */
+static inline struct stretch stretch_of(struct time_grid grid, double scale, uint64_t end_ns,
+                                        uint64_t weight, bool is_time)
+{
+    double end = (double)(int64_t)(end_ns - grid.from_ns) * scale,
+           length = (is_time ? (double)(int64_t)weight : 1) * scale;
+    return (struct stretch){MAX(end - length, 0), MIN(end, (double)(int64_t)grid.count),
+                            (is_time ? 1 : (double)weight) * (1 / scale)};
+}
+
+static inline void spread(double *cells, struct stretch stretch)
+{
+    for (double at = stretch.start; at < stretch.end;) {
+        int cell = (int)at;
+        double next = MIN((double)(cell + 1), stretch.end);
+        cells[cell] += stretch.per_cell * (next - at);
         at = next;
     }
 }
 
-static bool is_taken(const struct view *view, const struct tally_index *index, size_t sample,
-                     size_t cost)
+static bool is_taken(const struct view *view, const struct profile_sample *sample, size_t cost)
 {
-    return view->profile->samples.items[sample].event + (size_t)COST_FIRST_EVENT == cost &&
-           view->passes_filters[index->of_sample[sample]];
+    return sample->event + (size_t)COST_FIRST_EVENT == cost && sieve_takes(&view->sieve, sample);
 }
 
 double *timeline_measure(const struct timeline *timeline, const struct view *view,
-                         const struct tally_index *index, struct time_grid grid, size_t first_lane,
-                         size_t lane_count)
+                         struct time_grid grid, size_t first_lane, size_t lane_count)
 {
     const struct profile *profile = view->profile;
     double *cells = xcalloc((lane_count + 1) * grid.count, sizeof *cells);
@@ -106,18 +119,20 @@ double *timeline_measure(const struct timeline *timeline, const struct view *vie
         *(lane->is_member ? &thread_rows[lane->thread] : &group_rows[lane->group]) = row;
     }
     bool is_time = view->weight == view->time;
-    for (size_t id = 0; id < profile->samples.count; id++) {
-        const struct profile_sample *sample = &profile->samples.items[id];
-        if (sample->time_ns < grid.from_ns || !is_taken(view, index, id, view->weight))
+    double scale = cells_per_ns(grid);
+    FOR_EACH (sample, &profile->samples) {
+        if (sample->time_ns < grid.from_ns || !is_taken(view, sample, view->weight))
             continue;
-        size_t group_row = group_rows[timeline->group_of_thread.items[sample->thread]],
-               thread_row = thread_rows[sample->thread];
-        spread(cells, grid, sample, is_time);
-        if (group_row)
-            spread(cells + group_row * grid.count, grid, sample, is_time);
-        if (thread_row)
-            spread(cells + thread_row * grid.count, grid, sample, is_time);
+        size_t group_row = group_rows[timeline->group_of_thread.items[sample->thread]];
+        struct stretch stretch = stretch_of(grid, scale, sample->time_ns, sample->value, is_time);
+        /* Row 0 gathers the groups that are out of sight, and gets the others below. */
+        spread(cells + group_row * grid.count, stretch);
+        if (thread_rows[sample->thread])
+            spread(cells + thread_rows[sample->thread] * grid.count, stretch);
     }
+    for (size_t group = 0; group < timeline->group_count; group++)
+        for (size_t cell = 0; group_rows[group] && cell < grid.count; cell++)
+            cells[cell] += cells[group_rows[group] * grid.count + cell];
     return cells;
 }
 
@@ -128,7 +143,7 @@ void timeline_cleanup(struct timeline *timeline)
     string_pool_cleanup(&timeline->names);
 }
 
-u64_vector busy_cpu_histogram(const struct view *view, const struct tally_index *index)
+u64_vector busy_cpu_histogram(const struct view *view)
 {
     const struct profile *profile = view->profile;
     const struct selection *selection = view->selection;
@@ -144,15 +159,14 @@ u64_vector busy_cpu_histogram(const struct view *view, const struct tally_index 
                              HISTOGRAM_WINDOW_LIMIT);
     SCOPED(heap)
     double *busy = xcalloc(grid.count, sizeof *busy), *paused = xcalloc(grid.count, sizeof *paused);
-    for (size_t id = 0; id < profile->samples.count; id++)
-        if (is_taken(view, index, id, view->time))
-            spread(busy, grid, &profile->samples.items[id], true);
+    double scale = cells_per_ns(grid);
+    FOR_EACH (sample, &profile->samples)
+        if (is_taken(view, sample, view->time))
+            spread(busy, stretch_of(grid, scale, sample->time_ns, sample->value, true));
     FOR_EACH (pause, &profile->intervals)
         if (pause->kind == INTERVAL_PAUSE)
-            spread(paused, grid,
-                   &(struct profile_sample){.time_ns = pause->start_ns + pause->duration_ns,
-                                            pause->duration_ns},
-                   true);
+            spread(paused, stretch_of(grid, scale, pause->start_ns + pause->duration_ns,
+                                      pause->duration_ns, true));
     for (size_t cell = 0; cell < grid.count; cell++) {
         double active_ns = (double)(grid.to_ns - grid.from_ns) / (double)grid.count - paused[cell];
         if (active_ns < (double)period_ns)

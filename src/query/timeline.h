@@ -26,13 +26,13 @@ struct time_grid {
     size_t count;
 };
 
+/* The view tells threads apart. */
 void timeline_open(struct timeline *timeline, const struct view *view,
                    const string_list *open_groups);
 /* `grid.count` weights for the whole view, then as many for each of these lanes. */
 NEVER_NULL double *timeline_measure(const struct timeline *timeline, const struct view *view,
-                                    const struct tally_index *index, struct time_grid grid,
-                                    size_t first_lane, size_t lane_count);
+                                    struct time_grid grid, size_t first_lane, size_t lane_count);
 void timeline_cleanup(struct timeline *timeline);
 
 /* For each number of busy CPUs, the time that had it. Pauses are left out. */
-u64_vector busy_cpu_histogram(const struct view *view, const struct tally_index *index);
+u64_vector busy_cpu_histogram(const struct view *view);

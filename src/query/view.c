@@ -1,7 +1,6 @@
 #include "query/view.h"
 
 #include "query/choice.h"
-#include "query/keys.h"
 
 static bool is_system_module(const struct profile_module *module)
 {
@@ -63,87 +62,116 @@ static struct error *choose_events(struct view *view)
     return NULL;
 }
 
-/* `verdicts` has a map for each filter, since comparing names is slow. */
-static bool passes_filters(const struct view *view, const struct tally *tally, struct map *verdicts)
+/* A stack that ends in a hidden node is charged to the nearest caller that is shown. */
+static struct tally *leaves_of(const struct view *view)
 {
-    enum { DIFFERS = 1, MATCHES };
-    unsigned asked_keys = 0, matched_keys = 0;
-    FOR_EACH (filter, &view->selection->filters) {
-        struct map *known = verdicts++;
-        uint64_t id = key_id(view->profile, tally, filter->key);
-        if (!map_get(known, id))
-            map_put(known, id,
-                    key_matches(view->profile, tally, filter->key, filter->value) ? MATCHES
-                                                                                  : DIFFERS);
-        bool matches = map_get(known, id) == MATCHES;
-        if (filter->is_negated && matches)
-            return false;
-        asked_keys |= (unsigned)!filter->is_negated << filter->key;
-        matched_keys |= (unsigned)matches << filter->key;
+    const struct profile *profile = view->profile;
+    struct tally *leaves = xcalloc(profile->stacks.count + 1, sizeof *leaves);
+    for (uint32_t id = 1; id < profile->stacks.count; id++) {
+        const struct profile_stack *stack = &profile->stacks.items[id];
+        uint32_t frame = view_frame(view, id);
+        leaves[id] =
+            frame ? (struct tally){id, .location = stack->location, frame} : leaves[stack->caller];
     }
-    return asked_keys == matched_keys;
+    return leaves;
 }
 
-static void add_up_samples(struct view *view, const struct tally_index *index)
+struct tallying {
+    struct view *view;
+    const struct tally *leaves;
+    enum view_detail detail;
+    uint32_t *by_id; /* by stack or thread: a tally plus one */
+    struct hash_index by_everything;
+};
+
+static size_t add_tally(const struct tallying *tallying, const struct profile_sample *sample,
+                        const char *task)
 {
+    struct view *view = tallying->view;
+    struct tally tally = tallying->leaves[sample->stack];
+    tally.thread = sample->thread;
+    tally.cpu = sample->cpu;
+    tally.task = task;
+    costs_row(&view->costs, view->tallies.count);
+    vector_push(&view->tallies, tally);
+    return view->tallies.count - 1;
+}
+
+static size_t find_detailed_tally(struct tallying *tallying, const struct profile_sample *sample)
+{
+    const char *task = task_at(&tallying->view->sieve.tasks, sample->thread, sample->time_ns);
+    uint32_t stack = tallying->leaves[sample->stack].stack;
+    uint64_t hash =
+        hash_pair((uint64_t)stack << 32 | sample->thread, (uintptr_t)task + sample->cpu);
+    FOR_EACH_MATCH (match, &tallying->by_everything, hash) {
+        const struct tally *tally = &tallying->view->tallies.items[match.id];
+        if (tally->stack == stack && tally->thread == sample->thread && tally->cpu == sample->cpu &&
+            tally->task == task)
+            return match.id;
+    }
+    hash_index_add(&tallying->by_everything, hash, tallying->view->tallies.count);
+    return add_tally(tallying, sample, task);
+}
+
+static size_t find_tally(struct tallying *tallying, const struct profile_sample *sample)
+{
+    if (tallying->detail == BY_EVERYTHING)
+        return find_detailed_tally(tallying, sample);
+    uint32_t *known =
+        &tallying->by_id[tallying->detail == BY_STACK ? sample->stack : sample->thread];
+    if (!*known)
+        *known = (uint32_t)add_tally(tallying, sample, NULL) + 1;
+    return *known - 1;
+}
+
+static void add_up_samples(struct tallying *tallying)
+{
+    struct view *view = tallying->view;
     const struct selection *selection = view->selection;
-    const struct profile_sample *samples = view->profile->samples.items;
     uint64_t from_ns = selection->has_time_range ? selection->from_ns : 0;
     uint64_t to_ns = selection->has_time_range ? selection->to_ns : UINT64_MAX;
-    vector_resize(&view->costs.numbers, index->tallies.count * view->costs.width);
-    for (size_t id = 0; id < view->profile->samples.count; id++) {
-        if (samples[id].time_ns < from_ns || samples[id].time_ns >= to_ns)
+    FOR_EACH (sample, &view->profile->samples) {
+        if (sample->time_ns < from_ns || sample->time_ns >= to_ns ||
+            !sieve_takes(&view->sieve, sample))
             continue;
-        uint64_t *cost = view->costs.numbers.items + index->of_sample[id] * view->costs.width;
-        cost[COST_SAMPLES] += !samples[id].continues;
-        cost[COST_FIRST_EVENT + samples[id].event] += samples[id].value;
+        size_t tally = find_tally(tallying, sample);
+        uint64_t *cost = view->costs.numbers.items + tally * view->costs.width;
+        cost[COST_SAMPLES] += !sample->continues;
+        cost[COST_FIRST_EVENT + sample->event] += sample->value;
     }
+    for (size_t i = 0; i < view->costs.numbers.count; i++)
+        view->total[i % view->costs.width] += view->costs.numbers.items[i];
 }
 
-static void keep_tallies(struct view *view, const struct tally_index *index)
+struct error *view_open(struct view *view, const struct profile *profile,
+                        const struct selection *selection, enum view_detail detail)
 {
-    size_t filter_count = view->selection->filters.count, width = view->costs.width;
-    SCOPED(heap) struct map *verdicts = xcalloc(filter_count + 1, sizeof *verdicts);
-    for (size_t id = 0; id < index->tallies.count; id++) {
-        struct tally tally = index->tallies.items[id];
-        while (tally.stack && !(tally.frame = view_frame(view, tally.stack)))
-            tally.stack = view->profile->stacks.items[tally.stack].caller;
-        tally.location = view->profile->stacks.items[tally.stack].location;
-        view->passes_filters[id] = passes_filters(view, &tally, verdicts);
-        if (!view->passes_filters[id] || costs_is_zero(&view->costs, id))
-            continue;
-        uint64_t *kept = view->costs.numbers.items + view->tallies.count * width;
-        for (size_t i = 0; i < width; i++)
-            view->total[i] += kept[i] = view->costs.numbers.items[id * width + i];
-        vector_push(&view->tallies, tally);
-    }
-    for (size_t i = 0; i < filter_count; i++)
-        map_cleanup(&verdicts[i]);
-}
-
-struct error *view_open_indexed(struct view *view, const struct tally_index *index,
-                                const struct selection *selection)
-{
-    const struct profile *profile = index->profile;
     *view = (struct view){.profile = profile,
                           .selection = selection,
                           .costs.width = COST_FIRST_EVENT + profile->events.count};
     view->total = xcalloc(view->costs.width, sizeof *view->total);
-    view->passes_filters = xcalloc(index->tallies.count + 1, sizeof *view->passes_filters);
     view->is_system = xcalloc(profile->modules.count + 1, sizeof *view->is_system);
     for (size_t module = 1; module < profile->modules.count; module++)
         view->is_system[module] = is_system_module(&profile->modules.items[module]);
     TRY(choose_events(view));
-    add_up_samples(view, index);
-    keep_tallies(view, index);
+    SCOPED(heap) struct tally *leaves = leaves_of(view);
+    SCOPED(heap)
+    uint32_t *by_id =
+        xcalloc(MAX(profile->stacks.count, profile->threads.count) + 1, sizeof *by_id);
+    sieve_open(&view->sieve, profile, selection, leaves);
+    struct tallying tallying = {view, leaves, detail, .by_id = by_id};
+    vector_reserve(&view->tallies, 1);
+    add_up_samples(&tallying);
+    hash_index_cleanup(&tallying.by_everything);
     return NULL;
 }
 
-struct error *view_open(struct view *view, const struct profile *profile,
-                        const struct selection *selection)
+enum view_detail view_detail_for(const key_list *keys)
 {
-    SCOPED(tally_index) struct tally_index index = tally_index_of(profile);
-    return view_open_indexed(view, &index, selection);
+    FOR_EACH (key, keys)
+        if (!(KEYS_OF_STACKS >> *key & 1))
+            return BY_EVERYTHING;
+    return BY_STACK;
 }
 
 void view_cleanup(struct view *view)
@@ -151,7 +179,7 @@ void view_cleanup(struct view *view)
     vector_free(&view->tallies);
     costs_cleanup(&view->costs);
     free(view->total);
-    free(view->passes_filters);
+    sieve_cleanup(&view->sieve);
     free(view->is_system);
 }
 

@@ -1,30 +1,33 @@
 /*
- * The samples that a selection takes, added up by stack, thread, CPU and task. Every report reads
- * these tallies and never the samples, so no two can disagree.
+ * The samples that a selection takes, added up into tallies. Every report reads these and never the
+ * samples, so no two can disagree.
  */
 #pragma once
 
 #include "query/costs.h"
-#include "query/selection.h"
-#include "query/tallies.h"
+#include "query/sieve.h"
+
+/* What its tallies tell apart. The other members of a tally are those of some one of its samples.
+ */
+enum view_detail { BY_STACK, BY_THREAD, BY_EVERYTHING };
 
 struct view {
     const struct profile *profile;
     const struct selection *selection;
     size_t weight; /* the index, within a cost, of the event that ranks rows */
     size_t time;   /* the same for CPU time; 0 if no event measures it */
-    tally_list tallies;
+    VECTOR(struct tally) tallies;
     struct costs costs; /* a row for each tally */
     uint64_t *total;
-    bool *passes_filters; /* by the index's tallies, whatever their time */
-    bool *is_system;      /* by module */
+    struct sieve sieve;
+    bool *is_system; /* by module */
 };
 
 /* The profile and the selection must outlive the view. Clean it up even after an error. */
 MUST_USE struct error *view_open(struct view *view, const struct profile *profile,
-                                 const struct selection *selection);
-MUST_USE struct error *view_open_indexed(struct view *view, const struct tally_index *index,
-                                         const struct selection *selection);
+                                 const struct selection *selection, enum view_detail detail);
+/* The least that these keys need. */
+enum view_detail view_detail_for(const key_list *keys);
 void view_cleanup(struct view *view);
 
 static inline const uint64_t *view_cost(const struct view *view, const struct tally *tally)

@@ -13,7 +13,7 @@ struct volume {
     uint64_t stamp;
     struct result *result;
     struct profile *profile;
-    struct tally_index index;
+
     VECTOR(struct desk *) desks; /* the latest last */
 };
 
@@ -27,6 +27,7 @@ static void desk_free(struct desk *desk)
     call_tree_cleanup(&desk->tree);
     call_tree_cleanup(&desk->inverted);
     view_cleanup(&desk->view);
+    view_cleanup(&desk->by_thread);
     selection_cleanup(&desk->selection);
     free(desk->event);
     free(desk->key);
@@ -38,7 +39,7 @@ static void volume_free(struct volume *volume)
     FOR_EACH (desk, &volume->desks)
         desk_free(*desk);
     vector_free(&volume->desks);
-    tally_index_cleanup(&volume->index);
+
     profile_cleanup(&volume->profile);
     result_cleanup(&volume->result);
     free(volume->name);
@@ -81,7 +82,7 @@ static struct error *load_volume(const char *name, struct volume **out)
     TRY(result_profile(volume->result, &(struct finalize_options){.needs_source = true},
                        &volume->profile));
     volume->stamp = stamp_of(volume->result);
-    volume->index = tally_index_of(volume->profile);
+
     *out = TAKE(volume);
     return NULL;
 }
@@ -138,8 +139,9 @@ static struct error *take_desk(struct volume *volume, const struct exchange *exc
         }
     }
     desk->result = volume->result;
-    desk->index = &volume->index;
-    TRY(view_open_indexed(&desk->view, desk->index, &desk->selection));
+
+    TRY(view_open(&desk->view, volume->profile, &desk->selection, BY_STACK));
+    TRY(view_open(&desk->by_thread, volume->profile, &desk->selection, BY_THREAD));
     if (volume->desks.count == DESK_LIMIT) {
         desk_free(volume->desks.items[0]);
         vector_splice(&volume->desks, 0, 1, 0);

@@ -12,10 +12,10 @@ struct library;
 struct desk {
     char *key;
     const struct result *result;
-    const struct tally_index *index;
+
     struct selection selection;
     char *event;
-    struct view view;
+    struct view view, by_thread;
     struct call_tree tree, inverted; /* made on demand */
 };
 

@@ -106,8 +106,9 @@ struct error *read_overview(struct exchange *exchange, struct desk *desk)
                   "created", (double)result_created_ns(desk->result) / (double)NS_PER_SECOND, "run",
                   summary_json(view, &warnings), "events", events, "concerns",
                   json_concerns(&warnings), "export_formats", formats, "processes",
-                  json_choices(view, KEY_PROCESS), "threads", json_choices(view, KEY_THREAD),
-                  "modules", json_choices(view, KEY_MODULE), "search", "binary_directories",
+                  json_choices(&desk->by_thread, KEY_PROCESS), "threads",
+                  json_choices(&desk->by_thread, KEY_THREAD), "modules",
+                  json_choices(view, KEY_MODULE), "search", "binary_directories",
                   json_lines(&search->binary_directories), "source_directories",
                   json_lines(&search->source_directories), "source_maps",
                   json_lines(&search->source_maps)));
@@ -130,7 +131,7 @@ struct error *read_summary(struct exchange *exchange, struct desk *desk)
     SCOPED(table) struct table hotspots = {0};
     report_top_functions(&desk->view, &hotspots);
     TRY(table_arrange(&hotspots, &(struct arrangement){.limit = SUMMARY_ROWS}));
-    SCOPED(vector) u64_vector histogram = busy_cpu_histogram(&desk->view, desk->index);
+    SCOPED(vector) u64_vector histogram = busy_cpu_histogram(&desk->view);
     json_t *busy = json_array();
     FOR_EACH (time_ns, &histogram)
         json_array_append_new(busy, json_real((double)*time_ns / (double)NS_PER_SECOND));
@@ -184,9 +185,11 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     const char *grouping = exchange_text(exchange, "group-by");
     TRY(key_list_parse(&keys, grouping ? grouping : ""));
     warnings_of(&desk->view, desk->result->directory, &warnings);
+    SCOPED(view) struct view view;
+    TRY(view_open(&view, desk->view.profile, &desk->selection, view_detail_for(&keys)));
     report_maker *make = report_kinds[kind].make;
     if (make)
-        TRY(make(&(struct question){&desk->view, keys, exchange_text(exchange, "function"), false,
+        TRY(make(&(struct question){&view, keys, exchange_text(exchange, "function"), false,
                                     desk->result->directory, &warnings},
                  &table));
     else

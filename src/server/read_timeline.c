@@ -48,12 +48,11 @@ struct error *read_timeline(struct exchange *exchange, struct desk *desk)
     SCOPED(string_list) string_list open_groups = {0};
     exchange_texts(exchange, "open", &open_groups);
     SCOPED(timeline) struct timeline timeline;
-    timeline_open(&timeline, &desk->view, &open_groups);
+    timeline_open(&timeline, &desk->by_thread, &open_groups);
     TRY(exchange_number(exchange, "first", timeline.lanes.count, &first));
     TRY(exchange_number(exchange, "count", MIN(timeline.lanes.count - first, LANE_LIMIT), &count));
     SCOPED(heap)
-    double *cells =
-        timeline_measure(&timeline, &desk->view, desk->index, grid, (size_t)first, (size_t)count);
+    double *cells = timeline_measure(&timeline, &desk->view, grid, (size_t)first, (size_t)count);
     json_t *lanes = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(lanes,

@@ -95,27 +95,65 @@ static const struct shape {
     {0},
 };
 
-static void outline_cleanup(struct outline *outline)
+/* A node of an outline, with the view of its own that a thread's or a process's needs. */
+struct node {
+    struct outline outline;
+    enum shape_rows rows;
+    bool *threads;
+    struct selection selection;
+    struct view view;
+};
+
+static void node_cleanup(struct node *node)
 {
-    vector_free(&outline->keys);
-    vector_free(&outline->path);
+    vector_free(&node->outline.keys);
+    vector_free(&node->outline.path);
+    view_cleanup(&node->view);
+    free(node->threads);
 }
 
-static struct error *open_outline(const struct exchange *exchange, struct desk *desk,
-                                  struct outline *outline, enum shape_rows *rows)
+/* Telling both stacks and threads apart would be slow, so the path picks the threads first. */
+static struct error *narrow_to_threads(struct node *node, const struct desk *desk)
+{
+    const struct outline *outline = &node->outline;
+    const struct profile *profile = desk->view.profile;
+    node->threads = xcalloc(profile->threads.count + 1, sizeof *node->threads);
+    for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+        node->threads[thread] = true;
+        for (size_t level = 0; level < outline->path.count; level++)
+            if (KEYS_OF_THREADS >> outline->keys.items[level] & 1)
+                node->threads[thread] &=
+                    key_id(profile, &(struct tally){.thread = thread},
+                           outline->keys.items[level]) == outline->path.items[level];
+    }
+    node->selection = desk->selection;
+    node->selection.only_threads = node->threads;
+    node->outline.view = &node->view;
+    return view_open(&node->view, profile, &node->selection, BY_STACK);
+}
+
+static struct error *open_node(const struct exchange *exchange, struct desk *desk,
+                               bool wants_children, struct node *node)
 {
     const char *name = exchange_text(exchange, "shape");
+    struct outline *outline = &node->outline;
     size_t shape = 0;
     if (name)
         TRY(CHOOSE("shape", name, shapes, &shape));
     *outline =
         (struct outline){&desk->view, desk_tree(desk, false), .direction = shapes[shape].direction};
-    *rows = shapes[shape].rows;
+    node->rows = shapes[shape].rows;
     TRY(key_list_parse(&outline->keys, shapes[shape].keys));
     TRY(read_path(exchange, &outline->path));
     if (!outline->direction)
         outline->path.count = MIN(outline->path.count, outline->keys.count);
-    return NULL;
+    if (view_detail_for(&outline->keys) == BY_STACK)
+        return NULL;
+    size_t level = outline->path.count;
+    bool lists_threads = wants_children && level < outline->keys.count &&
+                         KEYS_OF_THREADS >> outline->keys.items[level] & 1;
+    outline->view = lists_threads ? &desk->by_thread : &desk->view;
+    return level && !lists_threads ? narrow_to_threads(node, desk) : NULL;
 }
 
 static bool has_text(const json_t *row, const char *text)
@@ -129,16 +167,15 @@ struct error *read_outline(struct exchange *exchange, struct desk *desk)
 {
     const struct view *view = &desk->view;
     const char *search = exchange_text(exchange, "search");
-    SCOPED(outline) struct outline outline = {0};
-    enum shape_rows kind = ROWS_CHILDREN;
+    SCOPED(node) struct node node = {0};
     uint64_t limit = ROW_LIMIT, count = 0;
     TRY(exchange_number(exchange, "limit", ROW_LIMIT, &limit));
-    TRY(open_outline(exchange, desk, &outline, &kind));
+    TRY(open_node(exchange, desk, true, &node));
     SCOPED(outline_rows)
-    struct outline_rows found = kind == ROWS_CHILDREN ? outline_children(&outline)
-                                : kind == ROWS_FUNCTIONS
-                                    ? outline_functions(&outline)
-                                    : outline_neighbours(&outline, kind == ROWS_CALLERS);
+    struct outline_rows found = node.rows == ROWS_CHILDREN ? outline_children(&node.outline)
+                                : node.rows == ROWS_FUNCTIONS
+                                    ? outline_functions(&node.outline)
+                                    : outline_neighbours(&node.outline, node.rows == ROWS_CALLERS);
     json_t *rows = json_array();
     for (size_t i = 0; i < found.rows.count && (search || i < limit); i++) {
         const struct outline_row *row = &found.rows.items[i];
@@ -170,12 +207,11 @@ static json_t *mention(json_t *functions, const struct profile *profile, uint32_
 struct error *read_stacks(struct exchange *exchange, struct desk *desk)
 {
     const struct view *view = &desk->view;
-    SCOPED(outline) struct outline outline = {0};
-    enum shape_rows kind;
+    SCOPED(node) struct node node = {0};
     uint64_t limit = STACK_LIMIT;
     TRY(exchange_number(exchange, "limit", STACK_LIMIT, &limit));
-    TRY(open_outline(exchange, desk, &outline, &kind));
-    SCOPED(outline_rows) struct outline_rows found = outline_stacks(&outline);
+    TRY(open_node(exchange, desk, false, &node));
+    SCOPED(outline_rows) struct outline_rows found = outline_stacks(&node.outline);
     SCOPED(costs) struct costs total = view_new_costs(view);
     json_t *stacks = json_array(), *functions = json_object();
     for (size_t i = 0; i < found.rows.count; i++) {
@@ -184,9 +220,9 @@ struct error *read_stacks(struct exchange *exchange, struct desk *desk)
             continue;
         json_t *frames = json_array();
         for (uint64_t call = found.rows.items[i].id; call;
-             call = outline.tree->calls.items[call].caller)
+             call = node.outline.tree->calls.items[call].caller)
             json_array_append_new(frames, mention(functions, view->profile,
-                                                  outline.tree->calls.items[call].function));
+                                                  node.outline.tree->calls.items[call].function));
         json_array_append_new(stacks, json_pack("{s:o, s:o}", "cost",
                                                 json_cost(view, costs_row(&found.total, i)),
                                                 "frames", frames));

@@ -116,3 +116,22 @@ def test_a_result_that_another_command_has_mended_is_read_again(gui, sonde, buil
     assert gui.get("outline", result=result.path)["rows"][0]["label"].startswith("func@")
     sonde.run("finalize", "--search-dir", program.parent)
     assert gui.get("outline", result=result.path)["rows"][0]["label"] == "heavy"
+
+
+def test_a_threads_rows_and_stacks_are_its_own(gui, profile_of):
+    result = profile_of("family.c")
+
+    def rows(shape, *ids):
+        found = gui.get("outline", result=result.path, shape=shape, path=".".join(map(str, ids)))
+        return {row["label"]: row for row in found["rows"]}
+
+    [first] = result.rows("hotspots", "--group-by", "thread", "--filter", "thread=first")
+    process = rows("process")[f"family ({first['pid']})"]
+    thread = rows("process", process["id"])[f"first ({first['tid']})"]
+    assert thread["total"][0] == first["samples"] < process["total"][0]
+    functions = {name: row["total"][0] for name, row in rows("thread", thread["id"]).items()}
+    assert functions == result.samples_by("function", "--filter", "thread=first")
+    path = f"{process['id']}.{thread['id']}"
+    stacks = gui.get("stacks", result=result.path, shape="process", path=path)
+    assert stacks["total"] == thread["total"]
+    assert stacks["functions"][str(stacks["stacks"][0]["frames"][0])]["label"] == "first_thread"

@@ -57,7 +57,7 @@ static void add_sample(struct builder *builder, const char *names, uint64_t time
 static char *folded(const struct builder *builder, struct selection selection)
 {
     SCOPED(view) struct view view;
-    assert_no_error(view_open(&view, builder->profile, &selection));
+    assert_no_error(view_open(&view, builder->profile, &selection, BY_EVERYTHING));
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -71,7 +71,7 @@ static char *csv(const struct builder *builder, report_maker *make, const char *
 {
     struct selection selection = {0};
     SCOPED(view) struct view view;
-    assert_no_error(view_open(&view, builder->profile, &selection));
+    assert_no_error(view_open(&view, builder->profile, &selection, BY_EVERYTHING));
     struct question question = {.view = &view};
     struct arrangement arrangement = {.limit = limit};
     assert_no_error(key_list_parse(&question.keys, keys));
@@ -188,7 +188,7 @@ TEST(the_summary_counts_cut_stacks_and_unsampled_time)
     builder.profile->run.losses[LOSS_THROTTLED] = 7;
     struct selection selection = {0};
     SCOPED(view) struct view view;
-    assert_no_error(view_open(&view, builder.profile, &selection));
+    assert_no_error(view_open(&view, builder.profile, &selection, BY_EVERYTHING));
     SCOPED(summary) struct summary summary = summary_of(&view);
     assert_int_equal(summary.whole_stacks, 1);
     assert_int_equal(summary.lost_samples, 3);

@@ -1,6 +1,6 @@
 // A table of costs whose rows open into more. Each open row asks for its own children.
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Outline, OutlineRow } from "../../api/reading";
 import { formatCount, shareOf } from "../../model/format";
 import { useReading } from "../../state/reading";
@@ -26,7 +26,7 @@ export interface GridProps {
   onSelect(path: string): void;
 }
 
-const PAGE = 100;
+const PAGE = 30;
 const HOT_PATH_SHARE = 0.3;
 const HOT_PATH_DEPTH = 24;
 const DEEPEST_INDENT = 30;
@@ -49,6 +49,25 @@ interface RowsProps {
   depth: number;
 }
 
+/** At the top level, scrolling to it is enough. Deeper, that would push the rows below away for ever. */
+function MoreRows({ count, depth, showMore }: { count: number; depth: number; showMore(): void }) {
+  const row = useRef<HTMLTableRowElement>(null);
+  useEffect(() => {
+    const observer = new IntersectionObserver(([entry]) => entry?.isIntersecting && showMore());
+    if (row.current && !depth) observer.observe(row.current);
+    return () => observer.disconnect();
+  }, [depth]);
+  return (
+    <tr ref={row}>
+      <td colSpan={9} style={{ "--depth": Math.min(depth, DEEPEST_INDENT) }} class="tree-cell more">
+        <button type="button" class="link" onClick={showMore}>
+          {formatCount(count)} lighter rows…
+        </button>
+      </td>
+    </tr>
+  );
+}
+
 function Rows({ outline, showMore, ...place }: RowsProps & { outline: Outline; showMore(): void }) {
   const whole = useReading().weight.of(outline.total);
   const hidden = outline.row_count - outline.rows.length;
@@ -65,17 +84,12 @@ function Rows({ outline, showMore, ...place }: RowsProps & { outline: Outline; s
         />
       ))}
       {hidden > 0 && (
-        <tr>
-          <td
-            colSpan={9}
-            style={{ "--depth": Math.min(place.depth, DEEPEST_INDENT) }}
-            class="tree-cell more"
-          >
-            <button type="button" class="link" onClick={showMore}>
-              {formatCount(hidden)} lighter rows…
-            </button>
-          </td>
-        </tr>
+        <MoreRows
+          key={outline.rows.length}
+          count={hidden}
+          depth={place.depth}
+          showMore={showMore}
+        />
       )}
     </>
   );

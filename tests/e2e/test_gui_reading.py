@@ -82,6 +82,13 @@ def test_two_chosen_threads_of_105_lead_to_their_source(sonde, build):
     assert found["lanes"] == 2
 
 
+def test_a_long_list_has_room_for_names_and_grows_on_scrolling(sonde):
+    result = sonde.collect("/usr/bin/python3", "-c", "import asyncio, decimal, unittest")
+    found = drive(sonde, result, "longList")
+    assert found["first"] < len(result.rows("gprof-cc"))
+    assert found["nameWidth"] > 150
+
+
 def test_the_keyboard_alone_reaches_the_source_and_filters(sonde, profile_of):
     result = profile_of("three_to_one.c")
     found = drive(sonde, result, "keyboardAlone")

@@ -120,6 +120,18 @@ await runScenario({
     return { offered, line, lanes: await page.locator('.lane[aria-pressed="true"]').count() };
   },
 
+  async longList(page) {
+    await showView(page, "Caller/Callee");
+    const rows = grid(page).locator("tr[aria-level]");
+    const first = await rows.count();
+    const nameWidth = (await rows.first().getByRole("gridcell").first().boundingBox()).width;
+    await rows.first().press("End");
+    await page.mouse.move(400, 400);
+    await page.mouse.wheel(0, 5000);
+    await rows.nth(first).waitFor();
+    return { first, nameWidth };
+  },
+
   async keyboardAlone(page) {
     const tabTo = async (selector) => {
       await settled(page);

@@ -27,12 +27,13 @@ export interface GridProps {
 }
 
 const PAGE = 30;
+const NESTED_PAGE = 10;
 const HOT_PATH_SHARE = 0.3;
 const HOT_PATH_DEPTH = 24;
 const DEEPEST_INDENT = 30;
 
 function useRows(grid: GridProps, path: string, isTop: boolean) {
-  const [limit, setLimit] = useState(PAGE);
+  const [limit, setLimit] = useState(isTop ? PAGE : NESTED_PAGE);
   const query = {
     ...useReading().selection,
     shape: grid.shape,
@@ -59,7 +60,7 @@ function MoreRows({ count, depth, showMore }: { count: number; depth: number; sh
   }, [depth]);
   return (
     <tr ref={row}>
-      <td colSpan={9} style={{ "--depth": Math.min(depth, DEEPEST_INDENT) }} class="tree-cell more">
+      <td style={{ "--depth": Math.min(depth, DEEPEST_INDENT) }} class="tree-cell more">
         <button type="button" class="link" onClick={showMore}>
           {formatCount(count)} lighter rows…
         </button>
@@ -100,7 +101,7 @@ function Children(place: RowsProps) {
   if (request.error)
     return (
       <tr>
-        <td colSpan={9}>{request.error}</td>
+        <td>{request.error}</td>
       </tr>
     );
   return (

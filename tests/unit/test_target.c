@@ -7,7 +7,8 @@ static char *command_for(const char *address, const char *ssh_command)
 {
     SCOPED(target) struct target *target = NULL;
     SCOPED(string_list) string_list command = {0};
-    assert_no_error(target_new(&(struct target_options){address, ssh_command, NULL}, &target));
+    assert_no_error(
+        target_new(&(struct target_options){address, .ssh_command = ssh_command}, &target));
     target->may_prompt = true;
     assert_no_error(target->transport->shell_command(target, &command));
     return string_list_join(&command, " ");

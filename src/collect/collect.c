@@ -1,12 +1,9 @@
 #include "collect/collect.h"
 
 #include "collect/dialogue.h"
+#include "events/run_options.h"
 #include "os/terminal.h"
 #include "result/names.h"
-
-/* A ring buffer drops whole epochs, so it keeps up to this part more than it was asked to. */
-enum { EPOCHS_IN_WINDOW = 8 };
-#define SHORTEST_EPOCH_NS (100 * NS_PER_MS)
 
 struct collection {
     struct collect_options *options;
@@ -47,9 +44,6 @@ static void complete_request(struct collect_options *options, bool is_remote)
     text_replace(&request->analysis, options->analysis->name);
     request->runs_upload = options->uploads_program;
     request->forwards_io = is_remote && request->arguments.count;
-    if (options->window_ns)
-        request->epoch_ns =
-            MIN(request->epoch_ns, MAX(options->window_ns / EPOCHS_IN_WINDOW, SHORTEST_EPOCH_NS));
     /* A local link cannot die in silence, and Ctrl-Z may stop both its ends for any time. */
     if (!is_remote)
         request->link_timeout_ns = 0;
@@ -67,9 +61,8 @@ static struct error *fill_directory(struct collection *collection)
     search_settings_merge(&result->search, &options->search);
     SCOPED(heap) char *capture = result_path(result, CAPTURE_NAME);
     TRY(capture_writer_open(capture, &collection->writer));
-    if (options->window_ns)
-        capture_writer_keep_epochs(
-            collection->writer, (size_t)((options->window_ns - 1) / options->request.epoch_ns + 1));
+    capture_writer_keep_epochs(
+        collection->writer, request_fit_window(&collection->options->request, options->window_ns));
     collection->steering.result_directory = collection->directory.path;
     SCOPED(error)
     struct error *error =

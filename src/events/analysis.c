@@ -129,7 +129,7 @@ const struct knob knobs[] = {
 const struct knob *knob_find(const char *name)
 {
     for (const struct knob *knob = knobs; knob->name; knob++)
-        if (text_equal(knob->name, name))
+        if (strcasecmp(knob->name, name) == 0)
             return knob;
     return NULL;
 }

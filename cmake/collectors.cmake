@@ -6,6 +6,10 @@
 file(GLOB collector_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
      src/base/*.c src/stream/*.c src/events/*.c src/collector/*.c)
 
+# The files that go through a stack word by word, or a file byte by byte, are built for speed, and
+# the others for size.
+set(inner_loops "^(base/digest|stream/(address_space|snapshot|words))\\.c$")
+
 # Sets OUT to the compiler for an architecture, or to a false value.
 function(find_collector_compiler arch triplet out)
     find_program(compiler ${triplet}-gcc NO_CACHE NO_CMAKE_SYSTEM_PATH)
@@ -34,14 +38,16 @@ function(add_collector arch triplet debian_arch musl_triplet)
         return()
     endif()
 
-    set(flags ${SONDE_FLAGS} -g0 -fno-pie -ffunction-sections -fdata-sections
-        -fno-asynchronous-unwind-tables -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= ${ARGN})
+    set(flags ${SONDE_FLAGS} -g0 -fno-pie -fomit-frame-pointer -ffunction-sections -fdata-sections
+        -fno-asynchronous-unwind-tables -fno-unwind-tables
+        -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= ${ARGN})
     set(musl ${SONDE_SYSROOTS}/${debian_arch}/usr/lib/${musl_triplet})
     if(SONDE_SYSROOTS AND EXISTS ${musl}/libc.a)
         find_compiler_file(${compiler} include compiler_headers)
         list(APPEND flags -nostdinc -isystem ${SONDE_SYSROOTS}/${debian_arch}/usr/include/${musl_triplet}
              -isystem ${compiler_headers})
-        set(link_first -nostdlib ${musl}/crt1.o ${musl}/crti.o)
+        # Each pads the file to a page, of 64 KB on arm64; and static musl never applies RELRO.
+        set(link_first -Wl,-z,norelro,-z,noseparate-code -nostdlib ${musl}/crt1.o ${musl}/crti.o)
         set(link_last -Wl,--start-group ${musl}/libc.a -lgcc -Wl,--end-group ${musl}/crtn.o)
     else()
         find_compiler_file(${compiler} libc.a static_libc)
@@ -55,8 +61,13 @@ function(add_collector arch triplet debian_arch musl_triplet)
     set(objects "")
     foreach(source ${collector_sources})
         set(object ${PROJECT_BINARY_DIR}/CMakeFiles/collectors/${arch}/${source}.o)
+        set(optimization -Os)
+        if(source MATCHES "${inner_loops}")
+            set(optimization -O2)
+        endif()
         add_custom_command(OUTPUT ${object}
-            COMMAND ${compiler} ${flags} -MMD -MF ${object}.d -c ${PROJECT_SOURCE_DIR}/src/${source} -o ${object}
+            COMMAND ${compiler} ${flags} ${optimization} -MMD -MF ${object}.d
+                    -c ${PROJECT_SOURCE_DIR}/src/${source} -o ${object}
             DEPENDS ${PROJECT_SOURCE_DIR}/src/${source}
             DEPFILE ${object}.d
             COMMENT "Building ${source} for ${arch}" VERBATIM)

@@ -23,6 +23,15 @@ static void finish(struct file_service *service, struct link *link, const char *
     service->is_sending = false;
 }
 
+struct error *file_source_open(struct recorder *recorder, uint32_t id, struct file_source *out)
+{
+    const struct module_info *module = encoder_module(recorder->encoder, id);
+    if (module->kind != MODULE_KERNEL_SYMBOLS)
+        return catalog_open(recorder->catalog, id, out);
+    *out = (struct file_source){.fd = open(module->path, O_RDONLY | O_CLOEXEC)};
+    return out->fd < 0 ? error_errno("cannot open it") : NULL;
+}
+
 static struct error *open_wish(struct file_service *service, struct recorder *recorder,
                                struct reader *wish)
 {
@@ -43,10 +52,7 @@ static struct error *open_wish(struct file_service *service, struct recorder *re
         return error_new("not found");
     }
     service->path = xstrdup(module->path);
-    if (module->kind != MODULE_KERNEL_SYMBOLS)
-        return catalog_open(recorder->catalog, id, &service->source);
-    service->source = (struct file_source){.fd = open(module->path, O_RDONLY | O_CLOEXEC)};
-    return service->source.fd < 0 ? error_errno("cannot open it") : NULL;
+    return file_source_open(recorder, id, &service->source);
 }
 
 static void begin_next(struct file_service *service, struct recorder *recorder, struct link *link)
@@ -61,20 +67,19 @@ static void begin_next(struct file_service *service, struct recorder *recorder, 
         finish(service, link, problem->message);
 }
 
-static ssize_t read_piece(const struct file_service *service, struct buffer *piece)
+ssize_t file_source_read(const struct file_source *source, uint64_t offset, struct buffer *piece)
 {
-    const struct file_source *source = &service->source;
     uint8_t *room = buffer_room(piece, LINK_PIECE_SIZE);
     if (source->memory) {
-        size_t size = (size_t)MIN(source->size - service->sent, LINK_PIECE_SIZE);
-        memcpy(room, source->memory + service->sent, size);
+        size_t size = (size_t)MIN(source->size - offset, LINK_PIECE_SIZE);
+        memcpy(room, source->memory + offset, size);
         return (ssize_t)size;
     }
     /* A file in /proc gives a page at a time. */
     ssize_t total = 0, size = 1;
     while (total < LINK_PIECE_SIZE && size > 0) {
         size = pread(source->fd, room + total, (size_t)(LINK_PIECE_SIZE - total),
-                     (off_t)service->sent + total);
+                     (off_t)offset + total);
         total += MAX(size, 0);
     }
     return total ? total : size;
@@ -89,7 +94,7 @@ bool file_service_pump(struct file_service *service, struct recorder *recorder, 
         return true;
     }
     SCOPED(buffer) struct buffer piece = {0};
-    ssize_t size = read_piece(service, &piece);
+    ssize_t size = file_source_read(&service->source, service->sent, &piece);
     if (size <= 0) {
         finish(service, link, size < 0 ? strerror(errno) : NULL);
         return true;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "collector/launcher.h"
+#include "collector/record.h"
 #include "collector/registers.h"
 #include "collector/serve.h"
 
@@ -52,6 +53,8 @@ int main(int count, char **arguments)
         printf("sonde-collector " SONDE_VERSION " (%s)\n", native_arch()->name);
         return 0;
     }
+    if (text_equal(action, "record"))
+        return record_main(arguments + 2);
     if (count == 2 && text_equal(action, "identify"))
         return identify(arguments[0]);
     /* Errors have gone to the host, which prints them. */
@@ -66,8 +69,10 @@ int main(int count, char **arguments)
     uint64_t uid;
     if (count == 4 && text_equal(action, "serve-login") && text_to_u64(arguments[3], &uid))
         return serve_login(arguments[2], uid);
-    fputs("sonde-collector is started by 'sonde collect'.\n"
-          "Usage: sonde-collector version | identify | serve [DESCRIPTOR]\n",
+    fputs("sonde-collector is started by 'sonde collect', or records into a file by itself.\n"
+          "Usage: sonde-collector record [OPTIONS] -o FILE [-- PROGRAM [ARGS...]]\n"
+          "       sonde-collector record --help\n"
+          "       sonde-collector version | identify | serve [DESCRIPTOR]\n",
           stderr);
     return 2;
 }

@@ -36,6 +36,13 @@ static void far_ends_cleanup(struct far_ends *ends)
         fd_cleanup(fd);
 }
 
+void program_reserve_standard_fds(void)
+{
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
+        if (fcntl(standard, F_GETFD) < 0)
+            open("/", O_RDONLY | O_CLOEXEC);
+}
+
 static bool make_socket_pair(int *near, int *far)
 {
     int fds[2];

@@ -21,6 +21,8 @@ struct program {
 
 #define NO_PROGRAM ((struct program){.keeper = -1, .gate = -1, .pipes = {-1, -1, -1}})
 
+/* Keeps our own descriptors off the numbers of closed ones. The program still finds them closed. */
+void program_reserve_standard_fds(void);
 /* `link_fds` are closed in the children, which must not keep the connection alive. */
 MUST_USE struct error *program_prepare(struct program *program, const struct request *request,
                                        const char *upload_directory, const int link_fds[2]);

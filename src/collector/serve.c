@@ -54,14 +54,6 @@ static void catch_signals(void)
     }
 }
 
-/* Or one of our own descriptors would take its number. The program still finds it closed. */
-static void reserve_closed_standard_fds(void)
-{
-    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
-        if (fcntl(standard, F_GETFD) < 0)
-            open("/", O_RDONLY | O_CLOEXEC);
-}
-
 static void write_link(struct server *server)
 {
     link_write(&server->link);
@@ -227,7 +219,7 @@ struct error *serve(int in_fd, int out_fd, const struct login *login)
     request_set_defaults(&server.run.request);
     prctl(PR_SET_NAME, COLLECTOR_NAME);
     catch_signals();
-    reserve_closed_standard_fds();
+    program_reserve_standard_fds();
     link_open(&server.link, in_fd, out_fd);
     SCOPED(buffer) struct buffer hello = {0};
     buffer_varint(&hello, LINK_VERSION);

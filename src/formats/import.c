@@ -3,6 +3,7 @@
 #include "capture/reader.h"
 #include "events/analysis.h"
 #include "formats/archive.h"
+#include "formats/standalone.h"
 #include "os/random.h"
 #include "os/user.h"
 #include "result/files.h"
@@ -30,12 +31,6 @@ static struct error *staging_open(struct staging *staging)
     return directory_make_all(staging->directory);
 }
 
-static struct error *unpack_capture(struct bytes bytes, const char *directory)
-{
-    SCOPED(heap) char *path = path_join(directory, CAPTURE_NAME);
-    return file_replace(path, bytes);
-}
-
 static const struct importer {
     const char *name;
     bool (*recognize)(struct bytes bytes);
@@ -43,7 +38,7 @@ static const struct importer {
     struct error *(*unpack)(struct bytes bytes, const char *directory);
 } importers[] = {
     {"an archive from 'sonde archive'", archive_recognize, archive_unpack},
-    {"a " CAPTURE_NAME, capture_recognize, unpack_capture},
+    {"a file from 'sonde-collector record', a " CAPTURE_NAME, capture_recognize, standalone_unpack},
 };
 
 static struct error *stage_file(const char *path, const char *directory)

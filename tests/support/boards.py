@@ -35,7 +35,9 @@ MODELS = {
         "aarch64-linux-gnu",
         (COUNTED_TIME, ("BOARD_CPU", "max,pauth-impdef=on,sve=off,sme=off")),
     ),
-    "armhf": Model("armhf", "armv7", "arm-linux-gnueabihf", (COUNTED_TIME,)),
+    "armhf": Model(
+        "armhf", "armv7", "arm-linux-gnueabihf", (COUNTED_TIME, ("BOARD_MEMORY", "128"))
+    ),
     "riscv64": Model("riscv64", "riscv64", "riscv64-linux-gnu", (COUNTED_TIME,)),
 }
 

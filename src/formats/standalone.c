@@ -1,0 +1,96 @@
+#include "formats/standalone.h"
+
+#include "capture/compress.h"
+#include "formats/carried_files.h"
+#include "result/result.h"
+#include "stream/records.h"
+
+struct splitter {
+    struct draft capture;
+    struct carried_files files;
+    bool has_samples;
+    uint32_t next_sequence;
+};
+
+static void splitter_cleanup(struct splitter *splitter)
+{
+    draft_cleanup(&splitter->capture);
+    carried_files_cleanup(&splitter->files);
+}
+
+/* The sequence number stays, so that a reader still sees which chunks are missing. */
+static struct error *add_samples(struct splitter *splitter, struct chunk chunk)
+{
+    SCOPED(buffer) struct buffer compressed = {0}, stored = {0};
+    if (chunk.codec == CODEC_NONE)
+        compress_append(&compressed, chunk.payload);
+    if (compressed.size && compressed.size <= CHUNK_MAX_SIZE) {
+        chunk.codec = CODEC_ZSTD;
+        chunk.raw_size = (uint32_t)chunk.payload.size;
+        chunk.payload = buffer_bytes(&compressed);
+    }
+    chunk_write(&stored, &chunk);
+    splitter->has_samples = true;
+    splitter->next_sequence = chunk.sequence + 1;
+    return draft_write(&splitter->capture, buffer_bytes(&stored));
+}
+
+/* Damage within a carried file costs no samples, and must not be reported as if it did. */
+static struct error *add_damage(struct splitter *splitter, struct bytes bytes)
+{
+    struct chunk chunk = {0};
+    if (!bytes.size)
+        return NULL;
+    chunk_read(bytes, &chunk);
+    return chunk.channel == CHANNEL_FILES ? NULL : draft_write(&splitter->capture, bytes);
+}
+
+static struct error *add_notices(struct splitter *splitter)
+{
+    SCOPED(buffer) struct buffer records = {0}, body = {0};
+    FOR_EACH (warning, &splitter->files.warnings) {
+        body.size = 0;
+        buffer_string(&body, *warning);
+        record_write(&records, RECORD_NOTICE, buffer_bytes(&body));
+    }
+    if (!records.size || !splitter->has_samples)
+        return NULL;
+    return add_samples(splitter, (struct chunk){.channel = CHANNEL_SAMPLES,
+                                                .sequence = splitter->next_sequence,
+                                                .payload = buffer_bytes(&records)});
+}
+
+static struct bytes slice(struct bytes bytes, size_t from, size_t to)
+{
+    return (struct bytes){bytes.data + from, to - from};
+}
+
+static struct error *split(struct splitter *splitter, struct bytes bytes)
+{
+    size_t good_end = 0;
+    for (size_t offset = 0; offset < bytes.size;) {
+        struct chunk chunk;
+        if (chunk_read(slice(bytes, offset, bytes.size), &chunk) != CHUNK_WHOLE) {
+            offset = chunk_find(bytes, offset + 1);
+            continue;
+        }
+        TRY(add_damage(splitter, slice(bytes, good_end, offset)));
+        good_end = offset += CHUNK_HEADER_SIZE + chunk.payload.size;
+        if (chunk.channel == CHANNEL_FILES)
+            TRY(carried_files_take(&splitter->files, &chunk));
+        else if (chunk.channel == CHANNEL_SAMPLES)
+            TRY(add_samples(splitter, chunk));
+    }
+    carried_files_finish(&splitter->files);
+    TRY(add_notices(splitter));
+    return add_damage(splitter, slice(bytes, good_end, bytes.size));
+}
+
+struct error *standalone_unpack(struct bytes bytes, const char *directory)
+{
+    SCOPED(splitter) struct splitter splitter = {0};
+    SCOPED(heap) char *path = path_join(directory, CAPTURE_NAME);
+    TRY(draft_open(&splitter.capture, directory));
+    TRY(split(&splitter, bytes));
+    return draft_commit(&splitter.capture, path);
+}

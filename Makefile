@@ -18,7 +18,7 @@ pytest = $(PYTHON) -m pytest -n $(JOBS) --maxprocesses 4
 submake = $(MAKE) --no-print-directory
 
 .PHONY: all configure collectors sanitize test-programs demo test test-unit test-e2e \
-        test-e2e-sanitized lint format bench clean
+        test-e2e-sanitized lint format bench dist clean
 .NOTPARALLEL:
 
 all: configure
@@ -81,6 +81,11 @@ bench:
 	@ninja -C $(tree) synthesize
 	$(PYTHON) -m bench --sonde $(tree)/sonde $(BENCH_FLAGS); missed=$$?; \
 	$(PYTHON) -m bench.gui --sonde $(tree)/sonde && exit $$missed
+
+dist:
+	@scripts/fetch-musl
+	@$(submake) collectors
+	@scripts/dist $(tree)
 
 clean:
 	rm -rf $(tree)

@@ -1,6 +1,7 @@
 #include "base/io.h"
 #include "capture/reader.h"
 #include "cli/actions.h"
+#include "cli/front.h"
 #include "cli/plan.h"
 #include "cli/project.h"
 #include "cli/report.h"
@@ -31,6 +32,11 @@ static void show_progress(void *context, const struct collect_progress *progress
                          progress->phase == PHASE_SAMPLING ? "stops" : "skips the files");
 }
 
+static void tell_progress(void *front, const struct collect_progress *progress)
+{
+    front_tell_progress(front, progress);
+}
+
 static void show_notice(void *context, const char *text)
 {
     (void)context;
@@ -45,7 +51,7 @@ static struct error *finalize_and_report(const struct settings *settings, struct
     status_line_cleanup(line);
     TRY(error);
     /* The program's last line may have no end. */
-    if (settings_flag(settings, OPTION_SUMMARY))
+    if (settings_flag(settings, OPTION_SUMMARY) && !settings->front)
         putchar('\n');
     return report_outcome(reading, settings);
 }
@@ -88,6 +94,8 @@ struct error *run_collect(const struct settings *settings, int *status)
     struct status_line line = status_line_open(settings_flag(settings, OPTION_QUIET));
     SCOPED(reading) struct reading reading = {0};
     struct collect_listener listener = {show_progress, show_notice, &line};
+    if (settings->front)
+        listener = (struct collect_listener){tell_progress, show_notice, settings->front};
     SCOPED(error) struct error *breakage = collect_run(&plan, &listener, &reading.result);
     if (!reading.result)
         return TAKE(breakage);

@@ -1,5 +1,6 @@
 #include "cli/actions.h"
 #include "cli/console.h"
+#include "cli/gui_project.h"
 #include "cli/reading.h"
 #include "os/browser.h"
 #include "os/file.h"
@@ -51,7 +52,7 @@ struct error *run_gui(const struct settings *settings, int *status)
     TRY(choose_start(settings, &fragment));
     interrupts_catch(true);
     SCOPED(server) struct server *server = NULL;
-    TRY(server_start((unsigned)port, &server));
+    TRY(server_start((unsigned)port, &gui_project_keeper, &server));
     SCOPED(heap)
     char *base = server_url(server), *url = xasprintf("%s%s", base, buffer_text(&fragment)),
          *opener = NULL;

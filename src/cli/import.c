@@ -1,6 +1,7 @@
 #include "formats/import.h"
 
 #include "cli/actions.h"
+#include "cli/front.h"
 #include "cli/report.h"
 #include "os/terminal.h"
 
@@ -19,6 +20,7 @@ struct error *run_import(const struct settings *settings, int *status)
     SCOPED(reading) struct reading reading = {0};
     SCOPED(new_directory) struct new_directory directory = {0};
     TRY(search_from_settings(settings, &reading.search));
+    front_take_prompts(settings->front, &import.target);
     interrupts_catch(true);
     struct error *error = import_result(&import, &directory, &reading.result);
     interrupts_catch(false);

@@ -1,9 +1,11 @@
 #include "base/version.h"
 #include "cli/actions.h"
 #include "cli/console.h"
+#include "cli/front.h"
 #include "cli/stored.h"
 #include "os/terminal.h"
 #include "query/choice.h"
+#include "server/front.h"
 #include "target/embedded.h"
 
 const struct action actions[] = {
@@ -23,7 +25,7 @@ const struct action actions[] = {
      run_export},
     {"results", FOR_RESULTS, "[list | rename OLD NEW | delete NAME]",
      "List, rename or delete results", run_results},
-    {"target", FOR_TARGET, "check|install|authorize [options]",
+    {"target", FOR_TARGET, "check|processes|install|authorize [options]",
      "Check what a target can do, or set it up", run_target},
     {"project", FOR_OTHERS, "[show | create | approve]",
      "Keep this directory's target and program in sonde.ini", run_project},
@@ -53,12 +55,12 @@ static const char *action_name(const char *word)
     return text_equal(bare, "version") ? bare : word;
 }
 
-static struct error *run(char *const *arguments, int *status)
+static struct error *run(char *const *arguments, struct front *front, int *status)
 {
     size_t index;
     TRY(CHOOSE("action", *arguments ? action_name(*arguments) : "help", actions, &index));
     const struct action *action = &actions[index];
-    SCOPED(settings) struct settings settings = {.action = action->name, .action_bit = action->bit};
+    SCOPED(settings) struct settings settings = {.action = action->name, .action_bit = action->bit, .front = front};
     TRY(settings_parse(&settings, arguments + (*arguments != NULL)));
     if (settings_flag(&settings, OPTION_HELP))
         return help_print(action, settings.operands.count ? settings.operands.items[0] : NULL);
@@ -73,10 +75,19 @@ int main(int count, char **arguments)
 {
     terminal_prepare();
     int status = 0;
-    SCOPED(error) struct error *error = run(arguments + (count > 0), &status);
+    if (count == 2 && text_equal(path_base_name(arguments[0]), FRONT_ASKPASS_NAME))
+        return front_run_askpass(arguments[0], arguments[1]);
+    SCOPED(front) struct front *front = NULL;
+    bool has_front = count > 2 && text_equal(arguments[1], FRONT_OPTION);
+    SCOPED(error) struct error *error = has_front ? front_open(arguments[2], &front) : NULL;
+    if (!error)
+        error = run(arguments + (has_front ? 3 : count > 0), front, &status);
     if (!error)
         return status;
     fflush(stdout);
-    complain("%s", error->message);
+    if (front)
+        front_tell(front, "error", error->message);
+    else
+        complain("%s", error->message);
     return error->is_usage ? STATUS_USAGE : STATUS_FAILED;
 }

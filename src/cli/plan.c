@@ -1,5 +1,6 @@
 #include "cli/plan.h"
 
+#include "cli/front.h"
 #include "cli/reading.h"
 #include "events/run_options.h"
 #include "os/process.h"
@@ -74,12 +75,14 @@ static const char *sudo_command(const struct settings *settings)
 
 struct target_options plan_target(const struct settings *settings)
 {
-    return (struct target_options){
+    struct target_options target = {
         .address = settings_text(settings, OPTION_TARGET_SYSTEM),
         .ssh_command = settings_text(settings, OPTION_SSH_COMMAND),
         .install_directory = settings_text(settings, OPTION_TARGET_INSTALL_DIR),
         .sudo_command = sudo_command(settings),
     };
+    front_take_prompts(settings->front, &target);
+    return target;
 }
 
 struct error *plan_from_settings(const struct settings *settings, struct collect_options *plan)

@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 
+#include "cli/front.h"
 #include "os/file.h"
 #include "result/names.h"
 
@@ -73,6 +74,8 @@ struct error *reading_find(struct reading *reading, const struct settings *setti
 struct error *reading_load(struct reading *reading, const struct settings *settings,
                            struct finalize_options finalize)
 {
+    front_tell(settings->front, "result", reading->result->directory);
+    front_tell(settings->front, "phase", "finalizing");
     finalize.search = &reading->search;
     finalize.omits_source = !settings_flag(settings, OPTION_EMBED_SOURCE);
     TRY(result_profile(reading->result, &finalize, &reading->profile));

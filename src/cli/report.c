@@ -142,6 +142,8 @@ static struct error *print_report(struct report *report, struct reading *reading
 
 struct error *report_outcome(struct reading *reading, const struct settings *settings)
 {
+    if (settings->front) /* the page opens the result itself */
+        return NULL;
     struct report summary = {.kind = report_kinds,
                              .is_quiet = settings_flag(settings, OPTION_QUIET)};
     if (settings_flag(settings, OPTION_SUMMARY))

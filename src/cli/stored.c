@@ -37,7 +37,7 @@ static bool is_inside_project(const char *path)
     return *path != '~' && here && there && path_is_within(there, here);
 }
 
-static bool is_sensitive(const struct option *option, const char *value)
+bool stored_is_sensitive(const struct option *option, const char *value)
 {
     if (option->traits & IS_SEARCH_PLACE)
         return !is_inside_project(option == &options[OPTION_SOURCE_MAP] && strchr(value, '=')
@@ -52,7 +52,7 @@ char *stored_sensitive_entries(const struct ini *project)
     FOR_EACH (entry, &project->entries) {
         const char *value;
         const struct option *option = stored_option(entry, &value);
-        if (option && is_sensitive(option, value)) {
+        if (option && stored_is_sensitive(option, value)) {
             /* Quoted, so that no two sets of entries have the same text. */
             buffer_printf(&text, "[%s] %s = ", entry->section, option->name);
             text_shell_quote(&text, value);
@@ -114,7 +114,7 @@ static struct error *read_entry(struct settings *settings, const struct ini *ini
         option == &options[OPTION_RESULT_DIR] && text_equal(entry->section, "collect");
     if ((!is_own && !is_location) || !*value)
         return NULL;
-    if (!is_trusted && is_sensitive(option, value)) {
+    if (!is_trusted && stored_is_sensitive(option, value)) {
         string_list_add_once(&layer->withheld, option->name);
         return NULL;
     }

@@ -11,6 +11,8 @@ const char *stored_origin(const struct settings *settings, const char *message);
 
 /* The option that an entry sets, or NULL. *value is as the command line would have left it. */
 const struct option *stored_option(const struct ini_entry *entry, const char **value);
+/* Whether a project may set it only with approval. */
+bool stored_is_sensitive(const struct option *option, const char *value);
 /* The entries that could run or write something, or read outside the project: a line each. */
 NEVER_NULL char *stored_sensitive_entries(const struct ini *project);
 /* Whether the command line itself says what to profile. */

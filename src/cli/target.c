@@ -2,6 +2,7 @@
 #include "cli/actions.h"
 #include "cli/check_output.h"
 #include "cli/plan.h"
+#include "cli/processes.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 
@@ -22,6 +23,7 @@ static const struct task {
     struct error *(*run)(const struct settings *settings, struct target *target);
 } tasks[] = {
     {"check", check},
+    {"processes", print_processes},
     {0},
 };
 

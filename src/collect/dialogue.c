@@ -180,6 +180,8 @@ static void report_progress(struct dialogue *dialogue)
         progress->elapsed_ns = now - dialogue->started_ns;
     progress->phase = phase;
     progress->samples = intake_samples(&dialogue->intake);
+    progress->cpu_ns = progress->samples * dialogue->intake.period_ns;
+    progress->result_directory = dialogue->with.steering->result_directory;
     progress->lost_samples = dialogue->intake.lost_samples;
     progress->received_bytes = dialogue->intake.received_bytes;
     progress->capture_bytes = capture_writer_size(dialogue->with.writer);

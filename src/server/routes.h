@@ -11,7 +11,9 @@ struct route {
 /* What the routes share. Each member has its own lock. */
 struct services {
     struct library *library;
+    struct jobs *jobs;
+    const struct project_keeper *project;
 };
 
 /* Each ends with a row whose path is NULL. */
-extern const struct route reading_routes[];
+extern const struct route reading_routes[], job_routes[], project_routes[];

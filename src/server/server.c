@@ -3,6 +3,7 @@
 #include "os/random.h"
 #include "result/result.h"
 #include "server/assets.h"
+#include "server/jobs.h"
 #include "server/library.h"
 #include "server/routes.h"
 
@@ -19,7 +20,7 @@ enum {
     IDLE_SECONDS = 120
 };
 
-static const struct route *const route_tables[] = {reading_routes};
+static const struct route *const route_tables[] = {reading_routes, job_routes, project_routes};
 
 struct server {
     struct MHD_Daemon *daemon;
@@ -207,7 +208,7 @@ static struct MHD_Daemon *listen_at(struct server *server, unsigned port)
         (unsigned)IDLE_SECONDS, MHD_OPTION_END);
 }
 
-struct error *server_start(unsigned port, struct server **out)
+struct error *server_start(unsigned port, const struct project_keeper *project, struct server **out)
 {
     if (!embedded_assets[0].name)
         return error_new("this sonde was built without its page; with Node.js and npm installed, "
@@ -215,6 +216,8 @@ struct error *server_start(unsigned port, struct server **out)
     SCOPED(server) struct server *server = xcalloc(1, sizeof *server);
     server->token = xasprintf("%016" PRIx64 "%016" PRIx64, random_u64(), random_u64());
     server->services.library = library_new();
+    server->services.project = project;
+    TRY(jobs_new(&server->services.jobs));
     server->daemon = listen_at(server, port ? port : USUAL_PORT);
     if (!server->daemon && !port)
         server->daemon = listen_at(server, 0);
@@ -236,8 +239,13 @@ char *server_url(const struct server *server)
 
 void server_stop(struct server *server)
 {
+    /* First, because a request may be waiting for a job. */
+    if (server->services.jobs)
+        jobs_finish(server->services.jobs);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
+    if (server->services.jobs)
+        jobs_free(server->services.jobs);
     library_free(server->services.library);
     free(server->token);
     free(server);

@@ -13,4 +13,5 @@ struct target_options {
      */
     char *(*ask_secret)(void *context, const char *prompt);
     void *secret_context;
+    const char *askpass; /* a program that asks ssh's questions in place of the terminal */
 };

@@ -34,7 +34,7 @@ void shell_init(struct shell *shell, struct target *target)
 {
     *shell = (struct shell){.target = target, .interrupts_before = interrupt_count()};
     snprintf(shell->nonce, sizeof shell->nonce, "%016" PRIx64, random_u64());
-    target->may_prompt = terminal_can_prompt();
+    target->may_prompt = target->options.askpass || terminal_can_prompt();
 }
 
 struct error *shell_make_pipes(struct target *target, int *input, int *output, int *diagnostics)

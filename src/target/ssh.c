@@ -71,12 +71,18 @@ static struct error *login_command(const struct target *target, string_list *com
 
 static struct error *shell_command(const struct target *target, string_list *command)
 {
+    /* For ssh alone: in our own environment they would reach a profiled program. */
+    if (target->options.askpass) {
+        string_list_split(command, "env SSH_ASKPASS_REQUIRE=force", " ");
+        string_list_take(command, xasprintf("SSH_ASKPASS=%s", target->options.askpass));
+    }
+    size_t first = command->count;
     TRY(login_command(target, command));
-    SCOPED(heap) char *program = process_find_command(command->items[0]);
+    SCOPED(heap) char *program = process_find_command(command->items[first]);
     if (!program)
         return error_new("cannot run %s: no such program; install an OpenSSH client, or name one "
                          "with --ssh-command",
-                         command->items[0]);
+                         command->items[first]);
     /* No terminal and no escape character, which would both alter binary data. */
     string_list_split(command, "-T -e none -o ConnectTimeout=15", " ");
     if (!target->may_prompt)

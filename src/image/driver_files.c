@@ -1,54 +1,8 @@
 #include "image/driver_files.h"
 
-#include <lzma.h>
-#include <zlib.h>
-#include <zstd.h>
+#include "capture/unpack.h"
 
-enum { UNPACKED_SIZE_LIMIT = 1 << 30, STEP = 256 << 10, SEPARATOR_LIMIT = 8 };
-
-static bool unpack_xz(struct bytes packed, struct buffer *out)
-{
-    lzma_stream stream = {.next_in = packed.data, .avail_in = packed.size};
-    lzma_ret result = lzma_stream_decoder(&stream, UNPACKED_SIZE_LIMIT, 0);
-    while (result == LZMA_OK && out->size < UNPACKED_SIZE_LIMIT) {
-        stream.next_out = buffer_room(out, STEP);
-        stream.avail_out = STEP;
-        result = lzma_code(&stream, LZMA_FINISH);
-        out->size += STEP - stream.avail_out;
-    }
-    lzma_end(&stream);
-    return result == LZMA_STREAM_END;
-}
-
-static bool unpack_gzip(struct bytes packed, struct buffer *out)
-{
-    enum { GZIP_HEADER = 16 };
-    z_stream stream = {.next_in = (Bytef *)packed.data, .avail_in = (uInt)packed.size};
-    int result = inflateInit2(&stream, MAX_WBITS + GZIP_HEADER);
-    while (result == Z_OK && out->size < UNPACKED_SIZE_LIMIT) {
-        stream.next_out = buffer_room(out, STEP);
-        stream.avail_out = STEP;
-        result = inflate(&stream, Z_NO_FLUSH);
-        out->size += STEP - stream.avail_out;
-    }
-    inflateEnd(&stream);
-    return result == Z_STREAM_END;
-}
-
-static bool unpack_zstd(struct bytes packed, struct buffer *out)
-{
-    ZSTD_DStream *stream = ZSTD_createDStream();
-    ZSTD_inBuffer input = {packed.data, packed.size, 0};
-    size_t wanted = 1;
-    for (bool is_moving = stream; is_moving && wanted && out->size < UNPACKED_SIZE_LIMIT;) {
-        ZSTD_outBuffer output = {buffer_room(out, STEP), STEP, 0};
-        wanted = ZSTD_decompressStream(stream, &output, &input);
-        out->size += output.pos;
-        is_moving = !ZSTD_isError(wanted) && (output.pos || input.pos < input.size);
-    }
-    ZSTD_freeDStream(stream);
-    return !wanted;
-}
+enum { SEPARATOR_LIMIT = 8 };
 
 static const struct packing {
     const char *suffix;

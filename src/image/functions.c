@@ -1,10 +1,7 @@
 #include "image/functions.h"
 
+#include "capture/unpack.h"
 #include "image/relocations.h"
-
-#include <lzma.h>
-
-enum { MINI_DEBUG_SIZE_LIMIT = 512 << 20, EXPAND_STEP = 256 << 10 };
 
 static bool names_function(const struct elf_symbol *symbol)
 {
@@ -53,26 +50,12 @@ static void add_table(struct function_table *table, const struct elf_symbols *sy
     }
 }
 
-static bool expand_xz(struct bytes packed, struct buffer *out)
-{
-    lzma_stream stream = {.next_in = packed.data, .avail_in = packed.size};
-    lzma_ret result = lzma_stream_decoder(&stream, MINI_DEBUG_SIZE_LIMIT, 0);
-    while (result == LZMA_OK && out->size < MINI_DEBUG_SIZE_LIMIT) {
-        stream.next_out = buffer_room(out, EXPAND_STEP);
-        stream.avail_out = EXPAND_STEP;
-        result = lzma_code(&stream, LZMA_FINISH);
-        out->size += EXPAND_STEP - stream.avail_out;
-    }
-    lzma_end(&stream);
-    return result == LZMA_STREAM_END;
-}
-
 struct image *image_open_mini_debug(struct image *image)
 {
     SCOPED(buffer) struct buffer expanded = {0};
     struct image *inner = NULL;
     if (image->contents & HAS_MINI_DEBUG &&
-        expand_xz(image_section(image, ".gnu_debugdata").bytes, &expanded))
+        unpack_xz(image_section(image, ".gnu_debugdata").bytes, &expanded))
         error_free(image_from_memory(image->path, &expanded, &inner));
     return inner;
 }

@@ -18,7 +18,7 @@ add_compile_options(${SONDE_FLAGS})
 
 if(SONDE_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    add_compile_options(${sanitizers})
+    add_compile_options(${sanitizers} -O1)
     add_link_options(${sanitizers})
 endif()
 

@@ -15,6 +15,10 @@ sanitized_tree = $(tree)/sanitize
 # Configuring every time is quick, and notices a compiler or a sysroot that has just arrived.
 cmake = cmake -S . -G Ninja --log-level=NOTICE -DSONDE_WERROR=$(WERROR)
 pytest = $(PYTHON) -m pytest -n $(JOBS) --maxprocesses 4
+# These reach nearly all of the host's code. The others mostly wait for a collector or a board.
+sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_line control \
+    damaged_files debug_files finalize finding_source grouping gui_server moving projects \
+    released_formats reports source ssh)
 submake = $(MAKE) --no-print-directory
 
 .PHONY: all configure collectors sanitize test-programs demo test test-unit test-e2e \
@@ -61,7 +65,7 @@ test-e2e: test-programs
 	SONDE=$(tree)/sonde $(pytest) $(PYTEST_FLAGS)
 
 test-e2e-sanitized: sanitize
-	SONDE=$(sanitized_tree)/sonde $(pytest) -m 'not board and not workload and not browser' $(PYTEST_FLAGS)
+	SONDE=$(sanitized_tree)/sonde $(pytest) -m 'not board' $(sanitized_tests) $(PYTEST_FLAGS)
 
 lint:
 	@scripts/install-packages product lint

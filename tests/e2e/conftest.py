@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,9 @@ BOARD_FIXTURES = {"arm64_board", "arm64_signing_board", "armhf_board", "riscv64_
 def pytest_sessionstart():
     # What one user builds or writes here, another must be able to run.
     os.umask(0o022)
+    # A background job ignores these, and every program that a test starts would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     if not machine.IS_ROOT and machine.PERF_EVENT_PARANOID > 2:
         pytest.exit(
             "this kernel lets only root profile; run: sudo sysctl kernel.perf_event_paranoid=2", 1

@@ -48,5 +48,7 @@ def check_interrupt_gives_result(sonde, program, options=()):
     result = sonde.result("r000hs")
     assert result.summary()["state"] == "complete"
     assert result.summary()["cpu_time"] > 0.3
-    assert result.shares("function", "--call-stack-mode", "user-only")["work"] > 80
+    # Under emulation, the loader and the interrupts take a good part of so short a run.
+    own_time = ("--call-stack-mode", "user-only", "--filter", "module=until_stopped")
+    assert result.samples_by("function", "--inline-mode", "off", *own_time)["work"] > 300
     return int(first_line)

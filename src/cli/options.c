@@ -9,7 +9,7 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_RESULT_DIR] = {"result-dir", 'r', "RESULT", FOR_READERS | FOR_COMMAND, NEEDS_APPROVAL,
         "A result, or a template such as r@@@{at} (default: the next, or the latest)"},
     [OPTION_TARGET_SYSTEM] = {"target-system", 't', "TARGET", FOR_CONNECTING, OF_TARGET,
-        "local (default), ssh:[USER@]HOST[:PORT] or exec:COMMAND"},
+        "local, ssh:[USER@]HOST[:PORT], android:[SERIAL], tizen:[SERIAL] or exec:COMMAND"},
     [OPTION_SSH_COMMAND] = {"ssh-command", 0, "COMMAND", FOR_CONNECTING | FOR_IMPORT, OF_TARGET,
         "The ssh to run, such as 'ssh -F lab.conf'; also $SONDE_SSH"},
     [OPTION_UPLOAD] = {"upload", 0, NULL, FOR_COLLECT, OF_PROGRAM,

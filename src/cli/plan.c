@@ -79,6 +79,8 @@ struct target_options plan_target(const struct settings *settings)
         .address = settings_text(settings, OPTION_TARGET_SYSTEM),
         .ssh_command = settings_text(settings, OPTION_SSH_COMMAND),
         .install_directory = settings_text(settings, OPTION_TARGET_INSTALL_DIR),
+        .process_name = settings_text(settings, OPTION_TARGET_PROCESS),
+        .process_id = settings_text(settings, OPTION_TARGET_PID),
         .sudo_command = sudo_command(settings),
     };
     front_take_prompts(settings->front, &target);

@@ -1,10 +1,12 @@
 /* `sonde target`: what is done to a target apart from collecting. */
+#include "base/version.h"
 #include "cli/actions.h"
 #include "cli/check_output.h"
 #include "cli/plan.h"
 #include "cli/processes.h"
 #include "os/terminal.h"
 #include "query/choice.h"
+#include "target/authorize.h"
 
 static struct error *check(const struct settings *settings, struct target *target)
 {
@@ -18,11 +20,34 @@ static struct error *check(const struct settings *settings, struct target *targe
     return console_close(&console);
 }
 
+static struct error *install(const struct settings *settings, struct target *target)
+{
+    if (!target_is_remote(target))
+        return error_usage("this machine needs no collector installed; name a target with -t");
+    target->is_installing = true;
+    SCOPED(target_check) struct target_check findings = {0};
+    TRY(target_check_run(target, &findings));
+    const char *replaced = target->replaced_version;
+    if (!settings_flag(settings, OPTION_QUIET))
+        complain("the collector " SONDE_VERSION " is installed on %s as %s%s%s", target->name,
+                 target->collector_path, replaced ? ", in place of a build of " : "",
+                 replaced ? replaced : "");
+    return NULL;
+}
+
+static struct error *authorize(const struct settings *settings, struct target *target)
+{
+    (void)settings;
+    return target_authorize(target);
+}
+
 static const struct task {
     const char *name;
     struct error *(*run)(const struct settings *settings, struct target *target);
 } tasks[] = {
     {"check", check},
+    {"install", install},
+    {"authorize", authorize},
     {"processes", print_processes},
     {0},
 };

@@ -255,9 +255,7 @@ struct error *dialogue_run(const struct dialogue_setting *setting)
     struct dialogue dialogue = {.with = *setting, .relay.listener = setting->listener};
     TRY(fetcher_start(setting->search, target_is_remote(target), &dialogue.fetcher));
     intake_open(&dialogue.intake, setting->writer, dialogue.fetcher);
-    link_open(&dialogue.link, target->in_fd, target->out_fd);
-    buffer_append(&dialogue.link.received, buffer_bytes(&target->unread));
-    target->unread.size = 0;
+    target_open_link(target, &dialogue.link);
 
     SCOPED(error) struct error *error = converse(&dialogue);
     part(&dialogue);

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "collector/elf_probe.h"
+#include "collector/zip_probe.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,6 +19,11 @@ struct entry {
     int fd;
     uint8_t *image; /* for a module that has no file */
     uint64_t size;
+    /* Within an archive: the module's bytes, or a mapping that no usable member explains. */
+    struct {
+        uint64_t start, size;
+        size_t path_length; /* of the archive's own; 0 for any other file */
+    } part;
     bool was_opened, needs_hash;
     struct timespec modified;
 };
@@ -95,19 +101,49 @@ static bool was_written_since(const struct stat *status, uint64_t mapped_ns)
     return mapped_ns && written <= now && now - written < monotonic_ns() - mapped_ns;
 }
 
+static bool is_mapped_file(const struct mapped_file *file, const struct stat *status)
+{
+    /* Devices are not compared: overlayfs and btrfs report another one to stat. */
+    return (!file->inode || status->st_ino == file->inode) &&
+           !was_written_since(status, file->time_ns);
+}
+
+/* The module is then the member alone, and is called ARCHIVE!/MEMBER. */
+static bool probe_member(int fd, const struct stat *status, const struct mapped_file *file,
+                         struct entry *entry, struct module_info *module,
+                         struct module_info *probed)
+{
+    if (file->build_id.kind || !is_mapped_file(file, status) || !zip_is_archive(fd))
+        return false;
+    struct zip_member member = {0};
+    bool is_library = zip_find_member(fd, (uint64_t)status->st_size, file->file_offset, &member) &&
+                      elf_probe(fd, member.start, probed);
+    SCOPED(heap) char *name = member.name;
+    entry->part.path_length = strlen(module->path);
+    entry->part.start = is_library ? member.start : file->file_offset;
+    entry->part.size = is_library ? member.size : file->end - file->start;
+    if (is_library) {
+        SCOPED(heap) char *archive = module->path;
+        module->path = xasprintf("%s!/%s", archive, name);
+    }
+    return is_library;
+}
+
 static bool try_file(const char *path, const struct mapped_file *file, struct entry *entry,
                      struct module_info *module)
 {
     struct stat status;
     SCOPED(fd) int fd = open_regular(path, &status);
     SCOPED(module_info) struct module_info probed = {0};
-    if (fd < 0 || !elf_probe(fd, 0, &probed))
+    if (fd < 0)
         return false;
-    /* Devices are not compared: overlayfs and btrfs report another one to stat. */
-    if (file->build_id.kind ? !identity_equal(&probed.identity, &file->build_id)
-                            : (file->inode && status.st_ino != file->inode) ||
-                                  was_written_since(&status, file->time_ns))
+    if (!elf_probe(fd, 0, &probed)) {
+        if (!probe_member(fd, &status, file, entry, module, &probed))
+            return false;
+    } else if (file->build_id.kind ? !identity_equal(&probed.identity, &file->build_id)
+                                   : !is_mapped_file(file, &status)) {
         return false;
+    }
     module->arch = probed.arch;
     module->identity = probed.identity;
     module->segments = probed.segments;
@@ -178,12 +214,19 @@ static void release_one(struct catalog *catalog)
     }
 }
 
+static char *file_path_of(const struct catalog *catalog, const struct entry *entry)
+{
+    const char *path = encoder_module(catalog->encoder, entry->module)->path;
+    return xstrndup(path, entry->part.path_length ? entry->part.path_length : strlen(path));
+}
+
 static int reopen(const struct catalog *catalog, const struct entry *entry)
 {
     if (entry->fd >= 0)
         return is_unchanged(entry, entry->fd) ? fcntl(entry->fd, F_DUPFD_CLOEXEC, 0) : -1;
     SCOPED(string_list) string_list paths = {0};
-    add_paths_as_seen_by(entry->pid, encoder_module(catalog->encoder, entry->module)->path, &paths);
+    SCOPED(heap) char *own_path = file_path_of(catalog, entry);
+    add_paths_as_seen_by(entry->pid, own_path, &paths);
     FOR_EACH (path, &paths) {
         struct stat status;
         SCOPED(fd) int fd = open_regular(*path, &status);
@@ -237,7 +280,9 @@ uint32_t catalog_module(struct catalog *catalog, const struct mapped_file *file)
     FOR_EACH_MATCH (match, &catalog->by_key, key) {
         struct entry *entry = &catalog->entries.items[match.id];
         const struct module_info *known = encoder_module(catalog->encoder, entry->module);
-        if (entry->inode != inode || !text_equal(known->path, module.path))
+        SCOPED(heap) char *known_path = file_path_of(catalog, entry);
+        if (entry->inode != inode || !text_equal(known_path, module.path) ||
+            (entry->part.size && file->file_offset - entry->part.start >= entry->part.size))
             continue;
         if (still_describes(catalog, entry, file)) {
             entry->pid = file->pid;
@@ -287,7 +332,9 @@ bool catalog_work(struct catalog *catalog)
     const struct entry *entry = &catalog->entries.items[catalog->hashing.entry];
     SCOPED(fd) int fd = reopen(catalog, entry);
     SCOPED(heap) uint8_t *piece = xmalloc(HASH_STEP_SIZE);
-    ssize_t size = pread(fd, piece, HASH_STEP_SIZE, (off_t)catalog->hashing.offset);
+    uint64_t left = entry->part.size ? entry->part.size - catalog->hashing.offset : UINT64_MAX;
+    ssize_t size = pread(fd, piece, (size_t)MIN(left, HASH_STEP_SIZE),
+                         (off_t)(entry->part.start + catalog->hashing.offset));
     catalog->hashing.is_active = size > 0;
     if (size > 0) {
         sha256_add(&catalog->hashing.sha, (struct bytes){piece, (size_t)size});
@@ -306,12 +353,20 @@ static const struct entry *entry_of(const struct catalog *catalog, uint32_t modu
     return entry && entry->module == module ? entry : NULL;
 }
 
+uint64_t catalog_module_start(const struct catalog *catalog, uint32_t module)
+{
+    const struct entry *entry = entry_of(catalog, module);
+    return entry && entry->was_opened ? entry->part.start : 0;
+}
+
 struct error *catalog_open(struct catalog *catalog, uint32_t module, struct file_source *out)
 {
     const struct entry *entry = entry_of(catalog, module);
     if (!entry || !entry->was_opened)
         return error_new("the collector could not open it");
     *out = (struct file_source){.fd = -1, .memory = entry->image, .size = entry->size};
+    if (entry->part.size)
+        *out = (struct file_source){.size = entry->part.size, .start = entry->part.start};
     if (!entry->image && (out->fd = reopen(catalog, entry)) < 0)
         return error_new("it changed during the run");
     return NULL;

@@ -16,6 +16,8 @@ void catalog_free(struct catalog *catalog);
 
 /* The encoder's module for this mapping. */
 uint32_t catalog_module(struct catalog *catalog, const struct mapped_file *file);
+/* Where the module starts in the mapped file: past 0 for a library inside an APK. */
+uint64_t catalog_module_start(const struct catalog *catalog, uint32_t module);
 /* Hashes a little of a file that has no build id. Returns whether there may be more to do. */
 bool catalog_work(struct catalog *catalog);
 
@@ -24,6 +26,7 @@ struct file_source {
     int fd;
     const uint8_t *memory;
     uint64_t size;
+    uint64_t start; /* if not 0, only `size` bytes from here are meant */
 };
 
 MUST_USE struct error *catalog_open(struct catalog *catalog, uint32_t module,

@@ -76,10 +76,12 @@ ssize_t file_source_read(const struct file_source *source, uint64_t offset, stru
         return (ssize_t)size;
     }
     /* A file in /proc gives a page at a time. */
-    ssize_t total = 0, size = 1;
-    while (total < LINK_PIECE_SIZE && size > 0) {
-        size = pread(source->fd, room + total, (size_t)(LINK_PIECE_SIZE - total),
-                     (off_t)offset + total);
+    ssize_t wanted =
+        (ssize_t)MIN(source->start ? source->size - offset : UINT64_MAX, LINK_PIECE_SIZE);
+    ssize_t total = 0, size = wanted;
+    while (total < wanted && size > 0) {
+        size = pread(source->fd, room + total, (size_t)(wanted - total),
+                     (off_t)(source->start + offset) + total);
         total += MAX(size, 0);
     }
     return total ? total : size;

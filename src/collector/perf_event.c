@@ -84,6 +84,12 @@ struct error *perf_event_error(int needed_paranoia)
     SCOPED(heap) char *seccomp = procfs_field("/proc/self/status", "Seccomp");
     bool is_filtered = seccomp && !text_equal(seccomp, "0");
     bool is_refusal = cause == EACCES || cause == EPERM;
+    /* Android has no sudo, and its shell may change the sysctl only through a property. */
+    if (is_refusal && geteuid() != 0 && access("/system/bin/setprop", F_OK) == 0)
+        return error_new("Android forbids perf_event_open to this user; run: %s",
+                         needed_paranoia && paranoia > needed_paranoia
+                             ? "adb shell setprop security.perf_harden 0"
+                             : "adb root");
     if (cause == EACCES && paranoia > needed_paranoia && geteuid() != 0)
         return error_new(
             "perf_event_open is forbidden because kernel.perf_event_paranoid is %" PRId64

@@ -100,6 +100,7 @@ static void add_mapping(void *context, const struct mapped_file *file)
                               .module = catalog_module(recorder->catalog, file)};
     /* Generated code is known by its run-time address, and the vDSO's offset can be anything. */
     uint32_t kind = encoder_module(recorder->encoder, mapping.module)->kind;
+    mapping.file_offset -= catalog_module_start(recorder->catalog, mapping.module);
     if (kind != MODULE_FILE)
         mapping.file_offset = kind == MODULE_ANONYMOUS ? file->start : 0;
     address_space_insert(&target->process->space, mapping);

@@ -107,6 +107,17 @@ static uint64_t key_of(const struct module_info *info)
     return key;
 }
 
+/* A library inside an APK keeps the archive's name: base.apk!/lib/x86_64/libgame.so. */
+static const char *module_name(const char *path)
+{
+    const char *name = strstr(path, ".apk!/");
+    if (!name)
+        return path_base_name(path);
+    while (name > path && name[-1] != '/')
+        name--;
+    return name;
+}
+
 struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
 {
     struct module_work *module = work_for(set, stream_id);
@@ -130,7 +141,7 @@ struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
     const struct arch *arch = module->tables ? module->tables->image->arch : NULL;
     module->row = builder_module(
         set->builder,
-        (struct profile_module){.name = path_base_name(module->info.path),
+        (struct profile_module){.name = module_name(module->info.path),
                                 .path = module->info.path,
                                 .identity = identity_format(&module->info.identity).text,
                                 .kind = module->info.kind,

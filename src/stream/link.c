@@ -4,12 +4,56 @@
 
 enum { CREDIT_WINDOW = 256 << 10, READ_SIZE = 64 << 10 };
 
+/* With tildes avoided, this byte and the tilde travel as this byte and a letter. */
+enum { ESCAPE = 0x7d, ESCAPED_ESCAPE = 'e', ESCAPED_TILDE = 't', ESCAPED_NOTHING = 'n' };
+
 void link_open(struct link *link, int in_fd, int out_fd)
 {
     *link = (struct link){.in_fd = in_fd, .out_fd = out_fd};
     link->heard_ns = link->spoke_ns = link->checked_ns = monotonic_ns();
     fd_set_nonblocking(in_fd);
     fd_set_nonblocking(out_fd);
+}
+
+/* No chunk starts with the escape byte, so the other side can tell from the first that it gets. */
+void link_avoid_tildes(struct link *link)
+{
+    link->escapes_output = true;
+    buffer_u8(&link->sending, ESCAPE);
+    buffer_u8(&link->sending, ESCAPED_NOTHING);
+}
+
+static void append_escaped(struct buffer *out, struct bytes bytes)
+{
+    for (size_t at = 0; at < bytes.size; at++) {
+        uint8_t byte = bytes.data[at];
+        if (byte == ESCAPE || byte == '~') {
+            buffer_u8(out, ESCAPE);
+            byte = byte == ESCAPE ? ESCAPED_ESCAPE : ESCAPED_TILDE;
+        }
+        buffer_u8(out, byte);
+    }
+}
+
+/* Undoes the escapes in what has just arrived, if the very first byte announced any. */
+static void unescape_from(struct link *link, size_t start)
+{
+    struct buffer *received = &link->received;
+    if (link->input == INPUT_UNKNOWN)
+        link->input = received->data[0] == ESCAPE ? INPUT_ESCAPED : INPUT_PLAIN;
+    if (link->input == INPUT_PLAIN)
+        return;
+    size_t kept = start;
+    for (size_t at = start; at < received->size; at++) {
+        uint8_t byte = received->data[at];
+        bool follows_escape = link->input == INPUT_AFTER_ESCAPE;
+        link->input = byte == ESCAPE ? INPUT_AFTER_ESCAPE : INPUT_ESCAPED;
+        if (follows_escape && byte != ESCAPED_NOTHING)
+            received->data[kept++] = byte == ESCAPED_TILDE ? '~' : ESCAPE;
+        else if (!follows_escape && byte != ESCAPE)
+            received->data[kept++] = byte;
+    }
+    received->size = kept;
 }
 
 void link_cleanup(struct link *link)
@@ -85,7 +129,8 @@ static bool take_most_urgent_chunk(struct link *link)
         if (!channel->queue.size)
             continue;
         size_t size = chunk_total_size(buffer_bytes(&channel->queue));
-        buffer_append(&link->sending, (struct bytes){channel->queue.data, size});
+        (link->escapes_output ? append_escaped : buffer_append)(
+            &link->sending, (struct bytes){channel->queue.data, size});
         buffer_consume(&channel->queue, size);
         return true;
     }
@@ -110,8 +155,10 @@ void link_read(struct link *link)
     buffer_consume(&link->received, link->parsed);
     link->parsed = 0;
     ssize_t size = fd_read_some(link->in_fd, &link->received, READ_SIZE);
-    if (size > 0)
+    if (size > 0) {
         link->heard_ns = monotonic_ns();
+        unescape_from(link, link->received.size - (size_t)size);
+    }
     link->is_closed |= !read_may_continue(size);
 }
 
@@ -125,6 +172,8 @@ uint64_t link_silence_ns(struct link *link)
 
 struct error *link_next(struct link *link, struct chunk *chunk, bool *found)
 {
+    if (link->received.size && link->input == INPUT_UNKNOWN) /* read before the link opened */
+        link->input = INPUT_PLAIN;
     struct reader rest = reader_at(buffer_bytes(&link->received), link->parsed);
     enum chunk_status status = chunk_read(reader_bytes(&rest, rest.left), chunk);
     *found = status == CHUNK_WHOLE;

@@ -58,7 +58,8 @@ enum { LINK_PIECE_SIZE = 32 << 10 };
 
 struct link {
     int in_fd, out_fd;
-    bool is_closed;
+    bool is_closed, escapes_output;
+    enum { INPUT_UNKNOWN, INPUT_PLAIN, INPUT_ESCAPED, INPUT_AFTER_ESCAPE } input;
     uint64_t heard_ns, spoke_ns, checked_ns;
     struct buffer received;
     size_t parsed;
@@ -72,6 +73,8 @@ struct link {
 
 /* The caller keeps ownership of the descriptors. */
 void link_open(struct link *link, int in_fd, int out_fd);
+/* For a transport that obeys "~." in what it is given. Call it before anything is sent. */
+void link_avoid_tildes(struct link *link);
 void link_cleanup(struct link *link);
 
 void link_send_chunk(struct link *link, enum channel channel, uint8_t flags, struct bytes records);

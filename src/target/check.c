@@ -38,6 +38,8 @@ struct error *target_check_run(struct target *target, struct target_check *check
     SCOPED(buffer) struct buffer findings = {0};
     TRY(target_ask(target, MESSAGE_INSPECT, MESSAGE_FINDINGS, &findings));
     TRY(read_findings(check, reader_of(buffer_bytes(&findings))));
+    add_fact(check, "collector_path", target->collector_path, false);
+    add_fact(check, "collector_replaced", target->replaced_version, false);
     const struct target_ability *launch = target_check_ability(check, "launch");
     if (!launch || !target_check_fact(check, "arch") || !target_check_fact(check, "kernel"))
         return error_new("what answers on %s is not Sonde's collector", target->name);

@@ -1,16 +1,13 @@
 #include "target/deploy.h"
 
+#include "base/version.h"
 #include "os/random.h"
 #include "target/chmod.h"
 #include "target/collectors.h"
+#include "target/places.h"
 #include "target/survey.h"
 
 #include <inttypes.h>
-
-/* As the shell reads them. */
-static const char *const usual_directories[] = {
-    "\"$TMPDIR\"", "/tmp", "/dev/shm", "/run", "/var/volatile", "/var/tmp", "\"$HOME\"",
-};
 
 /*
  * The variables have a prefix because the program inherits any that the login had exported. Only
@@ -101,10 +98,13 @@ struct deployment {
     struct shell *shell;
     bool is_for_sudo;   /* in root's shell */
     bool precedes_sudo; /* in the login's */
+    const char *uid;
     struct survey survey;
     const struct embedded_collector *collector;
     struct buffer script; /* what goes before the next command */
     string_list refusals; /* "directory: why not" */
+    place_list places;
+    char *stale; /* describes a collector of another build that could not be replaced */
     bool is_installed, was_inert;
 };
 
@@ -113,6 +113,8 @@ static void deployment_cleanup(struct deployment *deployment)
     survey_cleanup(&deployment->survey);
     buffer_cleanup(&deployment->script);
     string_list_cleanup(&deployment->refusals);
+    place_list_cleanup(&deployment->places);
+    free(deployment->stale);
 }
 
 static struct error *run_script(struct deployment *deployment, char **output)
@@ -130,12 +132,51 @@ static struct error *write_collector(struct deployment *deployment, char **verdi
     return run_script(deployment, verdict);
 }
 
-static struct error *try_directory(struct deployment *deployment, const char *shell_word,
-                                   bool is_chosen)
+static struct error *note_success(struct deployment *deployment, const struct place *place,
+                                  const char *directory)
 {
+    struct target *target = deployment->shell->target;
+    SCOPED(heap) char *path = xasprintf("%s/.sonde-collector-%s", directory, deployment->uid);
+    free(target->collector_path);
+    target->collector_path = target_quote(bytes_of_text(path));
+    if (place->is_in_memory)
+        target_notify(target, "%s is in memory, so the collector will be gone after a reboot",
+                      target->collector_path);
+    return target->is_installing && place->kind == PLACE_CHOSEN ? places_remember(target, directory)
+                                                                : NULL;
+}
+
+static void note_refusal(struct deployment *deployment, const struct place *place,
+                         const char *directory, const char *verdict)
+{
+    SCOPED(heap) char *refusal = xasprintf("%s: %s", directory, verdict);
+    string_list_take(&deployment->refusals, target_quote(bytes_of_text(refusal)));
+    if (place->found_version && !deployment->stale)
+        deployment->stale = xasprintf("the collector there is version %s (%s)",
+                                      place->found_version, *vector_last(&deployment->refusals));
+}
+
+static void add_preparation(struct deployment *deployment, const struct place *place)
+{
+    bool is_installing = deployment->shell->target->is_installing;
+    bool is_made = place->kind == PLACE_CHOSEN || (place->kind == PLACE_LASTING && is_installing);
+    const char *word = place->shell_word;
+    if (deployment->is_for_sudo)
+        buffer_printf(&deployment->script, "sonde_prepare_for_root %s %s", word,
+                      is_made ? "yes" : "''");
+    /* Not as a chosen one, which may be open to others: no later run would trust the file. */
+    else if (is_made && is_installing)
+        buffer_printf(&deployment->script, "(umask 077; mkdir%s %s); sonde_prepare %s ''",
+                      place->kind == PLACE_CHOSEN ? " -p" : "", word, word);
+    else
+        buffer_printf(&deployment->script, "sonde_prepare %s %s", word, is_made ? "yes" : "''");
+}
+
+static struct error *try_place(struct deployment *deployment, const struct place *place)
+{
+    struct target *target = deployment->shell->target;
     SCOPED(heap) char *directory = NULL, *written = NULL;
-    buffer_printf(&deployment->script, "sonde_prepare%s %s %s",
-                  deployment->is_for_sudo ? "_for_root" : "", shell_word, is_chosen ? "yes" : "''");
+    add_preparation(deployment, place);
     TRY(run_script(deployment, &directory));
     char *verdict = strrchr(directory, '\n');
     if (!verdict) /* an unset variable */
@@ -151,19 +192,34 @@ static struct error *try_directory(struct deployment *deployment, const char *sh
         return error_new("the connection to %s alters bytes: the collector arrived with a wrong "
                          "checksum; use one that passes data unchanged",
                          deployment->shell->target->name);
-    SCOPED(heap) char *refusal = xasprintf("%s: %s", directory, verdict);
-    if (!deployment->is_installed)
-        string_list_take(&deployment->refusals, target_quote(bytes_of_text(refusal)));
+    if (!deployment->is_installed) {
+        /* Another kind of device's directory is not worth a mention. */
+        if (place->kind != PLACE_TRANSPORT || !text_equal(verdict, "missing"))
+            note_refusal(deployment, place, directory, verdict);
+        return NULL;
+    }
+    text_replace(&target->replaced_version, written ? place->found_version : NULL);
+    return note_success(deployment, place, directory);
+}
+
+static struct error *try_places(struct deployment *deployment, bool are_in_memory)
+{
+    bool is_installing = deployment->shell->target->is_installing;
+    FOR_EACH (place, &deployment->places)
+        if (!deployment->is_installed && place->is_in_memory == are_in_memory &&
+            (place->kind != PLACE_LASTING || place->found_version || is_installing))
+            TRY(try_place(deployment, place));
     return NULL;
 }
 
-static struct error *try_chosen_directory(struct deployment *deployment, const char *directory)
+/* It comes last because uploads go beside the collector. */
+static struct error *try_packaged(struct deployment *deployment)
 {
-    SCOPED(buffer) struct buffer word = {0};
-    bool is_in_home = text_equal(directory, "~") || text_starts_with(directory, "~/");
-    buffer_print(&word, is_in_home ? "\"$HOME\"" : "");
-    text_shell_quote(&word, directory + is_in_home);
-    return try_directory(deployment, buffer_text(&word), true);
+    SCOPED(heap) char *description = NULL;
+    TRY(places_find_packaged(deployment->shell, &deployment->is_installed, &description));
+    if (!deployment->is_installed && !deployment->stale)
+        deployment->stale = TAKE(description);
+    return NULL;
 }
 
 static struct error *no_place(const struct deployment *deployment)
@@ -174,15 +230,37 @@ static struct error *no_place(const struct deployment *deployment)
                          "programs, and that the connection does not alter bytes",
                          deployment->collector->arch, name);
     SCOPED(heap) char *refusals = string_list_join(&deployment->refusals, ", ");
+    if (deployment->stale)
+        return error_new("on %s, %s, but this sonde needs its own build of " SONDE_VERSION
+                         " and no directory takes that (%s); update it from this sonde's target "
+                         "package, or name a writable directory with --target-install-dir",
+                         name, deployment->stale, refusals);
     return error_new("no directory on %s takes the collector (%s); name one that is writable%s and "
                      "not noexec with --target-install-dir",
                      name, refusals, deployment->is_for_sudo ? " only by root" : "");
 }
 
+static void announce_detour(const struct deployment *deployment)
+{
+    const struct target *target = deployment->shell->target;
+    if (deployment->stale)
+        target_notify(target,
+                      "on %s, %s and cannot be replaced by this sonde's build of " SONDE_VERSION
+                      ", which is in another directory; make it writable and run 'sonde target "
+                      "install'",
+                      target->name, deployment->stale);
+    /* The chosen directory is the first to be tried. */
+    else if (target->options.install_directory && deployment->refusals.count &&
+             !deployment->precedes_sudo)
+        target_notify(target,
+                      "--target-install-dir cannot be used (%s); the collector is in "
+                      "another directory",
+                      deployment->refusals.items[0]);
+}
+
 static struct error *install(struct deployment *deployment, const char *uid)
 {
     const struct target *target = deployment->shell->target;
-    const char *chosen = target->options.install_directory;
     TRY(survey_take(deployment->shell, &deployment->survey));
     TRY(collector_choose(target->name, deployment->survey.machine,
                          deployment->survey.has_64_bit_kernel, &deployment->collector));
@@ -193,19 +271,17 @@ static struct error *install(struct deployment *deployment, const char *uid)
                   deployment->collector->sha256, random_u64(), functions,
                   deployment->is_for_sudo ? root_functions : "");
     chmod_define_function(&deployment->script, deployment->survey.shell_arch);
-    if (chosen)
-        TRY(try_chosen_directory(deployment, chosen));
-    bool is_chosen_refused = deployment->refusals.count;
-    FOR_EACH_IN_ARRAY (directory, usual_directories)
-        if (!deployment->is_installed)
-            TRY(try_directory(deployment, *directory, false));
+    deployment->uid = uid;
+    SCOPED(heap) char *nothing = NULL;
+    TRY(run_script(deployment, &nothing));
+    TRY(places_survey(deployment->shell, &deployment->places));
+    TRY(try_places(deployment, false));
+    TRY(try_places(deployment, true));
+    if (!deployment->is_installed && !target->is_installing)
+        TRY(try_packaged(deployment));
     if (!deployment->is_installed)
         return no_place(deployment);
-    if (is_chosen_refused && !deployment->precedes_sudo)
-        target_notify(target,
-                      "--target-install-dir cannot be used (%s); the collector is in "
-                      "another directory",
-                      deployment->refusals.items[0]);
+    announce_detour(deployment);
     return NULL;
 }
 

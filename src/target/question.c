@@ -97,9 +97,7 @@ struct error *target_ask(struct target *target, enum message_tag question,
     TRY(target_start_collector(target));
     SCOPED(inquiry)
     struct inquiry inquiry = {.target = target, .answer_tag = answer_tag, .answer = answer};
-    link_open(&inquiry.link, target->in_fd, target->out_fd);
-    buffer_append(&inquiry.link.received, buffer_bytes(&target->unread));
-    target->unread.size = 0;
+    target_open_link(target, &inquiry.link);
     link_send(&inquiry.link, CHANNEL_CONTROL, question, (struct bytes){0});
     TRY(await_answer(&inquiry));
     link_send(&inquiry.link, CHANNEL_CONTROL, MESSAGE_GOODBYE, (struct bytes){0});

@@ -34,7 +34,8 @@ void shell_init(struct shell *shell, struct target *target)
 {
     *shell = (struct shell){.target = target, .interrupts_before = interrupt_count()};
     snprintf(shell->nonce, sizeof shell->nonce, "%016" PRIx64, random_u64());
-    target->may_prompt = target->options.askpass || terminal_can_prompt();
+    target->may_prompt =
+        !target->uses_only_keys && (target->options.askpass || terminal_can_prompt());
 }
 
 struct error *shell_make_pipes(struct target *target, int *input, int *output, int *diagnostics)
@@ -48,9 +49,8 @@ struct error *shell_make_pipes(struct target *target, int *input, int *output, i
     return NULL;
 }
 
-struct error *shell_open(struct shell *shell, struct target *target)
+static struct error *spawn_transport(struct target *target)
 {
-    shell_init(shell, target);
     SCOPED(string_list) string_list command = {0};
     TRY(target->transport->shell_command(target, &command));
     SCOPED(fd) int input = -1, output = -1, diagnostics = -1;
@@ -64,6 +64,13 @@ struct error *shell_open(struct shell *shell, struct target *target)
         .setting = target->may_prompt ? NULL : target->transport->unattended_setting,
     };
     return process_spawn(&spawn, &target->pid);
+}
+
+struct error *shell_open(struct shell *shell, struct target *target)
+{
+    shell_init(shell, target);
+    TRY(spawn_transport(target));
+    return target->transport->settle_shell ? target->transport->settle_shell(shell) : NULL;
 }
 
 static void show_diagnostics(struct exchange *exchange)
@@ -183,6 +190,16 @@ struct error *shell_become(struct shell *shell, const char *command)
     SCOPED(exchange) struct exchange exchange = {shell, .active_ns = monotonic_ns()};
     print_marker(&exchange);
     buffer_printf(&exchange.unsent, "; exec %s\n", command);
+    return await_marker(&exchange, NULL);
+}
+
+struct error *shell_tame_terminal(struct shell *shell)
+{
+    SCOPED(exchange) struct exchange exchange = {shell, .active_ns = monotonic_ns()};
+    buffer_print(&exchange.unsent, "unset HISTFILE; stty raw -echo -iexten; ");
+    print_marker(&exchange);
+    /* Some shells prompt unless told not to, others unless their errors go elsewhere. */
+    buffer_print(&exchange.unsent, "; exec sh +i 2>/dev/null\n");
     return await_marker(&exchange, NULL);
 }
 

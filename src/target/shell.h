@@ -23,6 +23,8 @@ MUST_USE struct error *shell_open(struct shell *shell, struct target *target);
 MUST_USE struct error *shell_run(struct shell *shell, const char *commands, char **output);
 /* Replaces the shell by a command, which takes over the target's connection. */
 MUST_USE struct error *shell_become(struct shell *shell, const char *command);
+/* For a transport that gives an interactive shell on a terminal: makes both behave as pipes do. */
+MUST_USE struct error *shell_tame_terminal(struct shell *shell);
 /* The effective one, as a decimal number. */
 MUST_USE struct error *shell_user_id(struct shell *shell, char **uid);
 

@@ -51,8 +51,7 @@ static struct error *parse(struct target *target, const char *rest)
     return check_name(target->host, "host", "._-+:%/");
 }
 
-/* The user's command with the address's user and port, and without the host. */
-static struct error *login_command(const struct target *target, string_list *command)
+struct error *ssh_login_command(const struct target *target, string_list *command)
 {
     const char *option = target->options.ssh_command, *variable = getenv("SONDE_SSH");
     const char *text = option ? option : variable && *variable ? variable : "ssh";
@@ -72,12 +71,12 @@ static struct error *login_command(const struct target *target, string_list *com
 static struct error *shell_command(const struct target *target, string_list *command)
 {
     /* For ssh alone: in our own environment they would reach a profiled program. */
-    if (target->options.askpass) {
+    if (target->options.askpass && target->may_prompt) {
         string_list_split(command, "env SSH_ASKPASS_REQUIRE=force", " ");
         string_list_take(command, xasprintf("SSH_ASKPASS=%s", target->options.askpass));
     }
     size_t first = command->count;
-    TRY(login_command(target, command));
+    TRY(ssh_login_command(target, command));
     SCOPED(heap) char *program = process_find_command(command->items[first]);
     if (!program)
         return error_new("cannot run %s: no such program; install an OpenSSH client, or name one "
@@ -87,6 +86,8 @@ static struct error *shell_command(const struct target *target, string_list *com
     string_list_split(command, "-T -e none -o ConnectTimeout=15", " ");
     if (!target->may_prompt)
         string_list_split(command, "-o BatchMode=yes", " ");
+    if (target->uses_only_keys)
+        string_list_split(command, "-S none", " ");
     string_list_add(command, "--");
     string_list_add(command, target->host);
     /* One plain word means the same to every login shell. */
@@ -121,7 +122,7 @@ static struct error *explain_fault(const struct target *target, enum login_fault
                                    const char *line)
 {
     SCOPED(string_list) string_list command = {0};
-    TRY(login_command(target, &command));
+    TRY(ssh_login_command(target, &command));
     string_list_add(&command, target->host);
     SCOPED(heap) char *login = string_list_quote(&command);
     const char *name = target->name;
@@ -136,7 +137,7 @@ static struct error *explain_fault(const struct target *target, enum login_fault
                          name, login);
     case LOGIN_REFUSED:
         return error_new("cannot log in to %s: no key was accepted%s (%s); install your key with "
-                         "ssh-copy-id, or unlock it with ssh-add",
+                         "'sonde target authorize' or ssh-copy-id, or unlock it with ssh-add",
                          name, target->may_prompt ? "" : ", and no terminal can ask for a password",
                          line);
     case UNREACHABLE:

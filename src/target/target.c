@@ -1,14 +1,15 @@
 #include "target/target.h"
 
 #include "os/process.h"
+#include "stream/link.h"
 #include "target/transport.h"
 
 enum { DIAGNOSTICS_LIMIT = 16 << 10, QUOTE_LIMIT = 1000 };
 
 #define LAST_WORDS_PATIENCE_NS (2 * NS_PER_SECOND)
 
-static const struct transport *const transports[] = {&local_transport, &ssh_transport,
-                                                     &exec_transport};
+static const struct transport *const transports[] = {
+    &local_transport, &ssh_transport, &android_transport, &tizen_transport, &exec_transport};
 
 static struct error *unknown_scheme(const char *address, const char *scheme)
 {
@@ -50,6 +51,8 @@ void target_free(struct target *target)
     free(target->user);
     free(target->host);
     free(target->port);
+    free(target->collector_path);
+    free(target->replaced_version);
     free(target);
 }
 
@@ -61,6 +64,15 @@ bool target_is_remote(const struct target *target)
 struct error *target_start_collector(struct target *target)
 {
     return target->transport->start_collector(target);
+}
+
+void target_open_link(struct target *target, struct link *link)
+{
+    link_open(link, target->in_fd, target->out_fd);
+    if (target->transport->obeys_tildes)
+        link_avoid_tildes(link);
+    buffer_append(&link->received, buffer_bytes(&target->unread));
+    target->unread.size = 0;
 }
 
 void target_read_diagnostics(struct target *target)

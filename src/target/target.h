@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "target/options.h"
 
+struct link;
 struct transport;
 
 struct target {
@@ -15,6 +16,11 @@ struct target {
     struct target_options options;
     char *name;               /* for messages */
     char *user, *host, *port; /* NULL where the address has none */
+
+    const char *const *own_directories;      /* for the collector, as shell words; NULL ends them */
+    bool is_installing;                      /* the collector is to outlast a reboot */
+    bool uses_only_keys;                     /* ssh may neither prompt nor share a connection */
+    char *collector_path, *replaced_version; /* known once it has started; either may be NULL */
 
     /* For what the user should hear although nothing has failed. May be NULL. */
     void (*notice)(void *context, const char *text);
@@ -38,6 +44,7 @@ bool target_is_remote(const struct target *target);
 
 /* Afterwards the connection leads to a collector's link. An interrupt makes it give up. */
 MUST_USE struct error *target_start_collector(struct target *target);
+void target_open_link(struct target *target, struct link *link);
 /* Call it when diagnostics_fd is readable, or the transport would block on that. */
 void target_read_diagnostics(struct target *target);
 /* For a connection that has closed too early: ends it, and says why it closed. */

@@ -22,6 +22,9 @@ AS_UNPRIVILEGED = (
     else []
 )
 
+# What unshare needs beside the namespaces that are wanted.
+AS_NAMESPACE_ROOT = [] if IS_ROOT else ["--map-root-user"]
+
 # Only a hang should reach it, however busy the machine.
 TIMEOUT_SECONDS = 120
 

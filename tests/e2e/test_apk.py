@@ -19,7 +19,7 @@ def library_named(build, name, *flags):
 
 
 def offset_of(library, name):
-    listing = subprocess.check_output(["objdump", "-dF", f"--disassemble={name}", library], text=True)
+    listing = subprocess.check_output(["objdump", "-dF", library], text=True)
     return re.search(rf"<{name}> \(File Offset: (\w+)\)", listing)[1]
 
 
@@ -87,7 +87,8 @@ def test_code_that_no_member_explains_belongs_to_the_apk(sonde, build, scratch, 
     library = library_named(build, "physics")
     apk = scratch / "base.apk"
     data = library.read_bytes()
-    [start] = make_apk(apk, {"lib/abi/x.so": b"BLOB" + data[4:] if damage == "no library" else data})
+    data = b"BLOB" + data[4:] if damage == "no library" else data
+    [start] = make_apk(apk, {"lib/abi/x.so": data})
     if damage == "no directory":
         apk.write_bytes(apk.read_bytes()[:-100])
     result = sonde.collect(build("from_archive.c"), apk, start, offset_of(library, "physics"))

@@ -42,7 +42,9 @@ add() {
     file=$(find all -path "*/lib/*/$1" ! -type d -print -quit)
     [ -n "$file" ] && [ ! -e "root/opt/adbd/$1" ] || return 0
     cp -L "$file" "root/opt/adbd/$1"
-    for name in $(readelf -d "$file" | sed -n 's/.*(NEEDED).*\\[\\(.*\\)]/\\1/p'); do add "$name"; done
+    for name in $(readelf -d "$file" | sed -n 's/.*(NEEDED).*\\[\\(.*\\)]/\\1/p'); do
+        add "$name"
+    done
 }
 add adbd
 tar -cf files.tar --owner=0 --group=0 -C root opt/adbd
@@ -55,7 +57,8 @@ def adbd_archive(arch):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not path.exists():
             with tempfile.TemporaryDirectory(dir=path.parent) as work:
-                subprocess.run(["bash", "-euc", PACK, "bash", machine.PROJECT, arch, work], check=True)
+                command = ["bash", "-euc", PACK, "bash", machine.PROJECT, arch, work]
+                subprocess.run(command, check=True)
                 Path(work, "files.tar").rename(path)
     return path
 

@@ -181,6 +181,8 @@ static struct error *conclude(struct recording *recording)
     FOR_EACH (warning, &recording->carrier.warnings)
         warn(recording, *warning);
     SCOPED(error) struct error *error = record_file_finish(file);
+    if (error && !file->path)
+        return error_new("%s; check what standard output leads to", error->message);
     if (error && !file->size) {
         record_file_discard(file);
         return error_new("%s; free some space, or choose another place with -o", error->message);

@@ -86,7 +86,7 @@ static void write_chunk(struct record_file *file, struct chunk chunk)
     note_failure(file);
     /* Half a chunk is of no use. Should it have to stay, a reader leaves it out. */
     if (file->path && ftruncate(file->fd, (off_t)file->size) != 0)
-        return;
+        note_failure(file);
 }
 
 static bool copy_from(const struct record_file *file, uint64_t offset, int to)

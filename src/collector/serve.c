@@ -8,7 +8,6 @@
 #include "collector/run.h"
 #include "collector/upload.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>

@@ -177,6 +177,13 @@ def test_a_failed_write_ends_the_run_and_keeps_what_was_written(sonde, collector
     assert result.summary()["state"] == "partial" and result.shares()["heavy"] > 50
 
 
+def test_a_closed_pipe_ends_the_run(collector, build):
+    with collector.start("record", "-q", "-o", "-", build("three_to_one.c"), "300") as process:
+        process.stdout.close()
+        assert b"Broken pipe; check what standard output" in process.stderr.read()
+        assert process.wait() == 1
+
+
 def test_a_ring_buffer_keeps_the_end_and_the_files(sonde, collector, build, scratch):
     last = copy_into(scratch / "bin", build("three_to_one.c"))
     script = f"{build('phases.c')} </dev/null; exec {last} 0.5"

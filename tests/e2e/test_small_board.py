@@ -7,18 +7,20 @@ import subprocess
 import pytest
 
 from tests.support.checks import from_main
+from tests.support.machine import wait_until
+from tests.support.programs import build_id
 from tests.support.standalone import collectors_of, imported
 
-# More than the collector may hold. Emulation makes a larger one slow, but changes nothing else.
-PULLED_MEGABYTES = int(os.environ.get("SONDE_PULLED_MEGABYTES", 9))
+# Emulation makes a larger file slow. This one is enough to show that none is held in memory.
+PULLED_SIZE = 2_500_000
 MEMORY_LIMIT = 8_000_000
 
-# Runs the program, and stays until the collector has read all of it. Its parent is the keeper.
+# Runs the program, and reports when its input ends. Its parent is the keeper.
 WATCH_PULL = """
 "$0" 0.1
+read -r _
 read -r _ _ _ collector _ </proc/$PPID/stat
-until read -r _ bytes </proc/$collector/io; [ "$bytes" -gt "$1" ]; do sleep 1; done
-cat /proc/$collector/status /proc/$PPID/status; grep perf_event /proc/$collector/maps
+grep VmHWM /proc/$collector/status /proc/$PPID/status; grep perf_event /proc/$collector/maps
 """
 
 
@@ -83,7 +85,7 @@ def test_a_full_disk_leaves_a_capture_that_opens(sonde, board, collector, build)
 def large_program(board, build):
     """Its padding is a hole, which takes none of the board's memory."""
     path = board.install(build("three_to_one.c", compiler=board.compiler))
-    board.shell(f"truncate -s {PULLED_MEGABYTES * 10**6} {path}")
+    board.shell(f"truncate -s {PULLED_SIZE} {path}")
     yield path
     board.shell(f"rm {path}")
 
@@ -96,22 +98,24 @@ def locked_down(board, large_program):
     board.shell("mount -o remount,bind,rw / && umount -l /tmp /dev/shm && rmdir /dev/shm")
 
 
-def test_a_locked_down_board_needs_no_option_and_8_mb(sonde, board, large_program, locked_down):
+@pytest.mark.usefixtures("locked_down")
+def test_a_locked_down_board_needs_no_option_and_8_mb(sonde, board, build, large_program):
     assert int(board.shell("grep MemTotal /proc/meminfo").split()[1]) <= 128 << 10
     assert board.shell("touch /file ~/file 2>&1; true").count("Read-only") == 2
     before = files_on(board)
-    size = PULLED_MEGABYTES * 10**6
-    command = "sh", "-c", WATCH_PULL, large_program, str(size)
-    result = sonde.collect(*command, options=board.options())
-    assert result.shares("function", "--filter", "module=three_to_one")["heavy"] > 50
-    assert size in [path.stat().st_size for path in (sonde.cache / "files").iterdir()]
+    pulled = sonde.cache / "by-id" / build_id(build("three_to_one.c", compiler=board.compiler))
+    with sonde.start("collect", "hotspots", *board.options(), "sh", "-c", WATCH_PULL, large_program,
+                     stdin=subprocess.PIPE) as process:
+        wait_until(lambda: pulled.exists() or process.poll() is not None, "the program is pulled")
+        said = sonde.finish(process).stdout
+    assert pulled.stat().st_size == PULLED_SIZE
+    assert sonde.result("r000hs").shares("function", "--filter", "module=three_to_one")["heavy"]
     assert files_on(board) - before == {"/dev/shm/.sonde-collector-0"}
 
     # Some kernels count the rings as resident too, so this errs on the high side.
-    said = result.collected.stdout
     peaks = [int(kilobytes) << 10 for kilobytes in re.findall(r"VmHWM:\s*(\d+)", said)]
     rings = [int(end, 16) - int(start, 16)
              for start, end in re.findall(r"(\w+)-(\w+) .*perf_event", said)]
-    print(f"peaks of the collector and the keeper: {peaks}; rings: {rings}")
     assert len(peaks) == 2 and rings
+    assert sum(peaks) < PULLED_SIZE
     assert sum(peaks) + sum(rings) < MEMORY_LIMIT

@@ -40,8 +40,18 @@ static struct error *try_login(const struct target *model)
     return NULL;
 }
 
+struct outcome {
+    char *file;
+    bool is_added, was_listed, is_home_open;
+};
+
+static void outcome_cleanup(struct outcome *outcome)
+{
+    free(outcome->file);
+}
+
 static struct error *run_script(struct shell *shell, const struct ssh_identity *identity,
-                                string_list *answer)
+                                struct outcome *outcome)
 {
     SCOPED(buffer) struct buffer commands = {0};
     SCOPED(heap) char *output = NULL;
@@ -51,21 +61,26 @@ static struct error *run_script(struct shell *shell, const struct ssh_identity *
     text_shell_quote(&commands, identity->line);
     buffer_printf(&commands, "\n%s", script);
     TRY(shell_run(shell, buffer_text(&commands), &output));
-    for (char *rest = output; rest;)
-        string_list_take(answer, target_quote(bytes_of_text(strsep(&rest, "\n"))));
+    *outcome = (struct outcome){
+        .file = target_quote((struct bytes){(const uint8_t *)output, strcspn(output, "\n")}),
+        .is_added = strstr(output, "\nadded"),
+        .was_listed = strstr(output, "\nlisted"),
+        .is_home_open = text_ends_with(output, "\nopen"),
+    };
     return NULL;
 }
 
 static struct error *explain_failure(const struct target *target,
-                                     const struct ssh_identity *identity, const string_list *answer)
+                                     const struct ssh_identity *identity,
+                                     const struct outcome *outcome)
 {
     const char *remedy = "unlock it with ssh-add if it has a passphrase, and check that the server "
                          "allows keys of its type and reads that file";
-    if (string_list_has(answer, "open"))
+    if (outcome->is_home_open)
         remedy =
             "the server may distrust a home that others can write to; there, run: chmod go-w ~";
     return error_new("%s is in %s on %s, but a login with it still fails; %s", identity->name,
-                     answer->items[0], target->name, remedy);
+                     outcome->file, target->name, remedy);
 }
 
 struct error *target_authorize(struct target *target)
@@ -83,19 +98,18 @@ struct error *target_authorize(struct target *target)
     TRY(shell_open(&shell, target));
     TRY(shell_user_id(&shell, &uid));
     SCOPED(ssh_identity) struct ssh_identity identity = {0};
-    SCOPED(string_list) string_list answer = {0};
+    SCOPED(outcome) struct outcome outcome = {0};
     TRY(ssh_identity_choose(target, &identity));
-    TRY(run_script(&shell, &identity, &answer));
+    TRY(run_script(&shell, &identity, &outcome));
     target_disconnect(target, NS_PER_SECOND);
-    bool is_added = string_list_has(&answer, "added");
-    if (!is_added && !string_list_has(&answer, "listed"))
+    if (!outcome.is_added && !outcome.was_listed)
         return error_new("cannot write %s on %s; make it writable for a moment, or build %s into "
                          "the target's image",
-                         answer.items[0], target->name, identity.name);
+                         outcome.file, target->name, identity.name);
     if (!succeeded(try_login(target)))
-        return explain_failure(target, &identity, &answer);
+        return explain_failure(target, &identity, &outcome);
     target_notify(target, "%s %s %s on %s, which now needs no password", identity.name,
-                  is_added ? "was added to" : "is now accepted from", answer.items[0],
+                  outcome.is_added ? "was added to" : "is now accepted from", outcome.file,
                   target->name);
     return NULL;
 }

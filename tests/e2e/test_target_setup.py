@@ -76,6 +76,13 @@ def test_check_describes_the_machine(sonde, target):
     assert sonde.results() == []
 
 
+@pytest.mark.skipif(not machine.IS_ROOT, reason="env stands in for sudo only for root")
+def test_check_with_sudo_asks_roots_own_collector(sonde, scratch):
+    found = check(sonde, "--sudo=env", "--target-install-dir", scratch / "root")
+    assert found["collector_path"] == str(scratch / "root/.sonde-collector-0")
+    assert found["subjects"]["system"]["supported"]
+
+
 def test_check_asks_the_projects_target_and_prints_text(sonde, sshd):
     sonde.collect("true", options=["-t", sshd.target])
     sonde.run("project", "create")

@@ -245,7 +245,7 @@ def test_an_app_is_attached_to_through_run_as(
     name = f"{package}:{scratch.name}"
     pid = start_as(name)
     subject = ["--target-pid", str(pid)] if by_pid else ["--target-process", name]
-    result = unprivileged_sonde.collect(options=["-t", "android:", *subject, "-d", "0.5"])
+    result = unprivileged_sonde.collect(options=["-t", "android:", *subject, "-d", "0.3"])
     assert result.shares()["heavy"] > 40
     assert bool(list(app_device.glob(".sonde-collector-*"))) == is_app
 

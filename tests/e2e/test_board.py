@@ -77,7 +77,7 @@ def test_a_binary_is_pulled_once(sonde, board, three_to_one, scratch):
         options = ["-t", "ssh:board", "--ssh-command", tapped_ssh]
         result = sonde.collect(installed, "0.5", options=options)
         assert result.module("three_to_one")["symbols"] == "debug-info"
-        assert result.shares()["heavy"] > 40
+        assert result.shares("function", "--call-stack-mode", "user-only")["heavy"] > 40
         return traffic.stat().st_size
 
     assert bytes_received() > ballast.stat().st_size

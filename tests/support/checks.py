@@ -19,7 +19,7 @@ def check_three_to_one(result):
     shares = result.shares("function", *own_time)
     assert shares["heavy"] == approx(75, abs=5)
     assert shares["light"] == approx(25, abs=5)
-    assert result.shares("module")["three_to_one"] > 80
+    assert result.shares("module", "--call-stack-mode", "user-only")["three_to_one"] > 80
 
     lines = result.rows("hotspots", "--group-by", "source-line", *own_time)
     assert [(row["source_file"], row["source_line"]) for row in lines[:2]] == [

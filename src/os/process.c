@@ -67,6 +67,9 @@ static _Noreturn void become_child(const struct spawn *spawn, int failure_fd)
         signals_restore_for_child();
     if (spawn->ignores_interrupt)
         signal(SIGINT, SIG_IGN);
+    sigset_t none;
+    if (spawn->unblocks_signals && sigemptyset(&none) == 0)
+        sigprocmask(SIG_SETMASK, &none, NULL);
     if (spawn->leaves_terminal)
         setsid();
     if (spawn->setting)

@@ -12,6 +12,7 @@ struct spawn {
     const int *passed_fds;   /* three more to inherit, or NULL */
     bool ignores_interrupt;  /* Ctrl-C at the terminal is for us alone */
     bool leaves_terminal;    /* so that nothing it starts can prompt */
+    bool unblocks_signals;   /* for a parent thread that has blocked some */
     const char *setting;     /* NAME=VALUE for its environment, or NULL */
 };
 

@@ -59,10 +59,11 @@ static struct error *spawn(struct job *job, const char *program)
     string_list_add(&command, FRONT_OPTION);
     string_list_add(&command, job->directory);
     string_list_add_all(&command, &job->arguments);
-    return process_spawn(&(struct spawn){command.items,
-                                         .standard = {input, reply < 0 ? output : reply, output},
-                                         .inherited_fd = -1, .leaves_terminal = true},
-                         &job->pid);
+    /* libmicrohttpd's threads block SIGPIPE, and a profiled program must not inherit that. */
+    return process_spawn(
+        &(struct spawn){command.items, .standard = {input, reply < 0 ? output : reply, output},
+                        .inherited_fd = -1, .leaves_terminal = true, .unblocks_signals = true},
+        &job->pid);
 }
 
 struct error *job_start(const char *program, const string_list *arguments, struct job **out)

@@ -56,9 +56,9 @@ static void describe_output(const struct job_history *history, uint64_t from, bo
             buffer_u8(&text, history->output.data[at]);
     json_object_set_new(object, "output", json_text(buffer_text(&text)));
     json_object_set_new(object, "output_start",
-                        json_integer((json_int_t)(history->dropped_bytes + start)));
+                        json_integer((json_int_t)history->dropped_bytes + (json_int_t)start));
     json_object_set_new(object, "output_end",
-                        json_integer((json_int_t)(history->dropped_bytes + end)));
+                        json_integer((json_int_t)history->dropped_bytes + (json_int_t)end));
 }
 
 void job_history_describe(const struct job_history *history, uint64_t output_from, bool is_whole,

@@ -12,7 +12,8 @@
  * within what a shell may send.
  */
 static const char script[] =
-    "while IFS=: read -r name _ id _; do echo \"user $id $name\"; done </etc/passwd\n"
+    "[ -r /etc/passwd ] &&\n"
+    "  while IFS=: read -r name _ id _; do echo \"user $id $name\"; done </etc/passwd\n"
     "count=0; [ -r /proc/self/stat ] && echo self\n"
     "for path in /proc/[0-9]*; do\n"
     "  stat=; uid=\n"
@@ -20,7 +21,7 @@ static const char script[] =
     "  set -- ${stat##*) }\n"
     "  [ \"${21:-0}\" != 0 ] || [ \"${18:-0}\" -gt 1 -a \"$1\" = Z ] || continue\n"
     "  while read -r key uid _; do [ \"$key\" = Uid: ] && break; done <$path/status\n"
-    "  [ $path != /proc/$$ -a $((count += 1)) -le 4096 ] || continue\n"
+    "  [ $path != /proc/$$ -a $path != /proc/$PPID -a $((count += 1)) -le 4096 ] || continue\n"
     "  name=${stat#*(}\n"
     "  printf 'process %s\\n' \"${path#/proc/} $uid ${18} ${12} ${13} ${name%)*}\"\n"
     "  words=$(tr '\\000\\n' '  ' <$path/cmdline)\n"

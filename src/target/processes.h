@@ -10,6 +10,6 @@ struct target_process {
 
 typedef VECTOR(struct target_process) process_list;
 
-/* By falling CPU time. Kernel threads, zombies and the shell that makes the list are left out. */
+/* By falling CPU time. Kernel threads, zombies and the two that make the list are left out. */
 MUST_USE struct error *target_list_processes(struct target *target, process_list *out);
 void process_list_cleanup(process_list *list);

@@ -37,8 +37,7 @@ export function paintLoads(surface: Surface, loads: Load[], marks: number[]): vo
     label(`${time}s`, "center", x(time), y(0) + 12);
   }
   for (const { start, end, cpus, isPaused } of loads) {
-    fill(isPaused ? "paused" : "bar", x(start), y(isPaused ? top : cpus), x(end), y(0));
-    if (!isPaused) fill("busy", x(start), y(cpus) - 1, x(end), y(cpus) + 1);
+    fill(isPaused ? "paused" : "busy", x(start), y(isPaused ? top : cpus), x(end), y(0));
   }
   for (const time of marks) fill("mark", x(time) - 1, y(top), x(time) + 1, y(0));
 }

@@ -27,7 +27,9 @@ export function Modal(props: Props) {
   useLayoutEffect(() => {
     const opened = element.current;
     opened?.showModal();
-    opened?.querySelector<HTMLElement>("[data-first]")?.focus();
+    const first = opened?.querySelector<HTMLElement>("[data-first]");
+    first?.focus();
+    if (first instanceof HTMLInputElement && !first.value.endsWith("/")) first.select();
     return () => opened?.close();
   }, []);
   const isReady = !props.isDisabled && !task?.isBusy;
@@ -41,7 +43,10 @@ export function Modal(props: Props) {
       ref={element}
       class={props.isWide ? "modal roomy" : "modal"}
       aria-labelledby={titleId}
-      onCancel={props.onClose}
+      onCancel={(event) => {
+        event.preventDefault();
+        props.onClose();
+      }}
     >
       <form onSubmit={submit}>
         {task?.isBusy && <div class="loading" role="progressbar" aria-label={props.doing} />}

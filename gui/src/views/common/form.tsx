@@ -134,7 +134,7 @@ export function More(props: { label: string; isOpen?: boolean; children: Compone
   // Only at first: emptying its last field must not close it.
   const isOpen = useRef(props.isOpen).current;
   return (
-    <details class="more" open={isOpen}>
+    <details class="disclosure" open={isOpen}>
       <summary>
         <Icon name="chevron" />
         {props.label}

@@ -10,8 +10,8 @@ export function Approval() {
   const task = useTask();
   if (!unapproved) return null;
   const approve = async () => {
-    await changeProject({ approve: unapproved });
     draft.set(null);
+    await changeProject({ approve: unapproved });
   };
   return (
     <div class="concern warning approval">

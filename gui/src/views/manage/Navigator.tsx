@@ -126,8 +126,8 @@ export function Navigator() {
       <footer>
         {job && !isRunning && (
           <button type="button" class="quiet" onClick={() => showPage("output")}>
-            <Glyph name="program" />
-            Last run's output
+            {job.state === "failed" ? <Icon name="warning" /> : <Glyph name="program" />}
+            {job.state === "failed" ? "The last run failed" : "Last run's output"}
           </button>
         )}
         <button type="button" class="quiet" onClick={() => dialog.set({ kind: "open" })}>

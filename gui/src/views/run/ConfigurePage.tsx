@@ -19,7 +19,7 @@ import { startJob, useCollection } from "../../state/jobs";
 import { showPage } from "../../state/pages";
 import { changeProject } from "../../state/project";
 import { useRequest } from "../../state/request";
-import { useRoute } from "../../state/route";
+import { navigate, useRoute } from "../../state/route";
 import { steeringError } from "../../state/steering";
 import { useTask } from "../../state/task";
 import { Problem } from "../common/form";
@@ -40,7 +40,7 @@ function Suggestion({ field }: { field: string }) {
     if (!field) return;
     change(withSuggestion(form, suggestion, project));
     document.querySelector(".suggested")?.scrollIntoView({ block: "nearest" });
-  }, [suggestion]);
+  }, [suggestion, project.unapproved]);
   if (!result && !field) return null;
   const command = reply?.run.command ?? "";
   const [program, ...rest] = splitWords(command) ?? [];
@@ -157,6 +157,10 @@ export function ConfigurePage() {
   const suggested = suggestedField(useRoute().suggestion, project);
   const hasLastRun = Object.keys(project.settings.last_run).length > 0;
   const origin = project.is_project ? "sonde.ini" : hasLastRun ? "the last run" : "";
+  const reset = () => {
+    navigate({ suggestion: "" }, "replace");
+    draft.set(null);
+  };
   useEffect(() => {
     document.title = "New analysis – Sonde";
     return () => {
@@ -169,7 +173,7 @@ export function ConfigurePage() {
         <h1>New analysis</h1>
         <span class="subject">{!isEdited && origin && `Filled in from ${origin}`}</span>
         {isEdited && (
-          <button type="button" class="quiet" onClick={() => draft.set(null)}>
+          <button type="button" class="quiet" onClick={reset}>
             {origin ? `Reset to ${origin}` : "Reset"}
           </button>
         )}

@@ -14,7 +14,7 @@ function Launch() {
     <>
       <TextRow
         label="Program"
-        placeholder={isHere ? "./app" : "Its path on the target"}
+        placeholder={isHere ? "Its path, or a command on PATH" : "Its path on the target"}
         value={form.program}
         onInput={(program) => change({ program })}
       >

@@ -24,7 +24,7 @@ function Verdict({ check }: { check: Inquiry<TargetCheck> }) {
   return (
     <div class="form-row">
       <span class="muted">Status</span>
-      <div class={reply ? "controls good" : "controls muted"}>
+      <div class={reply ? "controls good" : "controls"}>
         {reply && <Icon name="check" />}
         <output class="name spacer" title={facts?.join(", ")}>
           {reply && `${reply.hostname}: ${facts?.filter(Boolean).join(", ")}`}

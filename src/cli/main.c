@@ -60,7 +60,8 @@ static struct error *run(char *const *arguments, struct front *front, int *statu
     size_t index;
     TRY(CHOOSE("action", *arguments ? action_name(*arguments) : "help", actions, &index));
     const struct action *action = &actions[index];
-    SCOPED(settings) struct settings settings = {.action = action->name, .action_bit = action->bit, .front = front};
+    SCOPED(settings)
+    struct settings settings = {.action = action->name, .action_bit = action->bit, .front = front};
     TRY(settings_parse(&settings, arguments + (*arguments != NULL)));
     if (settings_flag(&settings, OPTION_HELP))
         return help_print(action, settings.operands.count ? settings.operands.items[0] : NULL);

@@ -8,7 +8,7 @@
 struct settings {
     const char *action;
     unsigned action_bit;
-    struct front *front; /* NULL unless 'sonde gui' started this command */
+    struct front *front;              /* NULL unless 'sonde gui' started this command */
     string_list values[OPTION_COUNT]; /* a boolean's is "true" or "false" */
     string_list operands;
     string_list program; /* with its arguments */

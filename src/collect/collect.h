@@ -33,7 +33,7 @@ struct collect_progress {
     uint64_t elapsed_ns, samples, lost_samples, received_bytes, capture_bytes;
     uint64_t cpu_ns;              /* the samples times their period; 0 unless that is a time */
     const char *result_directory; /* NULL while connecting */
-    const char *file; /* the one in transit, or NULL */
+    const char *file;             /* the one in transit, or NULL */
     uint64_t file_bytes;
 };
 

@@ -40,12 +40,12 @@ static json_t *status_of(const struct steering *steering, const char *state)
 {
     const struct collect_progress *progress = &steering->progress;
     SCOPED(heap) char *directory = path_absolute(steering->result_directory);
-    return json_pack("{s:o, s:s, s:f, s:f, s:I, s:I, s:I, s:I}", "result", json_text(directory), "state",
-                     state, "elapsed_time", (double)progress->elapsed_ns / (double)NS_PER_SECOND,
-                     "cpu_time", (double)progress->cpu_ns / (double)NS_PER_SECOND, "samples", (json_int_t)progress->samples, "lost_samples",
-                     (json_int_t)progress->lost_samples, "received_bytes",
-                     (json_int_t)progress->received_bytes, "capture_bytes",
-                     (json_int_t)progress->capture_bytes);
+    return json_pack(
+        "{s:o, s:s, s:f, s:f, s:I, s:I, s:I, s:I}", "result", json_text(directory), "state", state,
+        "elapsed_time", (double)progress->elapsed_ns / (double)NS_PER_SECOND, "cpu_time",
+        (double)progress->cpu_ns / (double)NS_PER_SECOND, "samples", (json_int_t)progress->samples,
+        "lost_samples", (json_int_t)progress->lost_samples, "received_bytes",
+        (json_int_t)progress->received_bytes, "capture_bytes", (json_int_t)progress->capture_bytes);
 }
 
 static void refuse(struct control_client *client, const char *reason)

@@ -8,7 +8,6 @@ import { showPage } from "../../state/pages";
 import { results, useProject } from "../../state/project";
 import { useRoute } from "../../state/route";
 import { useStore } from "../../state/store";
-import { Glyph } from "../common/Glyph";
 import { Icon } from "../common/Icon";
 import { useIsOpen } from "./ResultDialogs";
 
@@ -39,7 +38,7 @@ function Item({ row, isCurrent }: { row: ResultRow; isCurrent: boolean }) {
       disabled={row.state === "collecting"}
       onClick={() => dialog.set({ kind, result: row })}
     >
-      <Glyph name={kind} />
+      <Icon name={kind} />
     </button>
   );
   return (
@@ -97,7 +96,7 @@ export function Navigator() {
             class={page === "configure" ? "active" : undefined}
             onClick={() => showPage("configure")}
           >
-            <Glyph name="plus" />
+            <Icon name="plus" />
             New analysis
           </button>
         )}
@@ -126,7 +125,7 @@ export function Navigator() {
       <footer>
         {job && !isRunning && (
           <button type="button" class="quiet" onClick={() => showPage("output")}>
-            {job.state === "failed" ? <Icon name="warning" /> : <Glyph name="program" />}
+            {job.state === "failed" ? <Icon name="warning" /> : <Icon name="program" />}
             {job.state === "failed" ? "The last run failed" : "Last run's output"}
           </button>
         )}
@@ -139,7 +138,7 @@ export function Navigator() {
           Import…
         </button>
         <button type="button" class="quiet" onClick={() => dialog.set({ kind: "options" })}>
-          <Glyph name="options" />
+          <Icon name="options" />
           Options
         </button>
       </footer>

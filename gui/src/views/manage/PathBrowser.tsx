@@ -5,7 +5,7 @@ import { absolutePath, directoryPart } from "../../model/paths";
 import { useProject } from "../../state/project";
 import { useRequest } from "../../state/request";
 import { Problem } from "../common/form";
-import { Glyph } from "../common/Glyph";
+import { Icon } from "../common/Icon";
 import { Modal } from "../common/Modal";
 import { Portal } from "../common/Portal";
 
@@ -89,7 +89,7 @@ export function PathBrowser({ title, kinds, start, action, onChoose, onClose }: 
             disabled={place === "/"}
             onClick={() => go(directoryPart(place))}
           >
-            <Glyph name="up" />
+            <Icon name="up" />
           </button>
           <input
             ref={field}
@@ -123,7 +123,7 @@ export function PathBrowser({ title, kinds, start, action, onChoose, onClose }: 
               disabled={!opens(entry.kind) && !kinds.includes(entry.kind)}
               onClick={() => pick(entry)}
             >
-              <Glyph name={entry.kind} />
+              <Icon name={entry.kind} />
               <span class="name">{entry.name}</span>
             </button>
           ))}

@@ -2,7 +2,6 @@ import { dialog } from "../../state/dialogs";
 import { showPage } from "../../state/pages";
 import { results, useProject } from "../../state/project";
 import { useStore } from "../../state/store";
-import { Glyph } from "../common/Glyph";
 import { Icon } from "../common/Icon";
 import { dateOf, resultLink } from "./Navigator";
 
@@ -22,7 +21,7 @@ export function Welcome() {
       </p>
       <div class="cards">
         <button type="button" class="card active" onClick={() => showPage("configure")}>
-          <Glyph name="resume" />
+          <Icon name="resume" />
           <strong>Profile a program</strong>
           <span>Launch or attach, here or on another machine.</span>
         </button>

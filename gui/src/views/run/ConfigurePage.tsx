@@ -23,7 +23,6 @@ import { navigate, useRoute } from "../../state/route";
 import { steeringError } from "../../state/steering";
 import { useTask } from "../../state/task";
 import { Problem } from "../common/form";
-import { Glyph } from "../common/Glyph";
 import { Icon } from "../common/Icon";
 import { Approval } from "../manage/Approval";
 import { AnalysisSection, LimitsSection } from "./AnalysisSection";
@@ -108,7 +107,7 @@ function CommandLine({ text }: { text: string }) {
     <div class="command-line">
       <code>{text}</code>
       <button type="button" class="quiet" title={task.error} onClick={() => task.run(copy)}>
-        {copied === text ? <Icon name="check" /> : <Glyph name="copy" />}
+        {copied === text ? <Icon name="check" /> : <Icon name="copy" />}
         {task.error ? "Not allowed" : copied === text ? "Copied" : "Copy"}
       </button>
     </div>
@@ -139,11 +138,11 @@ function StartBar({ check }: { check?: TargetCheck }) {
           {!task.isBusy && reason}
         </p>
         <button type="button" {...button} onClick={() => start(true)}>
-          <Glyph name="pause" />
+          <Icon name="pause" />
           Start Paused
         </button>
         <button type="button" class="primary" {...button} onClick={() => start(false)}>
-          <Glyph name="resume" />
+          <Icon name="resume" />
           Start
         </button>
       </div>

@@ -12,7 +12,7 @@ import {
   takesCommand,
 } from "../../state/steering";
 import { useStore } from "../../state/store";
-import { Glyph } from "../common/Glyph";
+import { Icon } from "../common/Icon";
 import { Modal } from "../common/Modal";
 
 function CommandButton({ job, command }: { job: Job; command: Command }) {
@@ -26,7 +26,7 @@ function CommandButton({ job, command }: { job: Job; command: Command }) {
       disabled={!takesCommand(job, command)}
       onClick={() => steer(job, command)}
     >
-      <Glyph name={command} />
+      <Icon name={command} />
       {COMMAND_LABELS[command]}
       {key && <kbd>{key}</kbd>}
     </button>

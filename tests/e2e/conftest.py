@@ -15,7 +15,7 @@ from tests.support.recordings import recording, recording_of  # noqa: E402, F401
 BOARD_FIXTURES = {"arm64_board", "arm64_signing_board", "armhf_board", "riscv64_board"}
 
 
-def pytest_sessionstart():
+def pytest_configure():
     # What one user builds or writes here, another must be able to run.
     os.umask(0o022)
     # A background job ignores these, and every program that a test starts would inherit that.

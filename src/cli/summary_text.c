@@ -155,7 +155,7 @@ static void print_next_command(const struct console *console, const struct table
     const char *function = hottest_text(hotspots, "function");
     SCOPED(heap) char *name = name_without_parameters(function ? function : "");
     SCOPED(buffer) struct buffer option = {0};
-    /* The hottest function is the default, so a long name need not be spelled out. */
+    /* The program's hottest function is the default, so a long name need not be spelled out. */
     if (has_lines && *name && strlen(name) <= SUGGESTED_NAME_LIMIT) {
         buffer_print(&option, " --function ");
         text_shell_quote(&option, name);

@@ -38,6 +38,13 @@ static const struct tally *heaviest(const struct view *view, enum group_key key,
     return best;
 }
 
+/* In the C library they are seldom what was wanted, and would hide that the program has none. */
+static bool has_lines(const struct view *view, const struct tally *tally)
+{
+    return view->profile->frames.items[tally->frame].file &&
+           !view->is_system[view->profile->locations.items[tally->location].module];
+}
+
 static bool may_hide_functions(const struct view *view, const struct tally *tally)
 {
     uint32_t module = view->profile->locations.items[tally->location].module;
@@ -119,7 +126,9 @@ struct error *focus_open(struct focus *focus, const struct question *question)
     *focus = (struct focus){view, question->function,
                             xcalloc(profile->functions.count + 1, sizeof(bool)),
                             .self = view_new_costs(view), .total = view_new_costs(view)};
-    const struct tally *hottest = focus->name ? NULL : heaviest(view, KEY_FUNCTION, NULL);
+    const struct tally *hottest = focus->name ? NULL : heaviest(view, KEY_FUNCTION, has_lines);
+    if (!hottest && !focus->name)
+        hottest = heaviest(view, KEY_FUNCTION, NULL);
     if (hottest)
         focus->name = key_facts_of(profile, hottest).function->name;
     if (!focus->name)

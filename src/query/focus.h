@@ -19,7 +19,8 @@ struct focus {
     u64_vector last_tallies; /* by row, plus one */
 };
 
-/* Takes the question's function, or else the hottest. Clean it up even after an error. */
+/* Takes the question's function, or else the hottest of the program's own with lines, if any. Clean
+ * it up even after an error. */
 MUST_USE struct error *focus_open(struct focus *focus, const struct question *question);
 void focus_each_passage(const struct focus *focus,
                         void (*visit)(void *context, const struct passage *passage), void *context);

@@ -24,7 +24,8 @@ static size_t row_for(struct gathering *gathering, struct outline_row row)
         vector_push(&gathering->last_leaves, 0);
         map_put(&gathering->rows_by_id, row.id, count = gathering->out.rows.count);
     }
-    gathering->out.rows.items[count - 1].has_children |= row.has_children;
+    if (row.has_children && gathering->out.rows.items)
+        gathering->out.rows.items[count - 1].has_children = true;
     return count - 1;
 }
 

@@ -38,6 +38,7 @@ void timeline_open(struct timeline *timeline, const struct view *view,
     SCOPED(vector) VECTOR(struct lane) threads = {0}, groups = {0};
     SCOPED(map) struct map by_name = {0};
     *timeline = (struct timeline){0};
+    vector_reserve(&groups, 1);
     vector_resize(&timeline->group_of_thread, profile->threads.count);
     for (uint32_t id = 0; id < profile->threads.count; id++) {
         const struct profile_thread *thread = &profile->threads.items[id];
@@ -154,6 +155,9 @@ u64_vector busy_cpu_histogram(const struct view *view)
                                   MIN(grid.to_ns, selection->to_ns), 0};
     if (!view->time || grid.to_ns <= grid.from_ns)
         return histogram;
+    uint64_t cpu_count;
+    if (!text_to_u64(profile_property(profile, "cpu_count"), &cpu_count))
+        cpu_count = CPU_LIMIT;
     uint64_t period_ns = profile->events.items[view->time - COST_FIRST_EVENT].period;
     grid.count = (size_t)MIN((grid.to_ns - grid.from_ns) / period_ns / PERIODS_IN_WINDOW + 1,
                              HISTOGRAM_WINDOW_LIMIT);
@@ -171,7 +175,8 @@ u64_vector busy_cpu_histogram(const struct view *view)
         double active_ns = (double)(grid.to_ns - grid.from_ns) / (double)grid.count - paused[cell];
         if (active_ns < (double)period_ns)
             continue;
-        size_t cpus = (size_t)MIN(busy[cell] / active_ns + 0.5, CPU_LIMIT);
+        /* Threads that share a CPU can each be sampled for time that began before the window. */
+        size_t cpus = (size_t)MIN(busy[cell] / active_ns + 0.5, (double)MIN(cpu_count, CPU_LIMIT));
         if (cpus >= histogram.count)
             vector_resize(&histogram, cpus + 1);
         histogram.items[cpus] += (uint64_t)active_ns;

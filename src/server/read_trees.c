@@ -259,7 +259,7 @@ struct error *read_flame(struct exchange *exchange, struct desk *desk)
     FOR_EACH (node, &below)
         json_array_append_new(
             nodes,
-            json_pack("[I, o, I]", (json_int_t)(depth + node->depth),
+            json_pack("[I, o, I]", (json_int_t)depth + node->depth,
                       mention(functions, view->profile, tree->calls.items[node->call].function),
                       (json_int_t)costs_row(&tree->total, node->call)[view->weight]));
     return exchange_reply(

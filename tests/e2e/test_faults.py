@@ -34,7 +34,8 @@ def check_partial(result, least_cpu_time):
     assert summary["state"] == "partial"
     assert any("partial" in warning for warning in summary["warnings"])
     assert summary["cpu_time"] >= least_cpu_time
-    assert result.shares("function", "--call-stack-mode", "user-only").most_common(1)[0][0] == "work"
+    shares = result.shares("function", "--call-stack-mode", "user-only")
+    assert shares.most_common(1)[0][0] == "work"
     assert (result.path / "profile.db").exists()
 
 

@@ -108,6 +108,7 @@ def test_the_timeline_adds_up_and_shows_no_work_where_there_is_none(gui, sonde, 
     assert timeline["total"].count(0) > 200 * 0.2 / summary["elapsed_time"]
     busy = gui.get("summary", result=result.path)["busy_cpus"]
     assert sum(busy) == approx(summary["elapsed_time"], rel=0.001) and busy[0] > 0.25
+    assert len(busy) <= summary["target"]["cpu_count"] + 1
 
 
 def test_a_result_that_another_command_has_mended_is_read_again(gui, sonde, build):

@@ -47,7 +47,7 @@ function paintEvents(
     context.fillStyle = colour("var(--paused)");
     context.fillRect(x, top, Math.max(width, 0), height);
     context.fillStyle = colour("var(--muted)");
-    if (hasLabels && width > 50) context.fillText("paused", x + 6, top + 10);
+    if (hasLabels && width > 50) context.fillText("paused", x + 6, height - 10);
   }
   run.marks.forEach((mark, index) => {
     const x = Math.round(xOf(surface, range, mark.time));

@@ -145,7 +145,10 @@ function ListingPane(props: PaneProps) {
   const { rows, concerns } = props.listing;
   const title = props.isAssembly ? "Assembly" : "Source";
   return (
-    <section class="pane listing" aria-label={`${title} pane`}>
+    <section
+      class={props.isAssembly ? "pane listing" : "pane listing wider"}
+      aria-label={`${title} pane`}
+    >
       <div class="line pane-title">
         <span class="number">Total</span>
         <span class="number">Self</span>

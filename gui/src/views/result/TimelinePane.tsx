@@ -106,7 +106,10 @@ export function TimelinePane() {
       ? ((timeline.to - timeline.from) * 1e9) / timeline.total.length
       : 0;
   const unitsIn = (values: number[]) =>
-    Math.max(Math.ceil(Math.max(...values) / cpuCell - 0.25), 1);
+    Math.max(
+      Math.min(Math.ceil(Math.max(...values) / cpuCell - 0.25), run.target.cpu_count ?? Infinity),
+      1,
+    );
   const fullOf = (values: number[]) =>
     cpuCell ? unitsIn(values) * cpuCell : Math.max(...values, 1);
   useLayoutEffect(() => {

@@ -19,13 +19,14 @@ static struct gathering gathering_for(const struct outline *outline)
 static size_t row_for(struct gathering *gathering, struct outline_row row)
 {
     size_t count = map_get(&gathering->rows_by_id, row.id);
+    vector_reserve(&gathering->out.rows, count);
+    vector_reserve(&gathering->last_leaves, count);
     if (!count) {
         vector_push(&gathering->out.rows, row);
         vector_push(&gathering->last_leaves, 0);
         map_put(&gathering->rows_by_id, row.id, count = gathering->out.rows.count);
     }
-    if (row.has_children && gathering->out.rows.items)
-        gathering->out.rows.items[count - 1].has_children = true;
+    gathering->out.rows.items[count - 1].has_children |= row.has_children;
     return count - 1;
 }
 

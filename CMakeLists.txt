@@ -4,6 +4,7 @@ project(sonde C)
 option(SONDE_WERROR "Treat compiler warnings as errors" OFF)
 option(SONDE_SANITIZE "Build the host code under ASan and UBSan" OFF)
 set(SONDE_SYSROOTS "" CACHE PATH "Where scripts/fetch-musl unpacked its packages")
+set(SONDE_ARCHITECTURES "" CACHE STRING "Build only these collectors, between spaces; empty for all")
 set(SONDE_COLLECTORS_FROM "" CACHE PATH "Embed another build tree's collectors instead of building them")
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

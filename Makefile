@@ -30,7 +30,8 @@ all: configure
 
 configure:
 	@scripts/check-build-tools
-	@$(cmake) -B $(tree) -DSONDE_SYSROOTS="$(SONDE_DOWNLOADS)/musl" >/dev/null
+	@$(cmake) -B $(tree) -DSONDE_SYSROOTS="$(SONDE_DOWNLOADS)/musl" \
+	    -DSONDE_ARCHITECTURES="$(ARCHITECTURES)" >/dev/null
 
 collectors: configure
 	@ninja -C $(tree) collectors

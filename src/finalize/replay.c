@@ -217,7 +217,8 @@ static void on_interval(void *context, const struct decoded_thread *thread,
     vector_push(&profile->intervals,
                 (struct profile_interval){interval->kind, thread ? thread->handle : NO_THREAD,
                                           stack, interval->start_ns, interval->duration_ns,
-                                          interval->object, profile_text(profile, interval->name)});
+                                          interval->object, profile_text(profile, interval->name),
+                                          .object_name = ""});
 }
 
 static void on_count(void *context, uint64_t time_ns, const struct event_count *count)

@@ -105,6 +105,15 @@ struct profile_interval {
     uint32_t kind, thread, stack;
     uint64_t start_ns, duration_ns, object;
     const char *name;
+    /* The rest is for waits, whose name says what kind of thing was waited for. */
+    const char *object_name; /* such as `table_lock`; empty if the object has none */
+    uint32_t waker;          /* the thread that ended the wait, plus one; 0 if it is not known */
+    uint32_t waker_stack;
+    /*
+     * If not 0, this row stands for that many brief waits or preemptions, which took merged_ns in
+     * all at some times within its span.
+     */
+    uint64_t merged_count, merged_ns;
 };
 
 /* How many stacks ended for one reason, an enum unwind_stop, in one module. */

@@ -75,9 +75,19 @@ static const struct column_schema sample_columns[] = {
     COLUMN(cpu),     COLUMN(event), COLUMN(continues), {0}};
 #undef ROW
 #define ROW struct profile_interval
-static const struct column_schema interval_columns[] = {
-    COLUMN(kind),        COLUMN(thread), COLUMN(stack), COLUMN(start_ns),
-    COLUMN(duration_ns), COLUMN(object), COLUMN(name),  {0}};
+static const struct column_schema interval_columns[] = {COLUMN(kind),
+                                                        COLUMN(thread),
+                                                        COLUMN(stack),
+                                                        COLUMN(start_ns),
+                                                        COLUMN(duration_ns),
+                                                        COLUMN(object),
+                                                        COLUMN(name),
+                                                        COLUMN(object_name),
+                                                        COLUMN(waker),
+                                                        COLUMN(waker_stack),
+                                                        COLUMN(merged_count),
+                                                        COLUMN(merged_ns),
+                                                        {0}};
 #undef ROW
 #define ROW struct profile_stop
 static const struct column_schema stop_columns[] = {
@@ -216,8 +226,9 @@ struct error *profile_validate(const struct profile *profile)
     REQUIRE_OF_EACH(references, IN(modules, module));
     REQUIRE_OF_EACH(threads, IN(processes, process));
     REQUIRE_OF_EACH(samples, IN(threads, thread) && IN(stacks, stack) && IN(events, event));
-    REQUIRE_OF_EACH(intervals,
-                    (row->thread == NO_THREAD || IN(threads, thread)) && IN(stacks, stack));
+    REQUIRE_OF_EACH(intervals, (row->thread == NO_THREAD || IN(threads, thread)) &&
+                                   IN(stacks, stack) && row->waker <= profile->threads.count &&
+                                   IN(stacks, waker_stack));
     REQUIRE_OF_EACH(stops, IN(modules, module));
     return NULL;
 }

@@ -165,9 +165,9 @@ TEST(a_sample_belongs_to_the_innermost_task_of_its_thread)
     SCOPED(builder) struct builder builder;
     start_profile(&builder);
     const struct profile_interval tasks[] = {
-        {INTERVAL_TASK, 0, 0, 2 * MS, 2 * MS, 0, "inner"},
-        {INTERVAL_TASK, 0, 0, 1 * MS, 5 * MS, 0, "outer"},
-        {INTERVAL_TASK, 1, 0, 0, 9 * MS, 0, "another thread's"},
+        {INTERVAL_TASK, 0, 0, 2 * MS, 2 * MS, 0, .name = "inner"},
+        {INTERVAL_TASK, 0, 0, 1 * MS, 5 * MS, 0, .name = "outer"},
+        {INTERVAL_TASK, 1, 0, 0, 9 * MS, 0, .name = "another thread's"},
     };
     FOR_EACH_IN_ARRAY (task, tasks)
         vector_push(&builder.profile->intervals, *task);

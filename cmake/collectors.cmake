@@ -38,14 +38,16 @@ function(add_collector arch triplet debian_arch musl_triplet)
         return()
     endif()
 
-    set(flags ${SONDE_FLAGS} -g0 -fno-pie -fomit-frame-pointer -ffunction-sections -fdata-sections
-        -fno-asynchronous-unwind-tables -fno-unwind-tables
-        -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= ${ARGN})
+    set(code_flags -g0 -fno-pie -fomit-frame-pointer -ffunction-sections -fdata-sections
+        -fno-asynchronous-unwind-tables -fno-unwind-tables ${ARGN})
+    set(flags ${SONDE_FLAGS} ${code_flags} -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+    set(sources ${collector_sources})
     set(musl ${SONDE_SYSROOTS}/${debian_arch}/usr/lib/${musl_triplet})
     if(SONDE_SYSROOTS AND EXISTS ${musl}/libc.a)
         find_compiler_file(${compiler} include compiler_headers)
         list(APPEND flags -nostdinc -isystem ${SONDE_SYSROOTS}/${debian_arch}/usr/include/${musl_triplet}
              -isystem ${compiler_headers})
+        list(APPEND sources collector/lean/printf.c)
         # Each pads the file to a page, of 64 KB on arm64; and static musl never applies RELRO.
         set(link_first -Wl,-z,norelro,-z,noseparate-code -nostdlib ${musl}/crt1.o ${musl}/crti.o)
         set(link_last -Wl,--start-group ${musl}/libc.a -lgcc -Wl,--end-group ${musl}/crtn.o)
@@ -59,11 +61,13 @@ function(add_collector arch triplet debian_arch musl_triplet)
     endif()
 
     set(objects "")
-    foreach(source ${collector_sources})
+    foreach(source ${sources})
         set(object ${PROJECT_BINARY_DIR}/CMakeFiles/collectors/${arch}/${source}.o)
-        set(optimization -Os)
+        set(optimization -Os -flto)
         if(source MATCHES "${inner_loops}")
-            set(optimization -O2)
+            set(optimization -O2 -flto)
+        elseif(source MATCHES "/lean/") # the C library calls it, unseen by the optimizer
+            set(optimization -Os)
         endif()
         add_custom_command(OUTPUT ${object}
             COMMAND ${compiler} ${flags} ${optimization} -MMD -MF ${object}.d
@@ -76,7 +80,8 @@ function(add_collector arch triplet debian_arch musl_triplet)
 
     set(collector ${PROJECT_BINARY_DIR}/collectors/${arch}/sonde-collector)
     add_custom_command(OUTPUT ${collector}
-        COMMAND ${compiler} ${ARGN} -static -no-pie -s -Wl,--gc-sections -Wl,-z,noexecstack
+        COMMAND ${compiler} ${code_flags} -Os -flto -flto-partition=one
+                -static -no-pie -s -Wl,--gc-sections -Wl,-z,noexecstack
                 ${link_first} ${objects} ${link_last} -o ${collector}
         DEPENDS ${objects}
         COMMENT "Linking the ${arch} collector" VERBATIM)

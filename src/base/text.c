@@ -100,6 +100,12 @@ size_t utf8_length(const char *text)
                                                                                          : 0;
 }
 
+bool utf8_is_control(const char *text)
+{
+    const uint8_t *bytes = (const uint8_t *)text;
+    return *bytes < ' ' || *bytes == 0x7f || (*bytes == 0xc2 && bytes[1] < 0xa0);
+}
+
 int text_compare(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);

@@ -27,6 +27,8 @@ bool text_to_number_list(const char *text, u32_vector *out);
 void text_shell_quote(struct buffer *out, const char *word);
 /* The length of the character that starts here, or 0 if it is not UTF-8. */
 size_t utf8_length(const char *text);
+/* Whether a terminal would obey the character that starts here, rather than show it. */
+bool utf8_is_control(const char *text);
 /* For qsort on an array of strings. */
 int text_compare(const void *left, const void *right);
 

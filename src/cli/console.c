@@ -40,8 +40,7 @@ char *text_printable(const char *text)
     for (const char *at = text; *at;) {
         const uint8_t *bytes = (const uint8_t *)at;
         size_t length = utf8_length(at);
-        /* Terminals obey U+0080 to U+009F too. */
-        bool is_control = *bytes < ' ' || *bytes == 0x7f || (*bytes == 0xc2 && bytes[1] < 0xa0);
+        bool is_control = utf8_is_control(at);
         if (length && !is_control)
             buffer_append(&out, (struct bytes){bytes, length});
         else

@@ -1,7 +1,6 @@
 #include "target/download.h"
 
 #include "os/terminal.h"
-#include "os/wait.h"
 #include "result/files.h"
 #include "result/result.h"
 #include "target/shell.h"
@@ -98,12 +97,7 @@ static struct error *receive(struct transfer *transfer)
         TRY(take_unread(transfer));
         if (transfer->has_ended)
             return NULL;
-        SCOPED(vector) wait_list waits = {0};
-        wait_list_add(&waits, target->in_fd, READY_TO_READ);
-        wait_list_add(&waits, target->diagnostics_fd, READY_TO_READ);
-        wait_for_any(&waits, NS_PER_SECOND);
-        target_read_diagnostics(target);
-        ssize_t size = fd_read_some(target->in_fd, &target->unread, 1 << 20);
+        ssize_t size = target_receive(target, false, NS_PER_SECOND);
         if (!read_may_continue(size))
             return target_explain_loss(target);
         heard_ns = size > 0 ? monotonic_ns() : heard_ns;

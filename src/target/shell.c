@@ -3,7 +3,6 @@
 #include "os/process.h"
 #include "os/random.h"
 #include "os/terminal.h"
-#include "os/wait.h"
 #include "target/transport.h"
 
 #include <ctype.h>
@@ -119,17 +118,11 @@ static struct error *call_watcher(struct exchange *exchange)
 static struct error *exchange_some(struct exchange *exchange)
 {
     struct target *target = exchange->shell->target;
-    SCOPED(vector) wait_list waits = {0};
-    wait_list_add(&waits, target->in_fd, READY_TO_READ);
-    wait_list_add(&waits, target->diagnostics_fd, READY_TO_READ);
-    wait_list_add(&waits, exchange->unsent.size ? target->out_fd : -1, READY_TO_WRITE);
-    wait_for_any(&waits, TICK_NS);
+    ssize_t size = target_receive(target, exchange->unsent.size, TICK_NS);
+    bool is_closed = !read_may_continue(size);
     size_t unsent_before = exchange->unsent.size;
     if (!fd_write_some(target->out_fd, &exchange->unsent))
         exchange->unsent.size = 0;
-    target_read_diagnostics(target);
-    ssize_t size = fd_read_some(target->in_fd, &target->unread, 64 << 10);
-    bool is_closed = !read_may_continue(size);
     if (size > 0 || exchange->unsent.size != unsent_before)
         exchange->active_ns = monotonic_ns();
     TRY(check_patience(exchange));

@@ -1,10 +1,11 @@
 #include "target/target.h"
 
 #include "os/process.h"
+#include "os/wait.h"
 #include "stream/link.h"
 #include "target/transport.h"
 
-enum { DIAGNOSTICS_LIMIT = 16 << 10, QUOTE_LIMIT = 1000 };
+enum { RECEIVE_LIMIT = 64 << 10, DIAGNOSTICS_LIMIT = 16 << 10, QUOTE_LIMIT = 1000 };
 
 #define LAST_WORDS_PATIENCE_NS (2 * NS_PER_SECOND)
 
@@ -139,6 +140,17 @@ void target_notify(const struct target *target, const char *format, ...)
         target->notice(target->notice_context, text);
 }
 
+ssize_t target_receive(struct target *target, bool wants_to_write, uint64_t patience_ns)
+{
+    SCOPED(vector) wait_list waits = {0};
+    wait_list_add(&waits, target->in_fd, READY_TO_READ);
+    wait_list_add(&waits, target->diagnostics_fd, READY_TO_READ);
+    wait_list_add(&waits, wants_to_write ? target->out_fd : -1, READY_TO_WRITE);
+    wait_for_any(&waits, patience_ns);
+    target_read_diagnostics(target);
+    return fd_read_some(target->in_fd, &target->unread, RECEIVE_LIMIT);
+}
+
 char *target_quote(struct bytes words)
 {
     SCOPED(buffer) struct buffer raw = {0}, clean = {0};
@@ -146,7 +158,7 @@ char *target_quote(struct bytes words)
     for (const char *at = buffer_text(&raw); *at;) {
         const uint8_t *bytes = (const uint8_t *)at;
         size_t length = utf8_length(at);
-        bool is_control = *bytes < ' ' || *bytes == 0x7f || (*bytes == 0xc2 && bytes[1] < 0xa0);
+        bool is_control = utf8_is_control(at);
         buffer_append(&clean,
                       length && !is_control ? (struct bytes){bytes, length} : bytes_of_text("?"));
         at += MAX(length, 1);

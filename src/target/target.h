@@ -47,6 +47,8 @@ MUST_USE struct error *target_start_collector(struct target *target);
 void target_open_link(struct target *target, struct link *link);
 /* Call it when diagnostics_fd is readable, or the transport would block on that. */
 void target_read_diagnostics(struct target *target);
+/* Waits for the connection, adds what it has sent to `unread`, and returns as read does. */
+ssize_t target_receive(struct target *target, bool wants_to_write, uint64_t patience_ns);
 /* For a connection that has closed too early: ends it, and says why it closed. */
 MUST_USE NEVER_NULL struct error *target_explain_loss(struct target *target);
 /* Hangs up, and gives the other side that long to clean up and exit. */

@@ -5,7 +5,21 @@
 #include <strings.h>
 
 const struct analysis analyses[] = {
-    {"hotspots", "basic-hotspots", "hs", "CPU time with call stacks, by timer"},
+    {"hotspots", "basic-hotspots", "hs", "CPU time with call stacks, by timer",
+     .counters = COUNTERS_OPTIONAL},
+    {"advanced-hotspots", NULL, "ah", "Cycles, instructions and CPI, with call stacks",
+     .counters = COUNTERS_WANTED},
+    {"lightweight-hotspots", NULL, "lh", "Cycles, instructions and CPI, without call stacks",
+     .counters = COUNTERS_WANTED, .omits_stacks = true},
+    {"general-exploration", NULL, "ge", "Where the pipeline's slots go, by hardware counters",
+     .counters = COUNTERS_NEEDED},
+    {"uarch-exploration", NULL, "ue", "The same as general-exploration",
+     .counters = COUNTERS_NEEDED},
+    {"threading", NULL, "tr", "Waiting, contention and concurrency", .watches_switches = true},
+    {"locksandwaits", NULL, "lw", "The same as threading", .watches_switches = true},
+    {"events", NULL, "ev", "The events in --knob event-config=NAME,... (? lists them)",
+     .counters = COUNTERS_AS_LISTED},
+
     {0},
 };
 
@@ -15,6 +29,28 @@ const struct analysis *analysis_find(const char *name)
         if (strcasecmp(analysis->name, name) == 0 ||
             (analysis->alias && strcasecmp(analysis->alias, name) == 0))
             return analysis;
+    return NULL;
+}
+
+bool request_lists_events(const struct request *request)
+{
+    return request->event_config && text_equal(request->event_config, "?");
+}
+
+struct error *analysis_check_knobs(const struct request *request)
+{
+    enum counter_need counters = analysis_find(request->analysis)->counters;
+    if (counters == COUNTERS_AS_LISTED && !request->event_config)
+        return error_usage("events needs a list, such as --knob event-config=cycles,page-faults; "
+                           "--knob 'event-config=?' names the target's");
+    if (counters != COUNTERS_AS_LISTED && request->event_config && !request_lists_events(request))
+        return error_usage("%s chooses its own events; --knob event-config is for the analysis "
+                           "'events'",
+                           request->analysis);
+    if ((counters == COUNTERS_NEEDED && request->sampling_mode == SAMPLING_BY_TIMER) ||
+        (counters == COUNTERS_UNUSED && request->sampling_mode == SAMPLING_BY_COUNTERS))
+        return error_usage("%s cannot sample in that way; drop --knob sampling-mode",
+                           request->analysis);
     return NULL;
 }
 
@@ -85,8 +121,14 @@ static bool apply_stack_size(struct request *request, const char *value)
 
 static bool apply_sampling_mode(struct request *request, const char *value)
 {
-    (void)request;
-    return text_equal(value, "sw");
+    request->sampling_mode = text_equal(value, "hw") ? SAMPLING_BY_COUNTERS : SAMPLING_BY_TIMER;
+    return text_equal(value, "hw") || text_equal(value, "sw");
+}
+
+static bool apply_events(struct request *request, const char *value)
+{
+    text_replace(&request->event_config, value);
+    return *value;
 }
 
 static bool apply_sampler(struct request *request, const char *value)
@@ -117,7 +159,11 @@ const struct knob knobs[] = {
      apply_stack_size},
     {"stack-filter", "true or false",
      "Send only the stack words that point to code or stack (default true)", apply_filter},
-    {"sampling-mode", "sw", "Sample by the kernel's timer", apply_sampling_mode},
+    {"sampling-mode", "sw or hw",
+     "Sample hotspots by the kernel's timer, or by cycles and instructions", apply_sampling_mode},
+    {"event-config", "NAME[:MODIFIERS][:sa=PERIOD],... or ?",
+     "For the analysis 'events': what to sample; ? lists the target's events", apply_events},
+
     {"sampler", "auto, perf or ptrace",
      "How to sample (default auto: perf or, failing that, ptrace for a launch)", apply_sampler},
     {"link-timeout", "2 or more, or 0",

@@ -7,7 +7,7 @@
 #include "stream/chunk.h"
 
 /* The host runs only a collector of its own build, so messages may change with this number. */
-enum { LINK_VERSION = 1 };
+enum { LINK_VERSION = 2 };
 
 enum message_tag {
     /* Control, from the collector. HELLO keeps its tag and its fields for ever. */
@@ -31,8 +31,10 @@ enum message_tag {
     MESSAGE_FILE_END = 25,  /* path, problem */
     MESSAGE_START = 27,     /* struct request */
     /* Control: a question from the host in place of a run, and its answer. */
-    MESSAGE_INSPECT = 41,  /* nothing */
-    MESSAGE_FINDINGS = 43, /* for each: enum finding_kind, name, text */
+    MESSAGE_INSPECT = 41,     /* nothing */
+    MESSAGE_FINDINGS = 43,    /* for each: enum finding_kind, name, text */
+    MESSAGE_LIST_EVENTS = 45, /* nothing */
+    MESSAGE_EVENT_LIST = 47,  /* lines of text */
 };
 
 /* The text of a YES is a caveat or empty; that of a NO is its cause and the remedy. */

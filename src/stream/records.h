@@ -40,7 +40,12 @@ enum {
 
 enum event_unit { UNIT_COUNT = 0, UNIT_NANOSECONDS = 1, UNIT_BYTES = 2 };
 
-enum { EVENT_USER_ONLY = 1 };
+enum {
+    EVENT_USER_ONLY = 1 << 0,
+    EVENT_ABSENT = 1 << 1,   /* it was asked for, but cannot be counted */
+    EVENT_PRECISE = 1 << 2,  /* the hardware names the very instruction */
+    EVENT_ADAPTIVE = 1 << 3, /* its period varies, from the stated one up */
+};
 
 struct event_info {
     char *name;

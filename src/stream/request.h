@@ -9,6 +9,8 @@ enum { STACK_SIZE_MAX = 65528 };
 
 enum sampler_choice { SAMPLER_AUTOMATIC, SAMPLER_PERF, SAMPLER_PTRACE };
 
+enum sampling_mode { SAMPLING_AS_ANALYSIS, SAMPLING_BY_TIMER, SAMPLING_BY_COUNTERS };
+
 struct request {
     char *analysis;
     uint64_t interval_ns;
@@ -18,6 +20,8 @@ struct request {
     uint64_t epoch_ns;
     uint64_t link_timeout_ns;
     uint64_t sampler;
+    uint64_t sampling_mode;
+    char *event_config;
 
     uint64_t duration_ns; /* pauses included; 0 for no limit */
     uint64_t starts_paused, resume_after_ns;

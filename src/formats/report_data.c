@@ -136,7 +136,7 @@ json_t *summary_json(const struct view *view, const warning_list *warnings)
     return object;
 }
 
-static void write_object(FILE *out, json_t *members, const char *table_key,
+void report_write_object(FILE *out, json_t *members, const char *table_key,
                          const struct table *table)
 {
     const char *key;
@@ -182,7 +182,7 @@ void report_write_data(FILE *out, const struct report_data *data, char delimiter
                           ? summary_json(data->summarized, data->warnings)
                           : json_pack("{s:o}", "warnings", json_warnings(data->warnings));
     if (!delimiter) {
-        write_object(out, members, data->summarized ? "hotspots" : "rows", data->table);
+        report_write_object(out, members, data->summarized ? "hotspots" : "rows", data->table);
     } else if (data->summarized) {
         fprintf(out, "key%cvalue\n", delimiter);
         write_flattened(out, "", members, delimiter);

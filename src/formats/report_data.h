@@ -16,5 +16,8 @@ struct report_data {
 
 /* CSV with that delimiter, or JSON for 0. */
 void report_write_data(FILE *out, const struct report_data *data, char delimiter);
+/* A JSON object of those members, and of the table's rows under one more key. */
+void report_write_object(FILE *out, json_t *members, const char *table_key,
+                         const struct table *table);
 /* The summary's figures. */
 json_t *summary_json(const struct view *view, const warning_list *warnings);

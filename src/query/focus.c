@@ -126,6 +126,12 @@ struct error *focus_open(struct focus *focus, const struct question *question)
     *focus = (struct focus){view, question->function,
                             xcalloc(profile->functions.count + 1, sizeof(bool)),
                             .self = view_new_costs(view), .total = view_new_costs(view)};
+    if (question->resolved) {
+        focus->name = question->resolved->name;
+        memcpy(focus->is_chosen, question->resolved->is_chosen,
+               profile->functions.count * sizeof *focus->is_chosen);
+        return NULL;
+    }
     const struct tally *hottest = focus->name ? NULL : heaviest(view, KEY_FUNCTION, has_lines);
     if (!hottest && !focus->name)
         hottest = heaviest(view, KEY_FUNCTION, NULL);

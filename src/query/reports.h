@@ -4,13 +4,16 @@
 #include "query/table.h"
 #include "query/warnings.h"
 
+struct focus;
+
 struct question {
     const struct view *view;
     key_list keys; /* empty for the kind's own grouping */
     const char *function;
     bool interleaves;
     const char *result_directory;
-    warning_list *warnings; /* takes those that concern this answer alone */
+    warning_list *warnings;       /* takes those that concern this answer alone */
+    const struct focus *resolved; /* the function, if it has been looked up already */
 };
 
 typedef struct error *report_maker(const struct question *question, struct table *table);

@@ -12,6 +12,8 @@
 
 enum { SUMMARY_ROWS = 10, TITLE_WIDTH = 100 };
 
+#define JSON_TYPE "application/json"
+
 /* A FILE whose text becomes the reply. */
 struct sink {
     FILE *file;
@@ -114,18 +116,6 @@ struct error *read_overview(struct exchange *exchange, struct desk *desk)
                   json_lines(&search->source_maps)));
 }
 
-static json_t *json_table(const struct table *table)
-{
-    struct sink sink = {0};
-    if (!succeeded(sink_open(&sink)))
-        return json_array();
-    table_write_json(sink.file, table);
-    fclose(sink.file);
-    json_t *rows = json_loadb(sink.text, sink.size, 0, NULL);
-    free(sink.text);
-    return rows ? rows : json_array();
-}
-
 struct error *read_summary(struct exchange *exchange, struct desk *desk)
 {
     SCOPED(table) struct table hotspots = {0};
@@ -135,28 +125,29 @@ struct error *read_summary(struct exchange *exchange, struct desk *desk)
     json_t *busy = json_array();
     FOR_EACH (time_ns, &histogram)
         json_array_append_new(busy, json_real((double)*time_ns / (double)NS_PER_SECOND));
-    return exchange_reply(
-        exchange, json_pack("{s:o, s:o, s:o}", "run", summary_json(&desk->view, &(warning_list){0}),
-                            "hotspots", json_table(&hotspots), "busy_cpus", busy));
+    SCOPED(json)
+    json_t *members = json_pack("{s:o, s:o}", "run", summary_json(&desk->view, &(warning_list){0}),
+                                "busy_cpus", busy);
+    struct sink sink = {0};
+    TRY(sink_open(&sink));
+    report_write_object(sink.file, members, "hotspots", &hotspots);
+    return sink_reply(&sink, exchange, JSON_TYPE);
 }
 
 /* What stands in the way of one listing is part of the answer, since the other may yet be there. */
-static json_t *json_listing(const struct exchange *exchange, const struct desk *desk,
-                            report_maker *make)
+static void write_listing(FILE *out, struct question question, report_maker *make,
+                          const struct error *unresolved)
 {
     SCOPED(warning_list) warning_list warnings = {0};
     SCOPED(table) struct table table = {0};
-    struct question question = {.view = &desk->view,
-                                .function = exchange_text(exchange, "function"),
-                                .result_directory = desk->result->directory,
-                                .warnings = &warnings};
-    SCOPED(error) struct error *error = make(&question, &table);
-    if (!error)
+    question.warnings = &warnings;
+    SCOPED(error) struct error *error = unresolved ? NULL : make(&question, &table);
+    if (!unresolved && !error)
         error = table_arrange(&table, &(struct arrangement){0});
-    if (error)
-        warning_add(&warnings, "%s", error->message);
-    return json_pack("{s:o, s:o}", "rows", error ? json_array() : json_table(&table), "concerns",
-                     json_concerns(&warnings));
+    if (unresolved || error)
+        warning_add(&warnings, "%s", (unresolved ? unresolved : error)->message);
+    SCOPED(json) json_t *members = json_pack("{s:o}", "concerns", json_concerns(&warnings));
+    report_write_object(out, members, "rows", error ? &(struct table){0} : &table);
 }
 
 struct error *read_listing(struct exchange *exchange, struct desk *desk)
@@ -165,13 +156,19 @@ struct error *read_listing(struct exchange *exchange, struct desk *desk)
     struct question question = {.view = &desk->view,
                                 .function = exchange_text(exchange, "function"),
                                 .result_directory = desk->result->directory};
-    SCOPED(heap)
-    char *name =
-        name_shorten(succeeded(focus_open(&focus, &question)) ? focus.name : "", TITLE_WIDTH);
-    return exchange_reply(exchange,
-                          json_pack("{s:o, s:o, s:o}", "function", json_text(name), "source",
-                                    json_listing(exchange, desk, report_source), "assembly",
-                                    json_listing(exchange, desk, report_assembly)));
+    SCOPED(error) struct error *unresolved = focus_open(&focus, &question);
+    SCOPED(heap) char *name = name_shorten(unresolved ? "" : focus.name, TITLE_WIDTH);
+    question.resolved = &focus;
+    struct sink sink = {0};
+    TRY(sink_open(&sink));
+    fputs("{\"function\": ", sink.file);
+    json_write_text(sink.file, name);
+    fputs(", \"source\": ", sink.file);
+    write_listing(sink.file, question, report_source, unresolved);
+    fputs(", \"assembly\": ", sink.file);
+    write_listing(sink.file, question, report_assembly, unresolved);
+    fputs("}", sink.file);
+    return sink_reply(&sink, exchange, JSON_TYPE);
 }
 
 static struct error *export_report(struct exchange *exchange, struct desk *desk,
@@ -189,8 +186,8 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     TRY(view_open(&view, desk->view.profile, &desk->selection, view_detail_for(&keys)));
     report_maker *make = report_kinds[kind].make;
     if (make)
-        TRY(make(&(struct question){&view, keys, exchange_text(exchange, "function"), false,
-                                    desk->result->directory, &warnings},
+        TRY(make(&(struct question){&view, keys, exchange_text(exchange, "function"),
+                                    .result_directory = desk->result->directory, &warnings},
                  &table));
     else
         report_top_functions(&desk->view, &table);
@@ -200,7 +197,7 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     report_write_data(sink.file,
                       &(struct report_data){make ? NULL : &desk->view, &table, &warnings},
                       is_json ? 0 : ',');
-    return sink_reply(&sink, exchange, is_json ? "application/json" : "text/csv; charset=utf-8");
+    return sink_reply(&sink, exchange, is_json ? JSON_TYPE : "text/csv; charset=utf-8");
 }
 
 struct error *read_export(struct exchange *exchange, struct desk *desk)

@@ -11,7 +11,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # The host and every collector compile with these.
 set(SONDE_FLAGS -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -O2 -g
-    -Wall -Wextra -Wconversion -Wshadow -Wvla -I${PROJECT_SOURCE_DIR}/src)
+    -Wall -Wextra -Wconversion -Wshadow -Wvla -I${PROJECT_SOURCE_DIR}/src
+    -I${PROJECT_SOURCE_DIR}/include)
 if(SONDE_WERROR)
     list(APPEND SONDE_FLAGS -Werror)
 endif()

@@ -29,6 +29,28 @@ function(find_compiler_file compiler name out)
     set(${out} "${path}" PARENT_SCOPE)
 endfunction()
 
+# Builds the library for Intel's ITT API, and sets OUT to an object file that holds it.
+# packaging/collector.mk does the same.
+function(add_itt_library arch compiler out)
+    set(sources ${PROJECT_SOURCE_DIR}/src/collector/itt)
+    set(library ${PROJECT_BINARY_DIR}/CMakeFiles/collectors/${arch}/itt.so)
+    # It runs inside the program: stacks pass through it, and it calls the program's C library.
+    set(flags ${ARGN} -Os -fPIC -fvisibility=hidden -fno-stack-protector -fno-ident
+        -fasynchronous-unwind-tables -Wl,-z,norelro,-z,noseparate-code,--build-id=none)
+    list(REMOVE_ITEM flags -mpreferred-stack-boundary=2)
+    if(arch STREQUAL aarch64)
+        list(APPEND flags -mno-outline-atomics)
+    endif()
+    add_custom_command(OUTPUT ${library}.o
+        COMMAND ${compiler} ${flags} -shared -nostdlib -s -Wl,--gc-sections,-z,noexecstack,-z,now
+                ${sources}/library.c -lgcc -o ${library}
+        COMMAND ${compiler} ${ARGN} "-DITT_LIBRARY=\"${library}\"" -c ${sources}/embed.c
+                -o ${library}.o
+        DEPENDS ${sources}/library.c ${sources}/embed.c ${PROJECT_SOURCE_DIR}/include/sonde.h
+        COMMENT "Building the ITT library for ${arch}" VERBATIM)
+    set(${out} ${library}.o PARENT_SCOPE)
+endfunction()
+
 function(add_collector arch triplet debian_arch musl_triplet)
     find_collector_compiler(${arch} ${triplet} compiler)
     if(NOT compiler)
@@ -60,7 +82,7 @@ function(add_collector arch triplet debian_arch musl_triplet)
         endif()
     endif()
 
-    set(objects "")
+    add_itt_library(${arch} ${compiler} objects ${flags})
     foreach(source ${sources})
         set(object ${PROJECT_BINARY_DIR}/CMakeFiles/collectors/${arch}/${source}.o)
         set(optimization -Os -flto)

@@ -165,6 +165,12 @@ static void identify_file(const struct mapped_file *file, struct entry *entry,
     add_paths_as_seen_by(file->pid, module->path, &paths);
     if (file->inode || file->build_id.kind) /* kernels before 3.16 give neither */
         string_list_take(&paths, xasprintf("/proc/%u/exe", file->pid));
+    SCOPED(vector) u32_vector own_fds = {0};
+    /* Our ITT library has no path, but we hold it open. */
+    if (text_starts_with(module->path, "/memfd:sonde-itt"))
+        procfs_list_ids("/proc/self/fd", &own_fds);
+    FOR_EACH (fd, &own_fds)
+        string_list_take(&paths, xasprintf("/proc/self/fd/%u", *fd));
     module->identity = file->build_id;
     FOR_EACH (path, &paths)
         if (try_file(*path, file, entry, module))

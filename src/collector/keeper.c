@@ -114,6 +114,7 @@ static sigset_t catch_children(void)
 void keeper_run(struct keeper keeper)
 {
     sigset_t waiting = catch_children();
+    bool is_let_go = false;
     for (bool holds_on = true; holds_on;) {
         reap(&keeper);
         struct pollfd wait = {.fd = keeper.socket, .events = POLLIN};
@@ -125,7 +126,8 @@ void keeper_run(struct keeper keeper)
             fd_cleanup(&keeper.outputs[order == KEEPER_CLOSE_ERRORS]);
         else if (order != KEEPER_LET_GO)
             end_program(&keeper);
-        holds_on = size == 1 && order != KEEPER_LET_GO;
+        is_let_go = order == KEEPER_LET_GO;
+        holds_on = size == 1 && !is_let_go;
     }
     while (reap(&keeper) && (keeper.program || keeper.outputs[0] >= 0 || keeper.outputs[1] >= 0)) {
         struct pollfd waits[] = {{.fd = keeper.outputs[0], .events = POLLIN},
@@ -135,5 +137,9 @@ void keeper_run(struct keeper keeper)
     }
     if (keeper.upload_directory)
         tree_remove(keeper.upload_directory);
+    if (keeper.offer.link)
+        unlink(keeper.offer.link);
+    while (keeper.offer.needs_lingering && is_let_go && reap(&keeper))
+        ppoll(NULL, 0, NULL, &waiting);
     _exit(0);
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "collector/annotation_files.h"
+
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -22,6 +24,7 @@ struct keeper {
     pid_t program;
     int outputs[2];               /* the read ends of the program's pipes, or -1 */
     const char *upload_directory; /* removed once the program is gone; may be NULL */
+    struct annotation_offer offer;
 };
 
 _Noreturn void keeper_run(struct keeper keeper);

@@ -1,6 +1,7 @@
 #include "collector/launcher.h"
 
 #include "base/io.h"
+#include "collector/annotation_files.h"
 #include "collector/process_search.h"
 
 #include <errno.h>
@@ -31,7 +32,8 @@ struct error *launcher_prepare(const struct login *login, struct program *progra
     buffer_string(&order, getenv(LIBRARY_PATH));
     request_encode(&order, request);
     SCOPED(parcel) struct parcel answer = {0};
-    if (!parcel_send(login->launcher, buffer_bytes(&order), NULL, 0) ||
+    const struct annotation_files *files = program->annotation_files;
+    if (!parcel_send(login->launcher, buffer_bytes(&order), files->fds, files->count) ||
         !parcel_receive(login->launcher, &answer))
         return error_new("cannot start the program: the login's collector has ended");
     if (answer.fd_count != count_fds(request))
@@ -45,7 +47,7 @@ struct error *launcher_prepare(const struct login *login, struct program *progra
     return NULL;
 }
 
-static struct error *carry_out(int root, struct reader *order)
+static struct error *carry_out(int root, struct reader *order, const struct annotation_files *files)
 {
     SCOPED(heap) char *upload_directory = reader_string(order);
     SCOPED(heap) char *library_path = reader_string(order);
@@ -54,6 +56,7 @@ static struct error *carry_out(int root, struct reader *order)
     if (*library_path)
         setenv(LIBRARY_PATH, library_path, true);
     SCOPED(program) struct program program = NO_PROGRAM;
+    program.annotation_files = files;
     TRY(program_prepare(&program, &request, *upload_directory ? upload_directory : NULL,
                         (int[]){root, -1}));
     /* From here on the keeper answers to root, and Ctrl-C is for the host to interpret. */
@@ -74,7 +77,9 @@ static void serve_root(int root)
     if (!login_greet(root) || !parcel_receive(root, &order))
         return;
     struct reader body = reader_of(buffer_bytes(&order.body));
-    SCOPED(error) struct error *error = carry_out(root, &body);
+    struct annotation_files files = {.count = order.fd_count};
+    memcpy(files.fds, order.fds, sizeof files.fds);
+    SCOPED(error) struct error *error = carry_out(root, &body, &files);
     if (error)
         parcel_send(root, bytes_of_text(error->message), NULL, 0);
 }

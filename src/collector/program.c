@@ -107,8 +107,11 @@ static void change_user(const struct program *program, const struct account *acc
         struct login inherited = *program->login;
         login_cleanup(&inherited);
     }
-    if (is_ready && account_become(account))
+    if (is_ready && account_become(account)) {
+        /* Or its entries in /proc stay root's, and the program cannot open the annotation files. */
+        prctl(PR_SET_DUMPABLE, 1);
         return;
+    }
     send(far->gate, &(pid_t){-errno}, sizeof(pid_t), MSG_NOSIGNAL);
     _exit(1);
 }
@@ -124,6 +127,7 @@ static _Noreturn void become_keeper(struct program *program, const struct reques
     if (request->forwards_io)
         setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    struct annotation_offer offer = annotation_files_offer(program->annotation_files);
     /* While SIGCHLD is ignored, a child leaves no status behind. */
     void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
@@ -137,8 +141,8 @@ static _Noreturn void become_keeper(struct program *program, const struct reques
     far_ends_cleanup(far);
     for (int standard = 0; standard < 3; standard++)
         close(standard);
-    keeper_run(
-        (struct keeper){socket, pid, {program->pipes[1], program->pipes[2]}, upload_directory});
+    keeper_run((struct keeper){
+        socket, pid, {program->pipes[1], program->pipes[2]}, upload_directory, offer});
 }
 
 /* A relative path means the same with and without a working directory for the program. */

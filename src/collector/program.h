@@ -6,12 +6,14 @@
 
 #include <sys/types.h>
 
+struct annotation_files;
 struct login;
 
 struct program {
     const struct login *login; /* NULL unless sudo has started this collector */
-    pid_t pid, keeper_pid;     /* 0 if nothing was launched; the latter also if by the launcher */
-    int keeper;                /* readable when the program has ended */
+    const struct annotation_files *annotation_files;
+    pid_t pid, keeper_pid; /* 0 if nothing was launched; the latter also if by the launcher */
+    int keeper;            /* readable when the program has ended */
     int gate;
     int pipes[3]; /* our ends of its standard descriptors, if they are forwarded, else -1 */
     bool has_ended, is_let_go;

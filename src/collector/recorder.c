@@ -201,6 +201,7 @@ void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *n
     if (thread) {
         end_siblings(recorder, thread, time_ns);
         thread->end_ns = 0;
+        thread->has_given_name = false;
         encoder_exec(recorder->encoder, thread, name);
     } else {
         thread = tasks_add_thread(recorder->tasks,
@@ -219,7 +220,7 @@ void recorder_rename(struct recorder *recorder, struct task_ids ids, const char 
     if (ignores(recorder, ids))
         return;
     struct thread *thread = recorder_thread(recorder, ids, time_ns);
-    if (text_equal(thread->name, name))
+    if (thread->has_given_name || text_equal(thread->name, name))
         return;
     /* A kernel thread is born as kthreadd, and never calls exec. */
     struct process *process = thread->process;

@@ -55,8 +55,11 @@ struct error *run_start(struct run *run, const struct run_setting *setting)
     const struct request *request = &run->request;
     run->setting = *setting;
     TRY(subject_choose(&run->subject, request));
-    if (request->arguments.count)
+    if (request->arguments.count) {
+        annotations_open(&run->annotations, &run->recorder, request->run_as || run->program.login);
+        run->program.annotation_files = &run->annotations.files;
         TRY(program_prepare(&run->program, request, setting->upload_directory, setting->link_fds));
+    }
     if (run->subject.kind == SUBJECT_LAUNCH)
         run->subject.pid = (uint32_t)run->program.pid;
     raise_own_limits();
@@ -105,6 +108,8 @@ uint64_t run_prepare(struct run *run, poll_list *waits)
         uint64_t now = monotonic_ns();
         return run->wait.next_look_ns - MIN(run->wait.next_look_ns, now);
     }
+    uint64_t annotations_ns = annotations_prepare(&run->annotations, waits);
+    patience_ns = MIN(patience_ns, annotations_ns);
     if (!run->program.has_ended)
         poll_list_add(waits, run->program.keeper, POLLIN);
     uint64_t sampler_ns =
@@ -128,8 +133,10 @@ static void run_stop(struct run *run, enum end_reason reason)
 {
     struct sampler *sampler = TAKE(run->sampler);
     sampler->operations->set_enabled(sampler, false);
+    annotations_look(&run->annotations);
     run->end_ns = monotonic_ns();
     sampler->operations->drain(sampler);
+    annotations_finish(&run->annotations, run->end_ns);
     sampler->operations->account(sampler);
     timetable_write_pause(&run->timetable, &run->recorder, run->end_ns);
     /* After Ctrl-C, its children are on their way out too. */
@@ -147,10 +154,9 @@ static void run_stop(struct run *run, enum end_reason reason)
         program_end(&run->program);
 }
 
-void run_obey(struct run *run, enum command command, const char *text)
+static void obey(struct run *run, enum command command, const char *text)
 {
-    if (run->state != RUN_SAMPLING)
-        return;
+
     if (command == COMMAND_PAUSE)
         timetable_pause(&run->timetable, &run->recorder, run->sampler);
     else if (command == COMMAND_RESUME)
@@ -163,12 +169,29 @@ void run_obey(struct run *run, enum command command, const char *text)
                                                          : END_STOPPED);
 }
 
+static void drain(struct run *run)
+{
+    annotations_look(&run->annotations);
+    run->sampler->operations->drain(run->sampler);
+    for (enum command command; annotations_read(&run->annotations, &command);)
+        obey(run, command, NULL);
+}
+
+void run_obey(struct run *run, enum command command, const char *text)
+{
+    /* What the program said earlier comes first, and may end the run. */
+    if (run->state == RUN_SAMPLING)
+        drain(run);
+    if (run->state == RUN_SAMPLING)
+        obey(run, command, text);
+}
+
 static void keep_schedule(struct run *run)
 {
     struct recorder *recorder = &run->recorder;
     uint64_t now = monotonic_ns();
     if (run->timetable.resume_at_ns && now >= run->timetable.resume_at_ns)
-        run_obey(run, COMMAND_RESUME, NULL);
+        obey(run, COMMAND_RESUME, NULL);
     bool ends_epoch =
         !recorder->paused_since_ns && now >= run->timetable.epoch_start_ns + run->request.epoch_ns;
     if (ends_epoch || now - run->accounted_ns >= ACCOUNT_INTERVAL_NS) {
@@ -234,8 +257,9 @@ struct error *run_step(struct run *run)
         run_stop(run, END_EXITED);
     if (run->state == RUN_SAMPLING && monotonic_ns() >= deadline_ns(run))
         run_stop(run, END_DURATION);
+    if (run->state == RUN_SAMPLING)
+        drain(run);
     if (run->state == RUN_SAMPLING) {
-        run->sampler->operations->drain(run->sampler);
         keep_schedule(run);
         check_attached_family(run);
     }
@@ -248,6 +272,7 @@ struct error *run_step(struct run *run)
 
 void run_cleanup(struct run *run)
 {
+    annotations_cleanup(&run->annotations);
     if (run->sampler)
         run->sampler->operations->close(run->sampler);
     if (run->parting)

@@ -1,6 +1,7 @@
 /* One collection, from opening the sampler to the stream's last record. It knows no link. */
 #pragma once
 
+#include "collector/annotations.h"
 #include "collector/process_search.h"
 #include "collector/program.h"
 #include "collector/timetable.h"
@@ -29,6 +30,7 @@ struct run {
     struct process_wait wait;
     struct recorder recorder;
     struct program program;
+    struct annotations annotations;
     struct sampler *sampler;
     struct sampler *parting; /* the sampler, once it was told to let go */
     struct run_end end;

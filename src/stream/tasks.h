@@ -24,7 +24,9 @@ struct thread {
     uint32_t id, tid;
     struct process *process;
     char *name;
+    bool has_given_name; /* by an annotation, which outranks the system's name */
     uint64_t start_ns;
+
     uint64_t end_ns; /* 0 while it runs */
     uint64_t source; /* for the sampler: which of its events speaks for this thread */
     /* The encoder's notes. */

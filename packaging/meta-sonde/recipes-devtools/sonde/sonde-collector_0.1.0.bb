@@ -8,6 +8,7 @@ LIC_FILES_CHKSUM = "file://LICENSE;md5=00093f3a9c652d807628a6dbb01f6783"
 FILESEXTRAPATHS:prepend := "${SONDE_SOURCE_DIR}:"
 SRC_URI = " \
     file://LICENSE;subdir=${BP} \
+    file://include;subdir=${BP} \
     file://packaging/collector.mk;subdir=${BP} \
     file://src/base;subdir=${BP} \
     file://src/stream;subdir=${BP} \

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "events/event_types.h"
+
 #include <stdint.h>
 #include <sys/ioctl.h>
 
@@ -16,19 +18,23 @@ struct perf_attributes {
     int32_t clock_id;
 };
 
-enum { PERF_TYPE_SOFTWARE = 1, PERF_CPU_CLOCK = 0, PERF_DUMMY = 9 };
+enum { PERF_CPU_CLOCK = 0, PERF_DUMMY = 9 };
 
 #define PERF_DISABLED (UINT64_C(1) << 0)
 #define PERF_INHERIT (UINT64_C(1) << 1)
+#define PERF_EXCLUDE_USER (UINT64_C(1) << 4)
 #define PERF_EXCLUDE_KERNEL (UINT64_C(1) << 5)
 #define PERF_EXCLUDE_HYPERVISOR (UINT64_C(1) << 6)
 #define PERF_EXCLUDE_IDLE (UINT64_C(1) << 7)
 #define PERF_MMAP (UINT64_C(1) << 8)
 #define PERF_COMM (UINT64_C(1) << 9)
+#define PERF_FREQUENCY (UINT64_C(1) << 10) /* sample_period is in samples a second */
 #define PERF_ENABLE_ON_EXEC (UINT64_C(1) << 12)
 #define PERF_TASK (UINT64_C(1) << 13)
 #define PERF_WATERMARK (UINT64_C(1) << 14)
+#define PERF_PRECISION(level) ((uint64_t)(level) << 15)
 #define PERF_SAMPLE_ID_ALL (UINT64_C(1) << 18)
+#define PERF_EXCLUDE_GUEST (UINT64_C(1) << 20)
 #define PERF_EXCLUDE_KERNEL_CHAIN (UINT64_C(1) << 21)
 #define PERF_EXCLUDE_USER_CHAIN (UINT64_C(1) << 22)
 #define PERF_MMAP2 (UINT64_C(1) << 23)
@@ -46,6 +52,7 @@ enum {
     PERF_SAMPLE_TIME = 1 << 2,
     PERF_SAMPLE_CALLCHAIN = 1 << 5,
     PERF_SAMPLE_ID = 1 << 6,
+    PERF_SAMPLE_PERIOD = 1 << 8,
     PERF_SAMPLE_REGS_USER = 1 << 12,
     PERF_SAMPLE_STACK_USER = 1 << 13,
 };
@@ -54,6 +61,7 @@ enum {
     PERF_FORMAT_TIME_ENABLED = 1 << 0,
     PERF_FORMAT_TIME_RUNNING = 1 << 1,
     PERF_FORMAT_ID = 1 << 2,
+    PERF_FORMAT_GROUP = 1 << 3,
     PERF_FORMAT_LOST = 1 << 4,
 };
 

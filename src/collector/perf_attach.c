@@ -5,32 +5,13 @@
 
 enum { PASS_LIMIT = 16 };
 
-typedef VECTOR(struct task_ids) task_list;
-
-static void list_new_threads(const struct perf_attach *attach, task_list *threads)
-{
-    SCOPED(vector) u32_vector pids = {0};
-    subject_list_processes(attach->subject, &pids);
-    FOR_EACH (pid, &pids) {
-        SCOPED(heap) char *directory = xasprintf("/proc/%u/task", *pid);
-        SCOPED(vector) u32_vector tids = {0};
-        procfs_list_ids(directory, &tids);
-        FOR_EACH (tid, &tids)
-            if (!map_get(&attach->tried, *tid))
-                vector_push(threads, (struct task_ids){*pid, *tid});
-    }
-}
-
 /* The events must leave descriptors for the files that name their samples. */
 static struct error *check_room(const struct perf_attach *attach, size_t new_threads)
 {
     enum { SPARE = 32 };
-    size_t per_thread = 0;
-    FOR_EACH (rings, &attach->buffers->cpus)
-        per_thread += rings->is_sampled ? 2 : 1;
-    size_t cpus = attach->buffers->cpus.count;
-    size_t threads = attach->watches->all.count / MAX(cpus, 1) + new_threads;
-    size_t needed = threads * per_thread + 2 * cpus + SPARE;
+    size_t cpus = attach->buffers->cpus.count, threads;
+    size_t needed =
+        perf_watches_descriptors(attach->watches, new_threads, &threads) + 2 * cpus + SPARE;
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     if (needed + catalog_descriptor_share(limit.rlim_cur) <= limit.rlim_cur)
@@ -68,7 +49,7 @@ static struct error *watch_thread(struct perf_attach *attach, struct task_ids id
 static struct error *make_pass(struct perf_attach *attach, task_list *watched, bool *is_last)
 {
     SCOPED(vector) task_list threads = {0};
-    list_new_threads(attach, &threads);
+    subject_list_threads(attach->subject, &attach->tried, &threads);
     TRY(check_room(attach, threads.count));
     perf_buffers_drain(attach->buffers, attach->parser);
     *is_last = true;

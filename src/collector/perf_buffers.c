@@ -56,13 +56,13 @@ static bool open_rings(struct perf_buffers *buffers, const struct perf_limits *l
     return true;
 }
 
-static size_t stack_size_for(const struct request *request, size_t ring_size)
+static size_t stack_size_for(const struct request *request, size_t sampled_events, size_t ring_size)
 {
     if (!request->collects_stacks)
         return 0;
     if (request->stack_size)
         return (size_t)MIN(request->stack_size, ring_size / 2);
-    uint64_t samples = RING_LASTS_MS * NS_PER_MS / request->interval_ns;
+    uint64_t samples = RING_LASTS_MS * NS_PER_MS * sampled_events / request->interval_ns;
     samples = MIN(MAX(samples, SAMPLES_IN_RING_MIN), SAMPLES_IN_RING_MAX);
     return (size_t)MIN(ring_size / samples & ~UINT64_C(7), STACK_SIZE_MAX);
 }
@@ -101,7 +101,7 @@ struct error *perf_buffers_open(struct perf_buffers *buffers, const struct perf_
             return error_errno("cannot lock memory for the sample buffers; raise the limit "
                                "(ulimit -l) or the sysctl kernel.perf_event_mlock_kb");
     }
-    parser->stack_size = stack_size_for(request, size);
+    parser->stack_size = stack_size_for(request, parser->sampled_events, size);
     uint64_t asked = request->stack_size ? request->stack_size : STACK_SIZE_MAX;
     if (parser->stack_size && parser->stack_size < asked)
         encoder_notice(
@@ -216,8 +216,10 @@ void perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser
             find_next_side_band(buffers, parser, rings);
         } else {
             perf_ring_peek(&rings->samples, SIZE_MAX, &buffers->scratch, &record);
-            if (buffers->admit(buffers->context, perf_sample_origin(parser, &record)))
-                perf_parse_sample(parser, &record, rings->cpu);
+            const struct planned_event *event =
+                buffers->admit(buffers->context, perf_sample_origin(parser, &record));
+            if (event)
+                perf_parse_sample(parser, event, &record, rings->cpu);
             perf_ring_advance(&rings->samples);
             find_next_sample(buffers, parser, rings);
         }

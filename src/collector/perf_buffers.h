@@ -23,8 +23,8 @@ struct perf_buffers {
     struct buffer scratch;
     bool has_own_clock; /* kernels before 4.1 stamp records with a clock that we cannot read */
     struct loss_tally samples_lost, side_band_lost;
-    /* Says whether a sample is to be recorded. */
-    bool (*admit)(void *context, struct sample_origin origin);
+    /* Gives a sample's event, or NULL if it is not to be recorded. */
+    const struct planned_event *(*admit)(void *context, struct sample_origin origin);
     void *context;
 };
 

@@ -19,11 +19,15 @@ static const struct perf_limits optional_features[] = {
     {.has_no_dummy = true},                         /* 3.12 */
 };
 
-int perf_event_open(const struct perf_limits *limits, struct perf_attributes attributes,
-                    struct perf_place place)
+int perf_event_open_member(const struct perf_limits *limits, struct perf_attributes attributes,
+                           struct perf_place place, int leader_fd)
 {
+    bool is_software = attributes.type == PERF_TYPE_SOFTWARE;
     attributes.size = sizeof attributes;
-    attributes.flags |= PERF_USE_CLOCK_ID | PERF_EXCLUDE_HYPERVISOR;
+    attributes.flags |= PERF_USE_CLOCK_ID;
+    /* Some PMUs refuse to leave out any mode. */
+    if (is_software || limits->is_user_only || attributes.flags & PERF_EXCLUDE_KERNEL)
+        attributes.flags |= PERF_EXCLUDE_HYPERVISOR;
     attributes.flags &= ~limits->missing_flags;
     attributes.read_format &= ~limits->missing_formats;
     attributes.clock_id = attributes.flags & PERF_USE_CLOCK_ID ? CLOCK_MONOTONIC : 0;
@@ -31,12 +35,19 @@ int perf_event_open(const struct perf_limits *limits, struct perf_attributes att
     if (limits->is_user_only)
         attributes.flags |= PERF_EXCLUDE_KERNEL | PERF_EXCLUDE_KERNEL_CHAIN;
     /* A clock that only counts serves as well. */
-    if (limits->has_no_dummy && attributes.config == PERF_DUMMY)
+    if (limits->has_no_dummy && is_software && attributes.config == PERF_DUMMY)
         attributes.config = PERF_CPU_CLOCK;
-    int fd = (int)syscall(SYS_perf_event_open, &attributes, place.pid, place.cpu, -1, place.flags);
+    int fd = (int)syscall(SYS_perf_event_open, &attributes, place.pid, place.cpu, leader_fd,
+                          place.flags);
     if (fd >= 0)
         fcntl(fd, F_SETFD, FD_CLOEXEC);
     return fd;
+}
+
+int perf_event_open(const struct perf_limits *limits, struct perf_attributes attributes,
+                    struct perf_place place)
+{
+    return perf_event_open_member(limits, attributes, place, -1);
 }
 
 struct error *perf_limits_probe(struct perf_limits *limits, struct perf_attributes attributes,

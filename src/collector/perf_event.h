@@ -20,6 +20,9 @@ struct perf_place {
 /* Returns a descriptor, or -1 with errno set. */
 int perf_event_open(const struct perf_limits *limits, struct perf_attributes attributes,
                     struct perf_place place);
+/* The same in a group, unless `leader_fd` is -1. */
+int perf_event_open_member(const struct perf_limits *limits, struct perf_attributes attributes,
+                           struct perf_place place, int leader_fd);
 /* Learns the limits by opening a disabled event with these attributes on this process. */
 MUST_USE struct error *perf_limits_probe(struct perf_limits *limits,
                                          struct perf_attributes attributes, int cpu);

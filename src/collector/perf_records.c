@@ -2,17 +2,25 @@
 
 #include "collector/registers.h"
 
-uint64_t perf_sample_type(const struct perf_parser *parser)
+void perf_shape_samples(const struct perf_parser *parser, struct perf_attributes *attributes)
 {
-    uint64_t type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+    attributes->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID;
+    attributes->flags |= PERF_EXCLUDE_USER_CHAIN;
+    /* Asked for its period, a software event with a fixed one would sample every occurrence. */
+    if (attributes->flags & PERF_FREQUENCY)
+        attributes->sample_type |= PERF_SAMPLE_PERIOD;
     if (parser->stack_size)
-        type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    return type;
+        attributes->sample_type |=
+            PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes->sample_regs_user = parser->stack_size ? perf_register_mask() : 0;
+    attributes->sample_stack_user = (uint32_t)parser->stack_size;
 }
 
-uint64_t perf_side_band_type(void)
+uint64_t perf_sample_value(const struct planned_event *event, uint64_t period)
 {
-    return PERF_SAMPLE_TIME;
+    const struct perf_attributes *attributes = &event->attributes;
+    return (attributes->sample_type & PERF_SAMPLE_PERIOD ? period : attributes->sample_period) *
+           MAX(event->scale, 1);
 }
 
 uint64_t perf_sample_time(const struct perf_parser *parser, const struct perf_record *record)
@@ -47,6 +55,7 @@ struct sample_origin perf_sample_origin(const struct perf_parser *parser,
     struct sample_origin origin = {.ids = read_ids(&body)};
     origin.time_ns = reader_u64(&body) + parser->clock_offset_ns;
     origin.event_id = reader_u64(&body);
+    origin.period = reader_u64(&body);
     return origin;
 }
 
@@ -79,20 +88,23 @@ static bool read_snapshot(struct reader *body, struct snapshot *snapshot)
     return !body->failed;
 }
 
-void perf_parse_sample(struct perf_parser *parser, const struct perf_record *record, uint32_t cpu)
+void perf_parse_sample(struct perf_parser *parser, const struct planned_event *event,
+                       const struct perf_record *record, uint32_t cpu)
 {
     struct reader body = reader_of(record->body);
     uint64_t pc = reader_u64(&body);
     struct task_ids ids = read_ids(&body);
-    struct event_value value = {0, parser->period_ns};
+    struct event_value value = {.event = event->id};
     struct sample sample = {.time_ns = reader_u64(&body) + parser->clock_offset_ns,
                             .cpu = cpu,
                             .values = &value,
                             .value_count = 1};
     reader_u64(&body); /* the event's id */
+    uint64_t type = event->attributes.sample_type;
+    value.value = perf_sample_value(event, type & PERF_SAMPLE_PERIOD ? reader_u64(&body) : 0);
     struct snapshot snapshot;
     bool is_user = (record->misc & PERF_MISC_MODE_MASK) == PERF_MISC_USER, has_snapshot = false;
-    if (parser->stack_size) {
+    if (type & PERF_SAMPLE_STACK_USER) {
         sample.stack.kernel = read_kernel_chain(parser, &body);
         has_snapshot = read_snapshot(&body, &snapshot);
     }
@@ -102,7 +114,7 @@ void perf_parse_sample(struct perf_parser *parser, const struct perf_record *rec
         sample.stack.kernel = (struct chain){&pc, 1};
     if (is_user && !has_snapshot)
         sample.stack.user = (struct chain){&pc, 1};
-    sample.stack.is_cut = !parser->stack_size || (is_user && !has_snapshot);
+    sample.stack.is_cut = !(type & PERF_SAMPLE_STACK_USER) || (is_user && !has_snapshot);
     recorder_sample(parser->recorder, recorder_thread(parser->recorder, ids, sample.time_ns),
                     sample, has_snapshot ? &snapshot : NULL);
 }

@@ -2,8 +2,8 @@
 
 #include "base/io.h"
 #include "collector/perf_attach.h"
+#include "collector/perf_counts.h"
 #include "collector/procfs.h"
-#include "collector/registers.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -17,6 +17,7 @@ struct perf_sampler {
     struct sampler base;
     const struct subject *subject;
     struct perf_limits limits;
+    perf_plan plan;
     struct perf_parser parser;
     struct perf_buffers buffers;
     struct perf_watches watches;
@@ -24,34 +25,7 @@ struct perf_sampler {
     int cgroup_fd;
     bool is_enabled;
     uint64_t settle_at_ns, check_cgroup_at_ns; /* UINT64_MAX for never */
-    uint64_t own_samples, foreign_samples;
-    uint64_t counted_ns;
 };
-
-static struct perf_attributes clock_attributes(const struct perf_sampler *sampler)
-{
-    return (struct perf_attributes){
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_CPU_CLOCK,
-        .sample_period = sampler->parser.period_ns,
-        .sample_type = perf_sample_type(&sampler->parser),
-        .flags = PERF_DISABLED | PERF_EXCLUDE_USER_CHAIN,
-        .sample_regs_user = sampler->parser.stack_size ? perf_register_mask() : 0,
-        .sample_stack_user = (uint32_t)sampler->parser.stack_size,
-    };
-}
-
-/* An event of its own, because a disabled one reports no mappings or threads. */
-static struct perf_attributes side_band_attributes(void)
-{
-    return (struct perf_attributes){
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_DUMMY,
-        .sample_type = perf_side_band_type(),
-        .flags = PERF_EXCLUDE_KERNEL | PERF_SAMPLE_ID_ALL | PERF_MMAP | PERF_MMAP2 | PERF_BUILD_ID |
-                 PERF_COMM | PERF_COMM_EXEC | PERF_TASK,
-    };
-}
 
 static bool can_open(const struct perf_sampler *sampler, int pid, uint64_t flags)
 {
@@ -65,24 +39,30 @@ static bool can_open(const struct perf_sampler *sampler, int pid, uint64_t flags
     return fd >= 0;
 }
 
-static void choose_attributes(struct perf_sampler *sampler)
+/* Adds to each planned event what the subject and the rings decide. */
+static void complete_plan(struct perf_sampler *sampler)
 {
     const struct subject *subject = sampler->subject;
-    struct perf_attributes clock = clock_attributes(sampler), side_band = side_band_attributes();
-    uint64_t inheritance = subject_is_wide(subject) ? 0 : PERF_INHERIT;
+    bool is_wide = subject_is_wide(subject);
+    bool starts_paused = sampler->parser.recorder->request->starts_paused;
+    uint64_t inheritance = is_wide ? 0 : PERF_INHERIT;
     /* Before Linux 5.13 the children have events too, and admit() turns their samples away. */
     if (subject->skips_children && can_open(sampler, 0, PERF_INHERIT | PERF_INHERIT_THREAD))
         inheritance |= PERF_INHERIT_THREAD;
-    clock.flags |= inheritance | (subject_is_wide(subject) ? PERF_EXCLUDE_IDLE : 0);
-    side_band.flags |= inheritance;
-    if (subject->kind == SUBJECT_LAUNCH) {
-        clock.flags |= sampler->parser.recorder->request->starts_paused ? 0 : PERF_ENABLE_ON_EXEC;
-        side_band.flags |= PERF_DISABLED | PERF_ENABLE_ON_EXEC;
+    FOR_EACH (event, &sampler->plan) {
+        struct perf_attributes *attributes = &event->attributes;
+        attributes->flags |= inheritance;
+        if (event->info.name && planned_is_sampled(event))
+            perf_shape_samples(&sampler->parser, attributes);
+        if (is_wide && event->info.unit == UNIT_NANOSECONDS)
+            attributes->flags |= PERF_EXCLUDE_IDLE;
+        if (event->leader_distance) /* a member starts and stops with its leader */
+            continue;
+        if (!event->is_side_band || subject->kind == SUBJECT_LAUNCH)
+            attributes->flags |= PERF_DISABLED;
+        if (subject->kind == SUBJECT_LAUNCH && (event->is_side_band || !starts_paused))
+            attributes->flags |= PERF_ENABLE_ON_EXEC;
     }
-    sampler->watches = (struct perf_watches){.limits = &sampler->limits,
-                                             .buffers = &sampler->buffers,
-                                             .clock = clock,
-                                             .side_band = side_band};
 }
 
 /*
@@ -104,7 +84,7 @@ static struct error *watch_cgroup(struct perf_sampler *sampler)
 static struct error *watch_subject(struct perf_sampler *sampler)
 {
     const struct subject *subject = sampler->subject;
-    choose_attributes(sampler);
+    complete_plan(sampler);
     if (subject->kind == SUBJECT_PROCESS) {
         sampler->attach = (struct perf_attach){.subject = subject,
                                                .watches = &sampler->watches,
@@ -124,19 +104,25 @@ static struct error *watch_subject(struct perf_sampler *sampler)
     return NULL;
 }
 
-static bool admit(void *context, struct sample_origin origin)
+static const struct planned_event *admit(void *context, struct sample_origin origin)
 {
     struct perf_sampler *sampler = context;
     struct recorder *recorder = sampler->parser.recorder;
-    if (!recorder_follows(recorder, origin.ids.pid)) {
-        sampler->foreign_samples++;
-        return false;
+    struct planned_event *event = perf_watches_find(&sampler->watches, origin.event_id);
+    if (!event) {
+        recorder_lose(recorder, LOSS_RING_FULL, 1);
+        return NULL;
     }
-    sampler->own_samples++;
-    return sampler->subject->kind != SUBJECT_PROCESS ||
-           !perf_watches_is_double(&sampler->watches,
-                                   recorder_thread(recorder, origin.ids, origin.time_ns),
-                                   origin.event_id);
+    if (!recorder_follows(recorder, origin.ids.pid)) {
+        event->foreign_value += perf_sample_value(event, origin.period);
+        return NULL;
+    }
+    event->own_value += perf_sample_value(event, origin.period);
+    bool is_double = sampler->subject->kind == SUBJECT_PROCESS &&
+                     perf_watches_is_double(&sampler->watches,
+                                            recorder_thread(recorder, origin.ids, origin.time_ns),
+                                            origin.event_id);
+    return is_double ? NULL : event;
 }
 
 static uint64_t prepare(struct sampler *base, poll_list *waits)
@@ -195,29 +181,12 @@ static void check_for_new_cpus(const struct perf_sampler *sampler)
     }
 }
 
-static uint64_t cpu_time_ns(const struct perf_sampler *sampler, uint64_t clock_ns)
-{
-    uint64_t period_ns = sampler->parser.period_ns;
-    /* A CPU's clock runs on while it idles, so only the samples tell how long it was busy. */
-    if (sampler->subject->kind == SUBJECT_SYSTEM)
-        return (sampler->own_samples + sampler->buffers.samples_lost.recorded) * period_ns;
-    if (sampler->parser.recorder->filter.cgroup)
-        return sampler->own_samples * period_ns;
-    return clock_ns - MIN(clock_ns, sampler->foreign_samples * period_ns);
-}
-
 static void account(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
-    struct recorder *recorder = sampler->parser.recorder;
-    struct watch_totals totals = perf_watches_read(&sampler->watches);
-    perf_buffers_account(&sampler->buffers, recorder, totals.samples_lost, totals.side_band_lost);
+    perf_counts_record(&sampler->watches, &sampler->buffers, sampler->parser.recorder,
+                       sampler->subject);
     check_for_new_cpus(sampler);
-    uint64_t total_ns = cpu_time_ns(sampler, totals.clock_ns);
-    uint64_t more_ns = total_ns - MIN(total_ns, sampler->counted_ns);
-    sampler->counted_ns += more_ns;
-    encoder_count(recorder->encoder, recorder_time(recorder, monotonic_ns()),
-                  &(struct event_count){0, more_ns, more_ns, more_ns});
 }
 
 static void set_enabled(struct sampler *base, bool is_enabled)
@@ -231,7 +200,7 @@ static void set_enabled(struct sampler *base, bool is_enabled)
 static void close_events(struct perf_sampler *sampler)
 {
     perf_attach_cleanup(&sampler->attach);
-    perf_watches_close(&sampler->watches);
+    perf_watches_cleanup(&sampler->watches);
     fd_cleanup(&sampler->cgroup_fd);
     perf_buffers_cleanup(&sampler->buffers);
 }
@@ -240,6 +209,7 @@ static void close_sampler(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     close_events(sampler);
+    perf_plan_cleanup(&sampler->plan);
     vector_free(&sampler->parser.chain);
     map_cleanup(&sampler->parser.old_execs.renamed_ns);
     free(sampler);
@@ -253,10 +223,11 @@ static struct error *probe_limits(struct perf_sampler *sampler, uint32_t cpu)
     /* First, so that a refusal names the setting that this subject needs. */
     if (subject_is_wide(sampler->subject) && !can_open(sampler, -1, 0) && errno == EACCES)
         return perf_event_error(0);
-    struct perf_attributes all = clock_attributes(sampler);
-    all.config = PERF_DUMMY;
+    struct perf_attributes all = perf_side_band_attributes();
+    perf_shape_samples(&sampler->parser, &all);
+    all.sample_period = NS_PER_MS;
     all.read_format = PERF_FORMAT_LOST;
-    all.flags |= side_band_attributes().flags & ~PERF_EXCLUDE_KERNEL;
+    all.flags &= ~PERF_EXCLUDE_KERNEL;
     return perf_limits_probe(&sampler->limits, all, (int)cpu);
 }
 
@@ -270,12 +241,12 @@ static struct error *open_events(struct perf_sampler *sampler, const u32_vector 
     return watch_subject(sampler);
 }
 
-static void describe(const struct perf_sampler *sampler)
+static struct error *make_plan(struct perf_sampler *sampler)
 {
-    sampler_describe(sampler->parser.recorder, "perf", sampler->parser.stack_size,
-                     &(struct event_info){"cpu-clock", UNIT_NANOSECONDS,
-                                          sampler->limits.is_user_only ? EVENT_USER_ONLY : 0,
-                                          sampler->parser.period_ns});
+    perf_plan_add_side_band(&sampler->plan);
+    perf_plan_add_clock(&sampler->plan, sampler->parser.recorder->request->interval_ns);
+    sampler->parser.sampled_events = perf_plan_count_sampled(&sampler->plan);
+    return NULL;
 }
 
 struct error *perf_sampler_open(struct recorder *recorder, const struct subject *subject,
@@ -292,7 +263,9 @@ struct error *perf_sampler_open(struct recorder *recorder, const struct subject 
     sampler->buffers.admit = admit;
     sampler->buffers.context = sampler;
     sampler->parser.recorder = recorder;
-    sampler->parser.period_ns = recorder->request->interval_ns;
+    sampler->watches = (struct perf_watches){
+        .limits = &sampler->limits, .buffers = &sampler->buffers, .plan = &sampler->plan};
+
     sampler->parser.stack_size = recorder->request->collects_stacks ? STACK_SIZE_MAX : 0;
     SCOPED(vector) u32_vector online = {0};
     SCOPED(vector) u32_vector offline = {0};
@@ -301,10 +274,12 @@ struct error *perf_sampler_open(struct recorder *recorder, const struct subject 
         procfs_offline_cpus(&online, &offline);
     TRY(probe_limits(sampler, online.count ? online.items[0] : 0));
     sampler->parser.old_execs.is_needed = sampler->limits.missing_flags & PERF_COMM_EXEC;
+    TRY(make_plan(sampler));
     /* Phones and boards wake CPUs under load, when it is too late to give the children events. */
     if (!offline.count || !succeeded(open_events(sampler, &online, &offline)))
         TRY(open_events(sampler, &online, &(u32_vector){0}));
-    describe(sampler);
+    sampler_describe(recorder, "perf", sampler->parser.stack_size);
+    perf_counts_describe(&sampler->plan, recorder->encoder, sampler->limits.is_user_only);
     if (subject->kind == SUBJECT_PROCESS)
         sampler->settle_at_ns = monotonic_ns() + SETTLING_NS;
     *out = TAKE(base);

@@ -58,16 +58,10 @@ static struct error *seize_running(struct tracer *tracer, struct task_ids ids)
 
 static struct error *make_pass(struct tracer *tracer)
 {
-    SCOPED(vector) u32_vector pids = {0};
-    subject_list_processes(tracer->subject, &pids);
-    FOR_EACH (pid, &pids) {
-        SCOPED(heap) char *directory = xasprintf("/proc/%u/task", *pid);
-        SCOPED(vector) u32_vector tids = {0};
-        procfs_list_ids(directory, &tids);
-        FOR_EACH (tid, &tids)
-            if (!map_get(&tracer->tracees, *tid))
-                TRY(seize_running(tracer, (struct task_ids){*pid, *tid}));
-    }
+    SCOPED(vector) task_list threads = {0};
+    subject_list_threads(tracer->subject, &tracer->tracees, &threads);
+    FOR_EACH (ids, &threads)
+        TRY(seize_running(tracer, *ids));
     return NULL;
 }
 

@@ -254,8 +254,9 @@ struct error *ptrace_sampler_open(struct recorder *recorder, const struct subjec
     TRY(ptrace_attach(&sampler->tracer));
     ask_for_punctual_ticks();
     set_enabled(base, subject->kind == SUBJECT_LAUNCH && !request->starts_paused);
-    sampler_describe(recorder, "ptrace", sampler->stack_size,
-                     &(struct event_info){"cpu-clock", UNIT_NANOSECONDS, 0, sampler->interval_ns});
+    sampler_describe(recorder, "ptrace", sampler->stack_size);
+    encoder_add_event(recorder->encoder,
+                      &(struct event_info){"cpu-clock", UNIT_NANOSECONDS, 0, sampler->interval_ns});
     *out = TAKE(base);
     return NULL;
 }

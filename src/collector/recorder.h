@@ -29,11 +29,6 @@ struct recorder {
     u32_vector ended_tids;
 };
 
-/* Whose sample or record something is. */
-struct task_ids {
-    uint32_t pid, tid;
-};
-
 void recorder_open(struct recorder *recorder, const struct request *request,
                    const struct subject *subject, encoder_sink *sink, void *context);
 void recorder_cleanup(struct recorder *recorder);

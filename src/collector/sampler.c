@@ -7,13 +7,11 @@
 
 #include <inttypes.h>
 
-void sampler_describe(struct recorder *recorder, const char *name, size_t stack_size,
-                      const struct event_info *event)
+void sampler_describe(struct recorder *recorder, const char *name, size_t stack_size)
 {
     SCOPED(heap) char *size_text = xasprintf("%zu", stack_size);
     encoder_property(recorder->encoder, "sampler", name);
     encoder_property(recorder->encoder, "stack_size", size_text);
-    encoder_add_event(recorder->encoder, event);
 }
 
 /* `perf_error` is NULL if the user chose it. */

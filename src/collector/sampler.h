@@ -35,6 +35,5 @@ struct sampler_operations {
 /* Opens the sampler that was asked for, or the best one that the target allows. */
 MUST_USE struct error *sampler_open(struct recorder *recorder, const struct subject *subject,
                                     struct sampler **out);
-/* For a sampler to state itself and its event. */
-void sampler_describe(struct recorder *recorder, const char *name, size_t stack_size,
-                      const struct event_info *event);
+/* For a sampler to state itself. */
+void sampler_describe(struct recorder *recorder, const char *name, size_t stack_size);

@@ -98,7 +98,7 @@ bool subject_is_alive(const struct subject *subject)
            status.start_ticks == subject->start_ticks && task_status_has_live_process(&status);
 }
 
-void subject_list_processes(const struct subject *subject, u32_vector *pids)
+static void list_processes(const struct subject *subject, u32_vector *pids)
 {
     vector_push(pids, subject->pid);
     if (subject->skips_children)
@@ -117,6 +117,21 @@ void subject_list_processes(const struct subject *subject, u32_vector *pids)
             parents.items[i] = 0; /* pids that were reused during the scan could form a loop */
             vector_push(pids, all.items[i]);
         }
+    }
+}
+
+void subject_list_threads(const struct subject *subject, const struct map *known,
+                          task_list *threads)
+{
+    SCOPED(vector) u32_vector pids = {0};
+    list_processes(subject, &pids);
+    FOR_EACH (pid, &pids) {
+        SCOPED(heap) char *directory = xasprintf("/proc/%u/task", *pid);
+        SCOPED(vector) u32_vector tids = {0};
+        procfs_list_ids(directory, &tids);
+        FOR_EACH (tid, &tids)
+            if (!map_get(known, *tid))
+                vector_push(threads, (struct task_ids){*pid, *tid});
     }
 }
 

@@ -1,6 +1,7 @@
 /* What a run watches, and on which CPUs. It knows no sampler. */
 #pragma once
 
+#include "base/hash.h"
 #include "collector/cgroup.h"
 #include "stream/request.h"
 
@@ -10,6 +11,13 @@ enum subject_kind {
     SUBJECT_CGROUP,
     SUBJECT_SYSTEM,
 };
+
+/* Whose sample or record something is. */
+struct task_ids {
+    uint32_t pid, tid;
+};
+
+typedef VECTOR(struct task_ids) task_list;
 
 struct subject {
     enum subject_kind kind;
@@ -29,8 +37,9 @@ bool subject_is_wide(const struct subject *subject);
 bool subject_covers_cpu(const struct subject *subject, uint32_t cpu);
 /* Of an attached process: whether any of its own threads is left. */
 bool subject_is_alive(const struct subject *subject);
-/* Adds an attached process, and then the descendants that are to be followed. */
-void subject_list_processes(const struct subject *subject, u32_vector *pids);
+/* Adds the threads of an attached process and of its followed descendants, but for `known` tids. */
+void subject_list_threads(const struct subject *subject, const struct map *known,
+                          task_list *threads);
 /* Why the kernel does not let us look into an attached process. */
 MUST_USE struct error *subject_refusal(const struct subject *subject);
 void subject_cleanup(struct subject *subject);

@@ -105,8 +105,8 @@ static struct error *refresh_settings(struct result *result, const struct finali
     return NULL;
 }
 
-struct error *result_profile(struct result *result, const struct finalize_options *options,
-                             struct profile **out)
+static struct error *load_or_make(struct result *result, const struct finalize_options *options,
+                                  struct profile **out)
 {
     SCOPED(heap) char *path = result_path(result, PROFILE_NAME);
     SCOPED(heap) char *capture = result_path(result, CAPTURE_NAME);
@@ -163,5 +163,13 @@ struct error *result_profile(struct result *result, const struct finalize_option
         profile_add_notice(
             *out,
             notice ? notice : "the collection is still running; this is what it has stored so far");
+    return NULL;
+}
+
+struct error *result_profile(struct result *result, const struct finalize_options *options,
+                             struct profile **out)
+{
+    TRY(load_or_make(result, options, out));
+    profile_index_stalls(*out);
     return NULL;
 }

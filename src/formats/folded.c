@@ -53,9 +53,7 @@ void folded_write(FILE *out, const struct view *view)
         }
     }
     vector_sort(&lines, line_compare);
-    bool is_time =
-        view->weight &&
-        view->profile->events.items[view->weight - COST_FIRST_EVENT].unit == UNIT_NANOSECONDS;
+    bool is_time = view->weight && view_event(view, view->weight)->unit == UNIT_NANOSECONDS;
     FOR_EACH (line, &lines) {
         if (line < vector_last(&lines) && text_equal(line->stack, line[1].stack))
             line[1].weight += line->weight;

@@ -15,6 +15,9 @@ void profile_free(struct profile *profile)
 {
     for (const struct table_schema *table = table_schemas; table->name; table++)
         free(table_rows(profile, table).items);
+    vector_free(&profile->stall_index.sites);
+    vector_free(&profile->stall_index.stalls);
+    vector_free(&profile->stall_index.pauses);
     string_pool_cleanup(&profile->strings);
     free(profile);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "profile/stalls.h"
 #include "stream/records.h"
 
 /* Stored: never renumber. */
@@ -161,6 +162,7 @@ struct profile {
     VECTOR(struct profile_interval) intervals;
     VECTOR(struct profile_stop) stops;
     struct bytes packed_code; /* the routines' bytes, compressed */
+    struct stall_index stall_index;
 };
 
 #define STACK_CUT_NAME "[stack cut]"

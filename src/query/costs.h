@@ -1,4 +1,4 @@
-/* Rows of costs. A cost is a count of samples followed by one value for each event. */
+/* Rows of costs. A cost is a count of samples (or stalls) followed by one value for each event. */
 #pragma once
 
 #include "base/vector.h"

@@ -154,10 +154,16 @@ void focus_each_passage(const struct focus *focus,
     const struct view *view = focus->view;
     const struct profile *profile = view->profile;
     FOR_EACH (tally, &view->tallies) {
-        for (uint32_t stack = tally->stack; stack; stack = profile->stacks.items[stack].caller) {
-            struct passage passage = {(size_t)(tally - view->tallies.items),
-                                      profile->stacks.items[stack].location,
-                                      view_frame(view, stack), .is_leaf = stack == tally->stack};
+        /* For a stall, the leaf is the code that is charged. */
+        bool has_leaf = false;
+        uint32_t stack = view_shows(view, view_cost(view, tally)) ? tally->stack : 0;
+        for (; stack; stack = profile->stacks.items[stack].caller) {
+            uint32_t location = profile->stacks.items[stack].location;
+            bool is_leaf = !has_leaf && location == tally->location;
+            struct passage passage = {(size_t)(tally - view->tallies.items), location,
+                                      is_leaf ? tally->frame : view_frame(view, stack),
+                                      .is_leaf = is_leaf};
+            has_leaf |= is_leaf;
             for (uint32_t frame = passage.frame; frame; frame = profile->frames.items[frame].caller)
                 if (focus->is_chosen[profile->frames.items[frame].function])
                     passage.own_frame = frame;

@@ -2,7 +2,8 @@
 
 #include "query/keys.h"
 
-struct grouping grouping_of(const struct view *view, const enum group_key *keys, size_t key_count)
+struct grouping grouping_of_all(const struct view *view, const enum group_key *keys,
+                                size_t key_count)
 {
     const struct profile *profile = view->profile;
     struct grouping grouping = {.costs = view_new_costs(view)};
@@ -30,12 +31,27 @@ struct grouping grouping_of(const struct view *view, const enum group_key *keys,
         group->mixes_functions |=
             key_id(profile, group->tally, KEY_FUNCTION) != key_id(profile, tally, KEY_FUNCTION);
         costs_add(&grouping.costs, found, view_cost(view, tally));
+        vector_push(&grouping.group_of_tally, (uint32_t)found);
     }
     return grouping;
 }
 
+struct grouping grouping_of(const struct view *view, const enum group_key *keys, size_t key_count)
+{
+    SCOPED(grouping) struct grouping all = grouping_of_all(view, keys, key_count);
+    struct grouping shown = {.costs = view_new_costs(view)};
+    for (size_t group = 0; group < all.groups.count; group++) {
+        if (view_shows(view, costs_row(&all.costs, group))) {
+            costs_add(&shown.costs, shown.groups.count, costs_row(&all.costs, group));
+            vector_push(&shown.groups, all.groups.items[group]);
+        }
+    }
+    return shown;
+}
+
 void grouping_cleanup(struct grouping *grouping)
 {
+    vector_free(&grouping->group_of_tally);
     vector_free(&grouping->groups);
     costs_cleanup(&grouping->costs);
 }

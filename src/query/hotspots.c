@@ -17,6 +17,9 @@ enum field {
     FIELD_PATH,
     FIELD_ADDRESS,
     FIELD_TASK,
+    FIELD_WAIT_KIND,
+    FIELD_WAIT_OBJECT,
+    FIELD_WAKER,
     FIELD_END
 };
 
@@ -34,6 +37,9 @@ static const struct column fields[FIELD_END] = {
     {.key = "source_path", "Source Path", COLUMN_TEXT, IN_DATA},
     {.key = "address", "Address", COLUMN_ADDRESS, IN_ALL},
     {.key = "task", "Task", COLUMN_TEXT, IN_ALL},
+    {.key = "wait_kind", "Kind", COLUMN_TEXT, IN_ALL},
+    {.key = "wait_object", "Object", COLUMN_TEXT, IN_ALL},
+    {.key = "waker", "Woken By", COLUMN_FUNCTION, IN_ALL},
 };
 
 /* A key's own fields, then those that help to read it. */
@@ -50,6 +56,9 @@ static const struct {
                          {FIELD_FUNCTION, FIELD_MODULE, FIELD_END}},
     [KEY_ADDRESS] = {{FIELD_ADDRESS, FIELD_END}, {FIELD_FUNCTION, FIELD_MODULE, FIELD_END}},
     [KEY_TASK] = {{FIELD_TASK, FIELD_END}, {FIELD_END}},
+    [KEY_WAIT_KIND] = {{FIELD_WAIT_KIND, FIELD_END}, {FIELD_END}},
+    [KEY_WAIT_OBJECT] = {{FIELD_WAIT_OBJECT, FIELD_END}, {FIELD_END}},
+    [KEY_WAKER] = {{FIELD_WAKER, FIELD_END}, {FIELD_END}},
 };
 
 /* The column of each field; 0 for one that is absent, as the costs come first. */
@@ -124,6 +133,12 @@ static struct cell field_cell(struct table *table, const struct profile *profile
         return text_cell(facts.source_path);
     case FIELD_ADDRESS:
         return number_cell(true, facts.location->address);
+    case FIELD_WAIT_KIND:
+        return text_cell(facts.wait_kind);
+    case FIELD_WAIT_OBJECT:
+        return text_cell(facts.wait_object);
+    case FIELD_WAKER:
+        return text_cell(facts.waker ? facts.waker->name : NULL);
     default:
         return text_cell(group->tally->task);
     }

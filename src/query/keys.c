@@ -14,6 +14,12 @@ struct key_facts key_facts_of(const struct profile *profile, const struct tally 
     facts.function = &profile->functions.items[facts.frame->function];
     facts.source_path = facts.frame->file ? profile->files.items[facts.frame->file].path : NULL;
     facts.process = &profile->processes.items[facts.thread->process];
+    if (tally->site) {
+        facts.wait_kind = tally->site->kind;
+        facts.wait_object = tally->site->object;
+    }
+    if (tally->waker_frame)
+        facts.waker = &profile->functions.items[profile->frames.items[tally->waker_frame].function];
     return facts;
 }
 
@@ -41,6 +47,12 @@ uint64_t key_id(const struct profile *profile, const struct tally *tally, enum g
                    : WITHOUT_SOURCE | facts.frame->function;
     case KEY_ADDRESS:
         return tally->location;
+    case KEY_WAIT_KIND:
+        return (uintptr_t)facts.wait_kind;
+    case KEY_WAIT_OBJECT:
+        return (uintptr_t)facts.wait_object;
+    case KEY_WAKER:
+        return profile->frames.items[tally->waker_frame].function;
     default:
         return (uintptr_t)tally->task;
     }
@@ -105,6 +117,12 @@ bool key_matches(const struct profile *profile, const struct tally *tally, enum 
         return is_line(&facts, value);
     case KEY_ADDRESS:
         return is_address(value, facts.location->address);
+    case KEY_WAIT_KIND:
+        return facts.wait_kind && text_equal(facts.wait_kind, value);
+    case KEY_WAIT_OBJECT:
+        return text_equal(facts.wait_object ? facts.wait_object : "", value);
+    case KEY_WAKER:
+        return facts.waker ? function_is_called(facts.waker, value) : !*value;
     default:
         return text_equal(tally->task ? tally->task : "", value);
     }

@@ -12,6 +12,9 @@ struct key_facts {
     const char *source_path; /* NULL if unknown */
     const struct profile_thread *thread;
     const struct profile_process *process;
+    /* Each is NULL where there is none. */
+    const char *wait_kind, *wait_object;
+    const struct profile_function *waker;
 };
 
 struct key_facts key_facts_of(const struct profile *profile, const struct tally *tally);

@@ -58,7 +58,9 @@ static struct outline_rows finish(struct gathering *gathering)
     struct outline_rows *found = &gathering->out, sorted = gathering_for(gathering->outline).out;
     SCOPED(vector) VECTOR(struct ranked) ranking = {0};
     for (size_t row = 0; row < found->rows.count; row++)
-        vector_push(&ranking, (struct ranked){costs_row(&found->total, row)[view->weight], row});
+        if (view_shows(view, costs_row(&found->total, row)))
+            vector_push(&ranking,
+                        (struct ranked){costs_row(&found->total, row)[view->weight], row});
     vector_sort(&ranking, ranked_compare);
     FOR_EACH (ranked, &ranking) {
         costs_add(&sorted.self, sorted.rows.count, costs_row(&found->self, ranked->row));
@@ -96,6 +98,18 @@ static bool is_in_groups(const struct outline *outline, const struct tally *tall
     return true;
 }
 
+/* Going up starts from the function that is charged, which for a stall is not the innermost. */
+static uint32_t call_of(const struct outline *outline, const struct tally *tally)
+{
+    const struct call *calls = outline->tree->calls.items;
+    uint32_t function = outline->view->profile->frames.items[tally->frame].function;
+    uint32_t leaf = call_tree_at(outline->tree, tally), call = leaf;
+    while (tally->site && outline->direction == CALLS_UP && call &&
+           calls[call].function != function)
+        call = calls[call].caller;
+    return call ? call : leaf;
+}
+
 static struct outline_rows next_groups(const struct outline *outline)
 {
     const struct view *view = outline->view;
@@ -106,8 +120,8 @@ static struct outline_rows next_groups(const struct outline *outline)
         if (!is_in_groups(outline, tally))
             continue;
         bool has_children =
-            !is_last || (outline->direction &&
-                         outline->tree->calls.items[call_tree_at(outline->tree, tally)].caller);
+            !is_last ||
+            (outline->direction && outline->tree->calls.items[call_of(outline, tally)].caller);
         size_t row = row_for(&gathering, (struct outline_row){lasting_id(view->profile, tally, key),
                                                               key, tally, has_children});
         costs_add(&gathering.out.total, row, view_cost(view, tally));
@@ -125,7 +139,7 @@ static struct costs costs_by_call(const struct outline *outline)
     costs_row(&costs, outline->tree->calls.count);
     FOR_EACH (tally, &view->tallies)
         if (is_in_groups(outline, tally))
-            costs_add(&costs, call_tree_at(outline->tree, tally), view_cost(view, tally));
+            costs_add(&costs, call_of(outline, tally), view_cost(view, tally));
     return costs;
 }
 
@@ -157,6 +171,7 @@ static struct outline_rows next_callers(const struct outline *outline)
 
 static struct outline_rows next_callees(const struct outline *outline)
 {
+    const struct view *view = outline->view;
     struct call_tree *tree = outline->tree;
     struct gathering gathering = gathering_for(outline);
     uint32_t parent = call_tree_find(tree, &outline->path);
@@ -164,11 +179,13 @@ static struct outline_rows next_callees(const struct outline *outline)
         if (tree->calls.items[call].caller != parent)
             continue;
         const uint64_t *self = costs_row(&tree->self, call), *total = costs_row(&tree->total, call);
-        size_t row =
-            row_for(&gathering,
-                    (struct outline_row){
-                        tree->calls.items[call].function,
-                        .has_children = memcmp(self, total, tree->self.width * sizeof *self) != 0});
+        size_t row = row_for(
+            &gathering,
+            (struct outline_row){
+                tree->calls.items[call].function,
+                .has_children = view->stalls
+                                    ? self[view->weight] != total[view->weight]
+                                    : memcmp(self, total, tree->self.width * sizeof *self) != 0});
         costs_add(&gathering.out.self, row, self);
         costs_add(&gathering.out.total, row, total);
     }

@@ -5,8 +5,8 @@
 #include "query/choice.h"
 
 static const char *const key_names[KEY_COUNT + 1] = {
-    "function",    "module",      "process", "thread", "cpuid",
-    "source-file", "source-line", "address", "task",
+    "function",    "module",  "process", "thread",    "cpuid",       "source-file",
+    "source-line", "address", "task",    "wait-kind", "wait-object", "waker",
 };
 
 struct error *selection_add_filter(struct selection *selection, const char *text)
@@ -72,6 +72,14 @@ const struct selection_part selection_parts[] = {
 bool selection_is_narrowed(const struct selection *selection)
 {
     return selection->filters.count || selection->has_time_range;
+}
+
+bool selection_takes_whole_threads(const struct selection *selection)
+{
+    FOR_EACH (filter, &selection->filters)
+        if (!(KEYS_OF_THREADS >> filter->key & 1))
+            return false;
+    return true;
 }
 
 void selection_cleanup(struct selection *selection)

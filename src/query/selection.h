@@ -14,6 +14,9 @@ enum group_key {
     KEY_SOURCE_LINE,
     KEY_ADDRESS,
     KEY_TASK,
+    KEY_WAIT_KIND,
+    KEY_WAIT_OBJECT,
+    KEY_WAKER,
     KEY_COUNT
 };
 
@@ -59,6 +62,8 @@ struct selection_part {
 extern const struct selection_part selection_parts[];
 
 bool selection_is_narrowed(const struct selection *selection);
+/* Whether it has no filters but on threads, processes and time. */
+bool selection_takes_whole_threads(const struct selection *selection);
 void selection_cleanup(struct selection *selection);
 
 /* Adds the keys of a list such as "thread,function". */

@@ -30,6 +30,7 @@ void sieve_open(struct sieve *sieve, const struct profile *profile,
     *sieve = (struct sieve){profile,
                             selection,
                             xcalloc(profile->stacks.count + 1, sizeof(bool)),
+                            xcalloc(profile->stall_index.sites.count + 1, sizeof(bool)),
                             xcalloc(profile->threads.count + 1, sizeof(bool)),
                             .tasks = task_index_of(profile),
                             .verdicts = xcalloc(selection->filters.count + 1, sizeof(struct map))};
@@ -37,17 +38,19 @@ void sieve_open(struct sieve *sieve, const struct profile *profile,
         sieve->judges_samples |= KEYS_OF_SAMPLES >> filter->key & 1;
     for (size_t stack = 0; stack < profile->stacks.count && profile->threads.count; stack++)
         sieve->takes_stack[stack] = passes(sieve, &leaves[stack], KEYS_OF_STACKS);
+    for (size_t site = 0; site < profile->stall_index.sites.count; site++)
+        sieve->takes_site[site] =
+            passes(sieve, &leaves[profile->stacks.count + site], KEYS_OF_STACKS);
     for (uint32_t thread = 0; thread < profile->threads.count; thread++)
         sieve->takes_thread[thread] =
             (!selection->only_threads || selection->only_threads[thread]) &&
             passes(sieve, &(struct tally){.thread = thread}, KEYS_OF_THREADS);
 }
 
-bool sieve_judge_sample(const struct sieve *sieve, const struct profile_sample *sample)
+bool sieve_judge_moment(const struct sieve *sieve, uint32_t thread, uint32_t cpu, uint64_t time_ns)
 {
     return passes(sieve,
-                  &(struct tally){.cpu = sample->cpu,
-                                  .task = task_at(&sieve->tasks, sample->thread, sample->time_ns)},
+                  &(struct tally){.cpu = cpu, .task = task_at(&sieve->tasks, thread, time_ns)},
                   KEYS_OF_SAMPLES);
 }
 
@@ -57,6 +60,7 @@ void sieve_cleanup(struct sieve *sieve)
         map_cleanup(&sieve->verdicts[i]);
     free(sieve->verdicts);
     free(sieve->takes_stack);
+    free(sieve->takes_site);
     free(sieve->takes_thread);
     task_index_cleanup(&sieve->tasks);
 }

@@ -5,32 +5,49 @@
 #include "query/selection.h"
 #include "query/tasks.h"
 
-/* Samples that no report tells apart. */
+/* Samples, or stalls, that no report tells apart. */
 struct tally {
     uint32_t stack; /* its innermost node that the view shows */
     uint32_t thread, cpu;
     uint32_t location, frame; /* what is charged */
     const char *task;         /* NULL outside any */
+    const struct stall_site
+        *site; /* NULL for samples. A stall is charged to the code that asked for it */
+    uint32_t waker_frame;
+    uint32_t sample_count; /* of any event */
 };
+
+static inline bool tally_is_wait(const struct tally *tally)
+{
+    return tally->site && tally->site->kind;
+}
 
 /* Filters on different keys must all hold, so a stack and a thread are each judged once, apart. */
 struct sieve {
     const struct profile *profile;
     const struct selection *selection;
-    bool *takes_stack, *takes_thread;
+    bool *takes_stack, *takes_site, *takes_thread;
     bool judges_samples; /* there is a filter on the CPU or the task */
     struct task_index tasks;
     struct map *verdicts; /* one for each filter, since comparing names is slow */
 };
 
-/* `leaves` has a tally for each stack. */
+/* `leaves` has a tally for each stack, then one for each site of stalls. */
 void sieve_open(struct sieve *sieve, const struct profile *profile,
                 const struct selection *selection, const struct tally *leaves);
-bool sieve_judge_sample(const struct sieve *sieve, const struct profile_sample *sample);
+bool sieve_judge_moment(const struct sieve *sieve, uint32_t thread, uint32_t cpu, uint64_t time_ns);
 void sieve_cleanup(struct sieve *sieve);
 
 static inline bool sieve_takes(const struct sieve *sieve, const struct profile_sample *sample)
 {
     return sieve->takes_thread[sample->thread] && sieve->takes_stack[sample->stack] &&
-           (!sieve->judges_samples || sieve_judge_sample(sieve, sample));
+           (!sieve->judges_samples ||
+            sieve_judge_moment(sieve, sample->thread, sample->cpu, sample->time_ns));
+}
+
+static inline bool sieve_takes_stall(const struct sieve *sieve, const struct stall *stall)
+{
+    return sieve->takes_thread[stall->thread] && sieve->takes_site[stall->site] &&
+           (!sieve->judges_samples ||
+            sieve_judge_moment(sieve, stall->thread, CPU_UNKNOWN, stall->start_ns));
 }

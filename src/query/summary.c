@@ -41,8 +41,7 @@ static uint64_t count_whole_stacks(const struct view *view)
     }
     uint64_t whole = 0;
     FOR_EACH (tally, &view->tallies)
-        whole +=
-            tally->stack && !is_broken[tally->stack] ? view_cost(view, tally)[COST_SAMPLES] : 0;
+        whole += tally->stack && !is_broken[tally->stack] ? tally->sample_count : 0;
     return whole;
 }
 
@@ -62,7 +61,7 @@ struct summary summary_of(const struct view *view)
     const struct profile *profile = view->profile;
     const struct profile_run *run = &profile->run;
     struct summary summary = {
-        .samples = view->total[COST_SAMPLES],
+        .samples = view->sample_count,
         .whole_stacks = count_whole_stacks(view),
         .cpu_time_ns = view->time ? view->total[view->time] : 0,
         .elapsed_ns = run->end_ns - MIN(run->start_ns, run->end_ns),

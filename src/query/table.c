@@ -45,6 +45,23 @@ static void add_cost(struct table *table, const char *prefix, struct column colu
     vector_push(&table->columns, column);
 }
 
+static void add_stall_costs(struct table *table, const struct view *view, const char *prefix,
+                            const char *title)
+{
+    static const struct column columns[STALL_EVENT_COUNT] = {
+        [WAIT_TIME] = {.key = "wait_time", "Wait Time", COLUMN_NANOSECONDS},
+        [WAIT_COUNT] = {.key = "wait_count", "Waits", COLUMN_COUNT},
+        [PREEMPTED_TIME] = {.key = "preempted_time", "Preempted Time", COLUMN_NANOSECONDS},
+        [WALL_TIME] = {.key = "wall_time", "Wall Time", COLUMN_NANOSECONDS},
+    };
+    for (size_t id = 0; view->stalls && id < STALL_EVENT_COUNT; id++)
+        add_cost(table, prefix,
+                 (struct column){columns[id].key, title ? title : columns[id].title,
+                                 columns[id].type,
+                                 view->stalls + id == view->weight ? IN_ALL : IN_DATA, FORM_VALUES,
+                                 .source = view->stalls + id});
+}
+
 struct column_range table_add_costs(struct table *table, const struct view *view,
                                     const char *prefix, const char *title)
 {
@@ -54,12 +71,13 @@ struct column_range table_add_costs(struct table *table, const struct view *view
                  (struct column){"cpu_time", title ? title : "CPU Time", COLUMN_NANOSECONDS,
                                  view->time == view->weight ? IN_ALL : IN_DATA, FORM_VALUES,
                                  .source = view->time});
+    add_stall_costs(table, view, prefix, title);
     const char *group = arena_printf(&table->arena, "%sevents", prefix);
     for (size_t source = COST_FIRST_EVENT; source < view->costs.width; source++) {
-        const char *name = view->profile->events.items[source - COST_FIRST_EVENT].name;
-        unsigned formats = source == view->time     ? IN_JSON
-                           : source == view->weight ? IN_ALL
-                                                    : IN_DATA;
+        const char *name = view_event(view, source)->name;
+        unsigned formats = source == view->time || view_is_stall_event(view, source) ? IN_JSON
+                           : source == view->weight                                  ? IN_ALL
+                                                                                     : IN_DATA;
         add_cost(table, "",
                  (struct column){name, title ? title : name, COLUMN_COUNT, formats, FORM_VALUES,
                                  group, source});

@@ -31,11 +31,14 @@ static void add_tree(struct table *table, const struct view *view, struct call_t
         has_self ? table_add_costs(table, view, "self_", "Self") : (struct column_range){0};
     size_t depth = table_add_column(table, "depth", "Depth", COLUMN_ID, IN_DATA);
     struct name_columns names = add_name_columns(table);
+    SCOPED(heap) uint32_t *rows = xcalloc(tree->calls.count, sizeof *rows);
+    rows[0] = NO_ROW;
     for (uint32_t id = 1; id < tree->calls.count; id++) {
         const struct call *call = &tree->calls.items[id];
         const uint64_t *cost = costs_row(&tree->total, id);
-        uint32_t row =
-            table_add_row(table, call->caller ? call->caller - 1 : NO_ROW, cost[view->weight]);
+        if (!view_shows(view, cost))
+            continue;
+        uint32_t row = rows[id] = table_add_row(table, rows[call->caller], cost[view->weight]);
         table_set_costs(table, total, view, cost);
         if (has_self)
             table_set_costs(table, self, view, costs_row(&tree->self, id));
@@ -135,7 +138,7 @@ struct error *report_gprof_cc(const struct question *question, struct table *tab
     struct name_columns names = add_name_columns(table);
     for (size_t id = 0; id < graph.items.count; id++) {
         struct graph_item *item = &graph.items.items[id];
-        if (item->caller)
+        if (item->caller || !view_shows(view, costs_row(&graph.total, id)))
             continue;
         item->row = table_add_row(table, NO_ROW, costs_row(&graph.total, id)[view->weight]);
         table_set_costs(table, total, view, costs_row(&graph.total, id));
@@ -144,7 +147,8 @@ struct error *report_gprof_cc(const struct question *question, struct table *tab
     }
     for (size_t id = 0; id < graph.items.count; id++) {
         struct graph_item call = graph.items.items[id];
-        for (int list = CALLERS; call.caller && list <= CALLEES; list++) {
+        bool is_shown = call.caller && view_shows(view, costs_row(&graph.total, id));
+        for (int list = CALLERS; is_shown && list <= CALLEES; list++) {
             size_t owner = graph_item(&graph, 0, list == CALLERS ? call.function : call.caller);
             table_add_row(table, graph.items.items[owner].row,
                           costs_row(&graph.total, id)[view->weight]);

@@ -1,6 +1,7 @@
 #include "query/view.h"
 
 #include "query/choice.h"
+#include "query/wait_caller.h"
 
 static bool is_system_module(const struct profile_module *module)
 {
@@ -44,12 +45,41 @@ bool event_is_cpu_time(const struct profile_event *event)
            (text_equal(event->name, "cpu-clock") || text_equal(event->name, "task-clock"));
 }
 
-static struct error *choose_events(struct view *view)
+static const struct profile_event stall_events[STALL_EVENT_COUNT] = {
+    [WAIT_TIME] = {.name = "wait-time", UNIT_NANOSECONDS},
+    [WAIT_COUNT] = {.name = "wait-count", UNIT_COUNT},
+    [PREEMPTED_TIME] = {.name = "preempted-time", UNIT_NANOSECONDS},
+    [WALL_TIME] = {.name = "wall-time", UNIT_NANOSECONDS},
+};
+
+static void list_events(struct view *view)
 {
     const struct profile *profile = view->profile;
+    FOR_EACH (event, &profile->events)
+        vector_push(&view->events, *event);
+    if (profile->stall_index.stalls.count) {
+        view->stalls = COST_FIRST_EVENT + view->events.count;
+        FOR_EACH_IN_ARRAY (event, stall_events)
+            vector_push(&view->events, *event);
+    }
+    view->costs.width = COST_FIRST_EVENT + view->events.count;
+}
+
+static struct error *unknown_event(const char *name, const string_list *names)
+{
+    FOR_EACH_IN_ARRAY (event, stall_events)
+        if (text_equal(event->name, name))
+            return error_usage(
+                "this result has no waits, so no %s; 'sonde collect threading' records them", name);
+    return choice_error("event", name, names);
+}
+
+static struct error *choose_events(struct view *view)
+{
+
     SCOPED(string_list) string_list names = {0};
-    view->weight = profile->events.count ? COST_FIRST_EVENT : COST_SAMPLES;
-    FOR_EACH (event, &profile->events) {
+    view->weight = view->events.count ? COST_FIRST_EVENT : COST_SAMPLES;
+    FOR_EACH (event, &view->events) {
         size_t index = COST_FIRST_EVENT + names.count;
         if (!view->time && event->period && event_is_cpu_time(event))
             view->time = index;
@@ -58,21 +88,40 @@ static struct error *choose_events(struct view *view)
         string_list_add(&names, event->name);
     }
     if (view->selection->event && !string_list_has(&names, view->selection->event))
-        return choice_error("event", view->selection->event, &names);
+        return unknown_event(view->selection->event, &names);
     return NULL;
+}
+
+static void charge_sites(const struct view *view, struct tally *leaves)
+{
+    SCOPED(caller_finder)
+    struct caller_finder finder =
+        caller_finder_of(view->profile, view->is_system, view->selection->hides_inlines);
+    FOR_EACH (site, &view->profile->stall_index.sites) {
+        *leaves = caller_find(&finder, site->stack);
+        leaves->stack = site->stack;
+        leaves->site = site;
+        leaves++->waker_frame = caller_find(&finder, site->waker_stack).frame;
+    }
+}
+
+static size_t leaf_count(const struct profile *profile)
+{
+    return profile->stacks.count + profile->stall_index.sites.count;
 }
 
 /* A stack that ends in a hidden node is charged to the nearest caller that is shown. */
 static struct tally *leaves_of(const struct view *view)
 {
     const struct profile *profile = view->profile;
-    struct tally *leaves = xcalloc(profile->stacks.count + 1, sizeof *leaves);
+    struct tally *leaves = xcalloc(leaf_count(profile) + 1, sizeof *leaves);
     for (uint32_t id = 1; id < profile->stacks.count; id++) {
         const struct profile_stack *stack = &profile->stacks.items[id];
         uint32_t frame = view_frame(view, id);
         leaves[id] =
             frame ? (struct tally){id, .location = stack->location, frame} : leaves[stack->caller];
     }
+    charge_sites(view, leaves + profile->stacks.count);
     return leaves;
 }
 
@@ -80,75 +129,124 @@ struct tallying {
     struct view *view;
     const struct tally *leaves;
     enum view_detail detail;
-    uint32_t *by_id; /* by stack or thread: a tally plus one */
+    uint64_t from_ns, to_ns;
+    uint32_t *by_id; /* by leaf or thread: a tally plus one */
     struct hash_index by_everything;
 };
 
-static size_t add_tally(const struct tallying *tallying, const struct profile_sample *sample,
-                        const char *task)
+/* What a sample or a stall is tallied by. */
+struct occasion {
+    uint32_t leaf, thread, cpu;
+    uint64_t time_ns;
+};
+
+static size_t add_tally(const struct tallying *tallying, struct occasion occasion, const char *task)
 {
     struct view *view = tallying->view;
-    struct tally tally = tallying->leaves[sample->stack];
-    tally.thread = sample->thread;
-    tally.cpu = sample->cpu;
+    struct tally tally = tallying->leaves[occasion.leaf];
+    tally.thread = occasion.thread;
+    tally.cpu = occasion.cpu;
     tally.task = task;
     costs_row(&view->costs, view->tallies.count);
     vector_push(&view->tallies, tally);
     return view->tallies.count - 1;
 }
 
-static size_t find_detailed_tally(struct tallying *tallying, const struct profile_sample *sample)
+static size_t find_detailed_tally(struct tallying *tallying, struct occasion occasion)
 {
-    const char *task = task_at(&tallying->view->sieve.tasks, sample->thread, sample->time_ns);
-    uint32_t stack = tallying->leaves[sample->stack].stack;
-    uint64_t hash =
-        hash_pair((uint64_t)stack << 32 | sample->thread, (uintptr_t)task + sample->cpu);
+    const char *task = task_at(&tallying->view->sieve.tasks, occasion.thread, occasion.time_ns);
+    const struct tally *leaf = &tallying->leaves[occasion.leaf];
+    uint64_t hash = hash_pair((uint64_t)leaf->stack << 32 | occasion.thread,
+                              (uintptr_t)task + (uintptr_t)leaf->site + occasion.cpu);
     FOR_EACH_MATCH (match, &tallying->by_everything, hash) {
         const struct tally *tally = &tallying->view->tallies.items[match.id];
-        if (tally->stack == stack && tally->thread == sample->thread && tally->cpu == sample->cpu &&
-            tally->task == task)
+        if (tally->stack == leaf->stack && tally->site == leaf->site &&
+            tally->thread == occasion.thread && tally->cpu == occasion.cpu && tally->task == task)
             return match.id;
     }
     hash_index_add(&tallying->by_everything, hash, tallying->view->tallies.count);
-    return add_tally(tallying, sample, task);
+    return add_tally(tallying, occasion, task);
 }
 
-static size_t find_tally(struct tallying *tallying, const struct profile_sample *sample)
+static inline size_t find_tally(struct tallying *tallying, struct occasion occasion)
 {
     if (tallying->detail == BY_EVERYTHING)
-        return find_detailed_tally(tallying, sample);
+        return find_detailed_tally(tallying, occasion);
     uint32_t *known =
-        &tallying->by_id[tallying->detail == BY_STACK ? sample->stack : sample->thread];
+        &tallying->by_id[tallying->detail == BY_STACK ? occasion.leaf : occasion.thread];
     if (!*known)
-        *known = (uint32_t)add_tally(tallying, sample, NULL) + 1;
+        *known = (uint32_t)add_tally(tallying, occasion, NULL) + 1;
     return *known - 1;
 }
 
 static void add_up_samples(struct tallying *tallying)
 {
     struct view *view = tallying->view;
-    const struct selection *selection = view->selection;
-    uint64_t from_ns = selection->has_time_range ? selection->from_ns : 0;
-    uint64_t to_ns = selection->has_time_range ? selection->to_ns : UINT64_MAX;
+    uint64_t from_ns = tallying->from_ns, to_ns = tallying->to_ns;
+    size_t counted =
+        view->stalls && view->weight == view->stalls + WALL_TIME ? view->time : view->weight;
     FOR_EACH (sample, &view->profile->samples) {
         if (sample->time_ns < from_ns || sample->time_ns >= to_ns ||
             !sieve_takes(&view->sieve, sample))
             continue;
-        size_t tally = find_tally(tallying, sample);
+        size_t tally = find_tally(tallying, (struct occasion){sample->stack, sample->thread,
+                                                              sample->cpu, sample->time_ns});
+        size_t index = COST_FIRST_EVENT + (size_t)sample->event;
         uint64_t *cost = view->costs.numbers.items + tally * view->costs.width;
-        cost[COST_SAMPLES] += !sample->continues;
-        cost[COST_FIRST_EVENT + sample->event] += sample->value;
+        cost[COST_SAMPLES] += index == counted;
+        cost[index] += sample->value;
+        view->tallies.items[tally].sample_count += !sample->continues;
     }
-    for (size_t i = 0; i < view->costs.numbers.count; i++)
-        view->total[i % view->costs.width] += view->costs.numbers.items[i];
+}
+
+static uint64_t part_of(uint64_t whole, double share)
+{
+    return share == 1 ? whole : (uint64_t)((double)whole * share + 0.5);
+}
+
+/* A wait that the time range cuts still counts as one. */
+static void add_up_stalls(struct tallying *tallying)
+{
+    struct view *view = tallying->view;
+    const struct stall_index *index = &view->profile->stall_index;
+    size_t weight = view->weight - view->stalls;
+    bool counts_waits = weight == WAIT_TIME || weight == WAIT_COUNT || weight == WALL_TIME,
+         counts_preemptions = weight == PREEMPTED_TIME || weight == WALL_TIME;
+    FOR_EACH (stall, &index->stalls) {
+        double share = stall_share_within(stall, tallying->from_ns, tallying->to_ns);
+        if (share == 0 || !sieve_takes_stall(&view->sieve, stall))
+            continue;
+        size_t tally = find_tally(
+            tallying, (struct occasion){(uint32_t)view->profile->stacks.count + stall->site,
+                                        stall->thread, CPU_UNKNOWN, stall->start_ns});
+        uint64_t *cost = view->costs.numbers.items + tally * view->costs.width;
+        uint64_t count = MAX(part_of(stall->count, share), 1);
+        bool is_wait = index->sites.items[stall->site].kind;
+        cost[COST_SAMPLES] += (is_wait ? counts_waits : counts_preemptions) ? count : 0;
+        cost[view->stalls + WAIT_COUNT] += is_wait ? count : 0;
+        cost[view->stalls + (is_wait ? WAIT_TIME : PREEMPTED_TIME)] +=
+            part_of(stall->time_ns, share);
+    }
+}
+
+static void add_up_tallies(struct view *view)
+{
+    for (size_t tally = 0; tally < view->tallies.count; tally++) {
+        uint64_t *cost = costs_row(&view->costs, tally), *stalls = cost + view->stalls;
+        if (view->stalls)
+            stalls[WALL_TIME] =
+                (view->time ? cost[view->time] : 0) + stalls[WAIT_TIME] + stalls[PREEMPTED_TIME];
+        for (size_t i = 0; i < view->costs.width; i++)
+            view->total[i] += cost[i];
+        view->sample_count += view->tallies.items[tally].sample_count;
+    }
 }
 
 struct error *view_open(struct view *view, const struct profile *profile,
                         const struct selection *selection, enum view_detail detail)
 {
-    *view = (struct view){.profile = profile,
-                          .selection = selection,
-                          .costs.width = COST_FIRST_EVENT + profile->events.count};
+    *view = (struct view){.profile = profile, .selection = selection};
+    list_events(view);
     view->total = xcalloc(view->costs.width, sizeof *view->total);
     view->is_system = xcalloc(profile->modules.count + 1, sizeof *view->is_system);
     for (size_t module = 1; module < profile->modules.count; module++)
@@ -156,12 +254,18 @@ struct error *view_open(struct view *view, const struct profile *profile,
     TRY(choose_events(view));
     SCOPED(heap) struct tally *leaves = leaves_of(view);
     SCOPED(heap)
-    uint32_t *by_id =
-        xcalloc(MAX(profile->stacks.count, profile->threads.count) + 1, sizeof *by_id);
+    uint32_t *by_id = xcalloc(MAX(leaf_count(profile), profile->threads.count) + 1, sizeof *by_id);
     sieve_open(&view->sieve, profile, selection, leaves);
-    struct tallying tallying = {view, leaves, detail, .by_id = by_id};
+    struct tallying tallying = {view,
+                                leaves,
+                                detail,
+                                selection->has_time_range ? selection->from_ns : 0,
+                                selection->has_time_range ? selection->to_ns : UINT64_MAX,
+                                .by_id = by_id};
     vector_reserve(&view->tallies, 1);
     add_up_samples(&tallying);
+    add_up_stalls(&tallying);
+    add_up_tallies(view);
     hash_index_cleanup(&tallying.by_everything);
     return NULL;
 }
@@ -176,6 +280,7 @@ enum view_detail view_detail_for(const key_list *keys)
 
 void view_cleanup(struct view *view)
 {
+    vector_free(&view->events);
     vector_free(&view->tallies);
     costs_cleanup(&view->costs);
     free(view->total);

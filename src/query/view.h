@@ -11,11 +11,18 @@
  */
 enum view_detail { BY_STACK, BY_THREAD, BY_EVERYTHING };
 
+/* The events that a profile with stalls has besides its own. Wall time is CPU time and both kinds
+ * of stall. */
+enum stall_event { WAIT_TIME, WAIT_COUNT, PREEMPTED_TIME, WALL_TIME, STALL_EVENT_COUNT };
+
 struct view {
     const struct profile *profile;
     const struct selection *selection;
-    size_t weight; /* the index, within a cost, of the event that ranks rows */
-    size_t time;   /* the same for CPU time; 0 if no event measures it */
+    VECTOR(struct profile_event) events; /* those of a cost: the profile's, then any stall events */
+    size_t weight;         /* the index, within a cost, of the event that ranks rows */
+    size_t time;           /* the same for CPU time; 0 if no event measures it */
+    size_t stalls;         /* the same for the first stall event; 0 if the profile has no stalls */
+    uint64_t sample_count; /* of any event, whereas a cost counts what carries the weight */
     VECTOR(struct tally) tallies;
     struct costs costs; /* a row for each tally */
     uint64_t *total;
@@ -38,6 +45,23 @@ static inline const uint64_t *view_cost(const struct view *view, const struct ta
 static inline struct costs view_new_costs(const struct view *view)
 {
     return (struct costs){.width = view->costs.width};
+}
+
+/* The event at an index of a cost, from COST_FIRST_EVENT on. */
+static inline const struct profile_event *view_event(const struct view *view, size_t index)
+{
+    return &view->events.items[index - COST_FIRST_EVENT];
+}
+
+static inline bool view_is_stall_event(const struct view *view, size_t index)
+{
+    return view->stalls && index >= view->stalls;
+}
+
+/* Where code only runs and where it only waits would clutter each other's reports. */
+static inline bool view_shows(const struct view *view, const uint64_t *cost)
+{
+    return !view->stalls || cost[view->weight] || cost[COST_SAMPLES];
 }
 
 double view_percent(const struct view *view, const uint64_t *cost);

@@ -87,10 +87,9 @@ struct error *read_overview(struct exchange *exchange, struct desk *desk)
 {
     static const char *const units[] = {"count", "nanoseconds", "bytes"};
     const struct view *view = &desk->view;
-    const struct profile *profile = view->profile;
     const struct search_settings *search = &desk->result->search;
     json_t *events = json_array(), *formats = json_array();
-    FOR_EACH (event, &profile->events)
+    FOR_EACH (event, &view->events)
         json_array_append_new(events,
                               json_pack("{s:o, s:s, s:b}", "name", json_text(event->name), "unit",
                                         units[event->unit < COUNT_OF(units) ? event->unit : 0],

@@ -1,4 +1,8 @@
-/* synthesize DIRECTORY SAMPLES THREADS: makes up a busy server's result, for the benchmark. */
+/*
+ * synthesize DIRECTORY SAMPLES THREADS [waits=N] [tasks=N] [events=N]: makes up a busy server's
+ * result, for the benchmark and the page's tests. The options add that many stalls, tasks (with
+ * frames) and further events.
+ */
 #include "base/io.h"
 #include "os/file.h"
 #include "profile/builder.h"
@@ -8,6 +12,10 @@
 #include <stdio.h>
 
 enum { FUNCTIONS = 5000, STACKS = 20000, POOLS = 8, CPUS = 16, DEEPEST = 40 };
+
+struct recipe {
+    uint64_t samples, threads, waits, tasks, events;
+};
 
 static uint64_t next_random(uint64_t *seed)
 {
@@ -69,12 +77,92 @@ static void fill(struct builder *builder, uint64_t samples, uint32_t threads)
     profile_set_property(profile, "command", "a made-up server");
 }
 
-static struct error *write_result(const char *directory, uint64_t samples, uint32_t threads)
+static uint32_t some_stack(uint64_t *seed, size_t among)
+{
+    return STACKS - 1 - (uint32_t)skewed_below(seed, among);
+}
+
+/* Each thread's life is cut into equal turns, which begin with a stall. */
+static void add_stalls(struct profile *profile, uint64_t count)
+{
+    static const char *const waits[][2] = {{"mutex", "table_lock"},
+                                           {"condition", "queue+0x28"},
+                                           {"io", "fd 3"},
+                                           {"sleep", ""},
+                                           {"", ""}};
+    uint64_t seed = 0, threads = profile->threads.count;
+    uint64_t turn_ns = profile->run.end_ns / (count / threads + 1);
+    for (uint64_t id = 0; id < count; id++) {
+        size_t kind = skewed_below(&seed, COUNT_OF(waits));
+        uint64_t duration_ns = turn_ns / 100 * (10 + next_random(&seed) % 90);
+        vector_push(&profile->intervals,
+                    (struct profile_interval){
+                        *waits[kind][0] ? INTERVAL_WAIT : INTERVAL_PREEMPTED,
+                        (uint32_t)(id % threads), some_stack(&seed, 40) - 40 * (uint32_t)kind,
+                        id / threads * turn_ns, duration_ns,
+                        .name = profile_text(profile, waits[kind][0]),
+                        .object_name = profile_text(profile, waits[kind][1]), .waker = kind < 2,
+                        .waker_stack = kind < 2 ? some_stack(&seed, 3) - 500 : 0});
+    }
+    profile_set_property(profile, "analysis", "threading");
+}
+
+/* Requests with two steps inside each, and a frame for each request of the first thread. */
+static void add_tasks(struct profile *profile, uint64_t count)
+{
+    static const struct {
+        const char *name;
+        uint64_t start, length; /* in tenths of a turn */
+    } steps[] = {{"request", 0, 9}, {"parse", 1, 2}, {"query", 4, 4}};
+    uint64_t threads = profile->threads.count, requests = count / COUNT_OF(steps);
+    uint64_t tenth_ns = profile->run.end_ns / (requests / threads + 1) / 10;
+    const char *none = profile_text(profile, "");
+    for (uint64_t id = 0; id < requests; id++) {
+        uint64_t start_ns = id / threads * 10 * tenth_ns;
+        FOR_EACH_IN_ARRAY (step, steps)
+            vector_push(&profile->intervals,
+                        (struct profile_interval){INTERVAL_TASK, (uint32_t)(id % threads), 0,
+                                                  start_ns + step->start * tenth_ns,
+                                                  step->length * tenth_ns,
+                                                  .name = profile_text(profile, step->name), none});
+        if (id % threads == 0)
+            vector_push(&profile->intervals,
+                        (struct profile_interval){INTERVAL_FRAME, 0, 0, start_ns, 9 * tenth_ns,
+                                                  .name = profile_text(profile, "render"), none});
+    }
+}
+
+/* Each event comes in waves of its own length. */
+static void add_events(struct profile *profile, uint64_t count)
+{
+    static const char *const names[] = {"cycles", "instructions", "page-faults", "cache-misses"};
+    enum { PERIOD = 100000, WAVES = 12 };
+    size_t timed = profile->samples.count;
+    for (uint16_t event = 1; event <= MIN(count, COUNT_OF(names)); event++) {
+        vector_push(&profile->events,
+                    (struct profile_event){names[event - 1], UNIT_COUNT, .period = PERIOD});
+        for (size_t id = 0; id < timed; id += event) {
+            struct profile_sample sample = profile->samples.items[id];
+            sample.event = event;
+            sample.value = PERIOD;
+            if (id * WAVES / timed % (event + 1U) != event)
+                vector_push(&profile->samples, sample);
+        }
+    }
+}
+
+static struct error *write_result(const char *directory, struct recipe recipe)
 {
     SCOPED(builder) struct builder builder;
     builder_open(&builder);
-    fill(&builder, samples, threads);
-    SCOPED(result) struct result *result = result_new(directory, "hotspots", "");
+    fill(&builder, recipe.samples, (uint32_t)recipe.threads);
+    if (recipe.waits)
+        add_stalls(builder.profile, recipe.waits);
+    add_tasks(builder.profile, recipe.tasks);
+    add_events(builder.profile, recipe.events);
+    SCOPED(result)
+    struct result *result =
+        result_new(directory, profile_property(builder.profile, "analysis"), "");
     SCOPED(heap) char *path = result_path(result, PROFILE_NAME);
     result_set(result, "state", "complete");
     TRY(directory_make_all(directory));
@@ -82,15 +170,26 @@ static struct error *write_result(const char *directory, uint64_t samples, uint3
     return result_save(result);
 }
 
+static bool read_option(const char *text, const char *name, uint64_t *value)
+{
+    return text_starts_with(text, name) && text_to_u64(text + strlen(name), value);
+}
+
 int main(int count, char **arguments)
 {
-    uint64_t samples, threads;
-    if (count != 4 || !text_to_u64(arguments[2], &samples) ||
-        !text_to_u64(arguments[3], &threads) || !threads) {
-        fputs("usage: synthesize DIRECTORY SAMPLES THREADS\n", stderr);
+    struct recipe recipe = {0};
+    bool is_right = count >= 4 && text_to_u64(arguments[2], &recipe.samples) &&
+                    text_to_u64(arguments[3], &recipe.threads) && recipe.threads;
+    for (int i = 4; i < count; i++)
+        is_right &= read_option(arguments[i], "waits=", &recipe.waits) ||
+                    read_option(arguments[i], "tasks=", &recipe.tasks) ||
+                    read_option(arguments[i], "events=", &recipe.events);
+    if (!is_right) {
+        fputs("usage: synthesize DIRECTORY SAMPLES THREADS [waits=N] [tasks=N] [events=N]\n",
+              stderr);
         return 2;
     }
-    SCOPED(error) struct error *error = write_result(arguments[1], samples, (uint32_t)threads);
+    SCOPED(error) struct error *error = write_result(arguments[1], recipe);
     if (error)
         fprintf(stderr, "synthesize: %s\n", error->message);
     return error != NULL;

@@ -61,13 +61,16 @@ static struct error *make_profile(const struct result *result, const struct prof
     SCOPED(module_set)
     struct module_set modules = {
         .builder = &builder, .locator = &locator, .directory = directory, .may_write = may_write};
-    TRY(replay_capture(capture, &modules));
+    SCOPED(waits) struct waits waits;
+    waits_open(&waits, &modules);
+    TRY(replay_capture(capture, &modules, &waits));
     if (modules.error)
         return TAKE(modules.error);
 
     SCOPED(earlier) struct earlier earlier;
     earlier_open(&earlier, known);
     name_all(&modules, &earlier);
+    waits_finish(&waits, known);
     SCOPED(search_path) struct search_path sources = {0};
     string_list_add_all(&sources.roots, &result->search.source_directories);
     keep_sources(&modules, &earlier,

@@ -1,6 +1,7 @@
 #include "finalize/replay.h"
 
 #include "capture/reader.h"
+#include "finalize/wait_search.h"
 
 enum { EVENT_LIMIT = UINT16_MAX };
 
@@ -9,6 +10,7 @@ struct replay {
     struct builder *builder;
     struct profile *profile;
     struct unwinder *unwinder;
+    struct waits *waits;
     bool has_epoch;
     struct map processes, threads, last_rows, stops; /* each to a row plus one */
 
@@ -185,6 +187,7 @@ static void on_sample(void *context, const struct decoded_thread *thread,
     uint32_t stack = take_stack(replay, thread, kernel, &sample->stack, &stop);
     count_stop(replay, stop);
     count_guesses(replay);
+    waits_note_sample(replay->waits, thread, stack);
     reach_time(replay, sample->time_ns);
     size_t first_row = replay->profile->samples.count;
     for (size_t i = 0; i < sample->value_count; i++)
@@ -214,6 +217,16 @@ static void on_interval(void *context, const struct decoded_thread *thread,
     }
     enum unwind_stop stop;
     uint32_t stack = take_stack(replay, thread, kernel, &interval->stack, &stop);
+    bool was_searched =
+        stop != STOP_WHOLE && interval->call.flags & CALL_WAS_POLLED && interval->stack.snapshot &&
+        search_for_callers(&(struct caller_search){replay->unwinder, replay->modules,
+                                                   &thread->process->space,
+                                                   interval->stack.snapshot, &replay->sites});
+    if (was_searched)
+        stack = intern_sites(replay, 0);
+    if (waits_take(replay->waits, thread, interval, stack, was_searched))
+        return;
+
     vector_push(&profile->intervals,
                 (struct profile_interval){interval->kind, thread ? thread->handle : NO_THREAD,
                                           stack, interval->start_ns, interval->duration_ns,
@@ -262,7 +275,7 @@ static void replay_cleanup(struct replay *replay)
     vector_free(&replay->guessed_modules);
 }
 
-struct error *replay_capture(const char *path, struct module_set *modules)
+struct error *replay_capture(const char *path, struct module_set *modules, struct waits *waits)
 {
     static const struct stream_listener modules_only = {.module = on_module};
     static const struct stream_listener all_else = {
@@ -283,6 +296,8 @@ struct error *replay_capture(const char *path, struct module_set *modules)
     struct replay replay = {.modules = modules,
                             .builder = modules->builder,
                             .profile = profile,
+                            .waits = waits,
+
                             .unwinder = unwinder_new(module_set_for_unwinding, modules)};
     struct capture_health health;
     /* First, because the hash of a file without a build id comes after its first samples. */

@@ -2,6 +2,7 @@
  * named. */
 #pragma once
 
-#include "finalize/modules.h"
+#include "finalize/waits.h"
 
-MUST_USE struct error *replay_capture(const char *path, struct module_set *modules);
+MUST_USE struct error *replay_capture(const char *path, struct module_set *modules,
+                                      struct waits *waits);

@@ -312,6 +312,21 @@ static void read_sample(struct decoder *decoder, struct reader *body)
     decoder->totals.samples += !body->failed;
 }
 
+/* Fields that the body ends before are zero. */
+static void read_switch_fields(struct reader *body, struct interval *interval)
+{
+    uint64_t fields[5] = {0};
+    bool is_off_cpu = interval->kind == INTERVAL_WAIT || interval->kind == INTERVAL_PREEMPTED;
+    size_t count = is_off_cpu ? 4 : interval->kind == INTERVAL_SWITCH ? 5 : 0;
+    for (size_t i = 0; i < count && body->left; i++)
+        fields[i] = reader_varint(body);
+    if (is_off_cpu)
+        interval->off_cpu = (struct off_cpu){(uint32_t)fields[0], fields[1], fields[2], fields[3]};
+    else
+        interval->call =
+            (struct system_call){(uint32_t)fields[0], fields[1], {fields[2], fields[3], fields[4]}};
+}
+
 static void read_interval(struct decoder *decoder, struct reader *body)
 {
     uint64_t flags = read_flags(decoder, body, STACK_FLAGS, "intervals with flags");
@@ -329,6 +344,7 @@ static void read_interval(struct decoder *decoder, struct reader *body)
         interval.stack = read_stack(decoder, body, flags, thread);
     else if (thread_id || flags)
         reader_fail(body);
+    read_switch_fields(body, &interval);
     TELL(decoder, interval, thread, &process_for(decoder, KERNEL_PROCESS_ID)->space, &interval);
 }
 

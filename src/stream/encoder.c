@@ -374,6 +374,32 @@ void encoder_sample(struct encoder *encoder, struct thread *thread, const struct
     emit(encoder, RECORD_SAMPLE, &encoder->body);
 }
 
+static void put_off_cpu(struct buffer *body, const struct off_cpu *off_cpu)
+{
+    if (!off_cpu->flags && !off_cpu->ready_ns && !off_cpu->merged_count)
+        return;
+    buffer_varint(body, off_cpu->flags);
+    buffer_varint(body, off_cpu->ready_ns);
+    if (off_cpu->merged_count) {
+        buffer_varint(body, off_cpu->merged_count);
+        buffer_varint(body, off_cpu->merged_ns);
+    }
+}
+
+static void put_call(struct encoder *encoder, struct process *process,
+                     const struct system_call *call)
+{
+    buffer_varint(&encoder->body, call->flags);
+    buffer_varint(&encoder->body, call->number);
+    FOR_EACH_IN_ARRAY (argument, call->arguments)
+        buffer_varint(&encoder->body, *argument);
+    /* A module's variables follow its code, which may be on no stack. */
+    size_t below = vector_count_up_to(&process->space.mappings, start, call->arguments[0]);
+    if (below)
+        mapping_ordinal(&(struct naming){encoder, process},
+                        &process->space.mappings.items[below - 1]);
+}
+
 void encoder_interval(struct encoder *encoder, struct thread *thread,
                       const struct interval *interval)
 {
@@ -384,6 +410,10 @@ void encoder_interval(struct encoder *encoder, struct thread *thread,
     buffer_varint(&encoder->body, interval->object);
     if (thread)
         put_stack(encoder, thread, &interval->stack);
+    if (thread && interval->kind == INTERVAL_SWITCH)
+        put_call(encoder, thread->process, &interval->call);
+    else
+        put_off_cpu(&encoder->body, &interval->off_cpu);
     emit(encoder, RECORD_INTERVAL, &encoder->body);
 }
 

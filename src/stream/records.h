@@ -143,6 +143,40 @@ enum interval_kind {
     INTERVAL_PREEMPTED = 3,
     INTERVAL_TASK = 4,
     INTERVAL_FRAME = 5,
+    /* Only in streams. */
+    INTERVAL_SWITCH = 6,    /* where a thread left its CPU, or was found blocked */
+    INTERVAL_WAKING = 7,    /* where it woke the thread whose id is the object */
+    INTERVAL_UNWATCHED = 8, /* switch records were lost */
+};
+
+enum {
+    OFF_CPU_HAS_POINT = 1 << 0,  /* its stack is that of the thread's last INTERVAL_SWITCH */
+    OFF_CPU_HAS_WAKER = 1 << 1,  /* the last INTERVAL_WAKING of the thread ended it */
+    OFF_CPU_CONTINUES = 1 << 2,  /* it began in an earlier epoch */
+    OFF_CPU_IS_THINNED = 1 << 3, /* merged, though others like them have their stacks */
+};
+
+/* Thinning merges no wait that is this long. */
+#define BRIEF_WAIT_NS UINT64_C(16000000)
+
+/* What a wait or a preemption adds to an interval. */
+struct off_cpu {
+    uint32_t flags;
+    uint64_t ready_ns; /* the last part of a wait, after its thread was woken */
+    uint64_t merged_count, merged_ns;
+};
+
+enum {
+    CALL_HAS_NUMBER = 1 << 0,
+    CALL_IS_ABSENT = 1 << 1, /* the thread was in no system call */
+    CALL_LACKS_FIRST_ARGUMENT = 1 << 2,
+    CALL_WAS_POLLED = 1 << 3, /* seen during the wait, and not at the switch */
+};
+
+/* What a switch adds. */
+struct system_call {
+    uint32_t flags;
+    uint64_t number, arguments[3];
 };
 
 struct interval {
@@ -151,6 +185,8 @@ struct interval {
     const char *name;
     uint64_t object; /* such as the address of a lock; 0 for none */
     struct stack stack;
+    struct off_cpu off_cpu;
+    struct system_call call;
 };
 
 /* What an event counted since its last such record, sampled or not. */

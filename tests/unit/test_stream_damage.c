@@ -21,7 +21,7 @@ static void record_run(struct tape *tape)
         struct stack stack = {.kernel = {&kernel_pc, 1}, .snapshot = &snapshot};
         tape_sample(tape, thread, i * 10, stack);
         encoder_interval(tape->encoder, thread,
-                         &(struct interval){INTERVAL_WAIT, i * 10, 5, "read", 1, stack});
+                         &(struct interval){.kind = INTERVAL_WAIT, i * 10, 5, "read", 1, stack});
         encoder_count(tape->encoder, i * 10, &(struct event_count){0, 1, 1, 1});
         encoder_flush(tape->encoder);
         if (i % CHUNKS_IN_EPOCH == CHUNKS_IN_EPOCH - 1)

@@ -38,9 +38,9 @@ TEST(intervals_share_the_time_and_the_snapshots_of_samples)
         .arch = arch_by_id(ARCH_X86_64), .size = sizeof words, .memory = (const uint8_t *)words};
     struct stack stack = {.snapshot = &snapshot};
     encoder_interval(tape.encoder, NULL,
-                     &(struct interval){INTERVAL_PAUSE, 500, .duration_ns = 20});
+                     &(struct interval){.kind = INTERVAL_PAUSE, 500, .duration_ns = 20});
     encoder_interval(tape.encoder, thread,
-                     &(struct interval){INTERVAL_WAIT, 100, 30, "futex", 0xbeef, stack});
+                     &(struct interval){.kind = INTERVAL_WAIT, 100, 30, "futex", 0xbeef, stack});
     words[1] = 3;
     tape_sample(&tape, thread, 600, stack);
     assert_text(tape_lines(&tape, "interval"),

@@ -8,6 +8,16 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
+bool text_has_word(const char *words, const char *word)
+{
+    for (size_t length = 0; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (strncmp(words, word, length) == 0 && !word[length])
+            return true;
+    }
+    return false;
+}
+
 void text_replace(char **slot, const char *text)
 {
     char *copy = text ? xstrdup(text) : NULL;

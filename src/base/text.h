@@ -14,6 +14,8 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 }
 
 bool text_ends_with(const char *text, const char *suffix);
+/* Whether it is one of the words, which stand between spaces. */
+bool text_has_word(const char *words, const char *word);
 /* Frees *slot and stores a copy of the text, which may be NULL. */
 void text_replace(char **slot, const char *text);
 /* Removes white space from both ends, in place. */

@@ -7,7 +7,7 @@
 #include "query/arrange.h"
 #include "query/choice.h"
 
-enum { SUMMARY_ROWS = 10, TERMINAL_ROWS = 40 };
+enum { TERMINAL_ROWS = 40, TERMINAL_ROWS_WITH_DETAILS = 10 };
 
 enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
 
@@ -92,17 +92,19 @@ static struct error *read_options(const struct settings *settings, struct report
 
 static size_t default_limit(const struct report *report, const struct table *table)
 {
-    if (!report->kind->make)
-        return SUMMARY_ROWS;
+    if (report->kind->row_limit)
+        return report->kind->row_limit;
     bool is_on_screen =
         report->format == FORMAT_TEXT && !report->path && console_for(stdout, true).width;
-    return !is_on_screen || table->is_listing ? 0 : table->lists[1] ? SUMMARY_ROWS : TERMINAL_ROWS;
+    return !is_on_screen || table->is_listing ? 0
+           : table->lists[1]                  ? TERMINAL_ROWS_WITH_DETAILS
+                                              : TERMINAL_ROWS;
 }
 
 static void write_report(const struct console *console, const struct report *report,
                          const struct reading *reading, const struct table *table)
 {
-    bool is_summary = !report->kind->make;
+    bool is_summary = report->kind->is_summary;
     struct report_data data = {is_summary ? &reading->view : NULL, table, &reading->warnings};
     if (report->format != FORMAT_TEXT)
         report_write_data(console->file, &data,
@@ -123,11 +125,7 @@ static struct error *print_report(struct report *report, struct reading *reading
     report->question.view = &reading->view;
     report->question.result_directory = reading->result->directory;
     report->question.warnings = &reading->warnings;
-    report_maker *make = report->question.interleaves ? report_assembly : report->kind->make;
-    if (make)
-        TRY(make(&report->question, &table));
-    else
-        report_top_functions(&reading->view, &table);
+    TRY(report_make(report->kind, &report->question, &table));
     if (!report->has_limit)
         report->arrangement.limit = default_limit(report, &table);
     TRY(table_arrange(&table, &report->arrangement));
@@ -135,7 +133,7 @@ static struct error *print_report(struct report *report, struct reading *reading
     TRY(console_open(&console, report->path, report->is_quiet));
     write_report(&console, report, reading, &table);
     TRY(console_close(&console));
-    if (report->kind->make)
+    if (!report->kind->is_summary)
         complain_of(&reading->warnings);
     return NULL;
 }

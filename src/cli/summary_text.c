@@ -1,5 +1,6 @@
 #include "cli/summary_text.h"
 
+#include "cli/metric_text.h"
 #include "cli/table_text.h"
 #include "query/keys.h"
 #include "query/summary.h"
@@ -50,9 +51,12 @@ static void print_run(const struct console *console, const struct view *view,
     if (summary->paused_ns)
         console_print(console, TONE_PLAIN, "%s of it paused, ",
                       figure_seconds(summary->paused_ns).text);
-    console_line(console, TONE_PLAIN, "%s of CPU time in %s sample%s%s, %s thread%s",
-                 figure_seconds(summary->cpu_time_ns).text, figure_count(summary->samples).text,
-                 plural(summary->samples),
+    if (view->time)
+        console_print(console, TONE_PLAIN, "%s of CPU time%s ",
+                      figure_seconds(summary->cpu_time_ns).text,
+                      profile->events.count > 1 ? "," : " in");
+    console_line(console, TONE_PLAIN, "%s sample%s%s, %s thread%s",
+                 figure_count(summary->samples).text, plural(summary->samples),
                  selection_is_narrowed(view->selection) ? " (filtered)" : "",
                  figure_count(summary->thread_count).text, plural(summary->thread_count));
     if (profile->run.start_ns)
@@ -117,6 +121,20 @@ static void print_modules_without_symbols(const struct console *console, const s
     console_line(console, TONE_PLAIN, "%s", count ? "" : "no module");
 }
 
+static void print_unsampled(const struct console *console, const struct view *view,
+                            const struct summary *summary)
+{
+    size_t id = (view->time ? view->time : view->weight) - COST_FIRST_EVENT;
+    if (id >= summary->events.list.count || !summary->events.list.items[id].is_sampled)
+        return;
+    const struct event_reading *event = &summary->events.list.items[id];
+    uint64_t rest = event->count - event->sampled;
+    print_label(console, view->time ? "Unsampled time" : "Unsampled");
+    console_line(console, TONE_PLAIN, "%s (%.1f%% of the %s)",
+                 (view->time ? figure_seconds(rest) : figure_count(rest)).text,
+                 100 * (1 - event_coverage(event)), view->time ? "CPU time" : event->name);
+}
+
 static void print_trust(const struct console *console, const struct view *view,
                         const struct summary *summary)
 {
@@ -125,12 +143,7 @@ static void print_trust(const struct console *console, const struct view *view,
     print_label(console, "Lost samples");
     console_line(console, summary->lost_samples ? TONE_WARNING : TONE_PLAIN, "%s",
                  figure_count(summary->lost_samples).text);
-    print_label(console, "Unsampled time");
-    console_line(console, TONE_PLAIN, "%s (%.1f%% of the CPU time)",
-                 figure_seconds(summary->unsampled_ns).text,
-                 summary->counted_ns
-                     ? 100 * (double)summary->unsampled_ns / (double)summary->counted_ns
-                     : 0);
+    print_unsampled(console, view, summary);
     if (summary->samples)
         print_modules_without_symbols(console, view);
 }
@@ -173,12 +186,17 @@ void summary_print(const struct console *console, const struct view *view,
     print_run(console, view, &summary, result_directory);
     print_marks(console, view->profile);
     putc('\n', console->file);
+    metric_print_summary(console, view);
     if (hotspots->order.count)
         table_print(console, hotspots);
     else if (!summary.run_samples && summary.paused_ns && summary.paused_ns >= summary.elapsed_ns)
         console_line(console, TONE_PLAIN,
                      "No samples: the run was paused throughout. 'sonde command resume' or "
                      "--resume-after starts sampling");
+    else if (!summary.run_samples && !view->time && view->events.count)
+        console_line(console, TONE_PLAIN,
+                     "No samples: no event came up to its period. NAME:sa=PERIOD in --knob "
+                     "event-config sets a shorter one");
     else if (!summary.run_samples)
         console_line(console, TONE_PLAIN,
                      "No samples: the program used too little CPU time. Give it more work, or try "

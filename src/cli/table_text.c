@@ -1,5 +1,6 @@
 #include "cli/table_text.h"
 
+#include "cli/metric_text.h"
 #include "symbols/demangle.h"
 
 #include <inttypes.h>
@@ -32,6 +33,12 @@ static char *spell_code(const char *text)
 static char *spell_cell(const struct table *table, const struct column *column,
                         const struct cell *cell)
 {
+    if (column->type == COLUMN_METRIC && (cell->is_set || !table->is_listing))
+        return metric_spell(
+            table->metrics.metrics.items[column->source].kind,
+            (struct metric_value){cell->is_set, cell->is_uncertain, cell->is_flagged, cell->real});
+    if (!cell->is_set && column->group && !table->is_listing && !table->lists[0])
+        return xstrdup("-");
     bool is_zero = column->type == COLUMN_PERCENT ? cell->real == 0 : !cell->number;
     if (!cell->is_set || (table->is_listing && column->form && is_zero))
         return xstrdup("");
@@ -190,4 +197,7 @@ void table_print(const struct console *console, const struct table *table)
         if (!row->list || !row->note)
             print_line(&layout, *id);
     }
+    metric_print_legend(console, table);
+    if (table->footnote)
+        console_line(console, TONE_FAINT, "%s", table->footnote);
 }

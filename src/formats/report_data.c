@@ -40,16 +40,37 @@ static json_t *json_warnings(const warning_list *warnings)
     return array;
 }
 
-static json_t *json_events(const struct profile *profile, const struct summary *summary)
+static json_t *json_events(const struct event_readings *events)
 {
     json_t *array = json_array();
-    for (size_t id = 0; id < profile->events.count; id++) {
-        const struct profile_event *event = &profile->events.items[id];
+    FOR_EACH (event, &events->list)
         json_array_append_new(
-            array, json_pack("{s:o, s:o, s:o, s:o}", "name", json_text(event->name), "samples",
-                             json_count(summary->event_samples.items[id]), "count",
-                             json_count(MAX(event->counted, summary->event_values.items[id])),
-                             "period", json_count(event->period)));
+            array, json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:b, s:b}", "name",
+                             json_text(event->name), "samples", json_count(event->samples), "count",
+                             event->is_absent ? json_null() : json_count(event->count), "period",
+                             json_count(event->period), "running_share",
+                             event->is_absent ? json_null() : json_real(event->running_share),
+                             "is_absent", event->is_absent, "is_precise", event->is_precise,
+                             "is_total", event->is_total));
+    return array;
+}
+
+static json_t *json_metrics(const struct view *view)
+{
+    SCOPED(metric_set) struct metric_set set = metric_set_of(view);
+    json_t *array = json_array();
+    FOR_EACH (metric, &set.metrics) {
+        const struct metric_kind *kind = metric->kind;
+        struct metric_value value = metric_of_view(&set, metric);
+        json_array_append_new(
+            array, json_pack("{s:o, s:o, s:o, s:o, s:s, s:o, s:b, s:b, s:s?}", "key",
+                             json_text(metric->key), "title", json_text(metric->title), "pmu",
+                             metric->pmu ? json_text(metric->pmu) : json_null(), "value",
+                             value.is_known ? json_real(value.value) : json_null(), "unit",
+                             metric_unit_name(kind->unit), "threshold",
+                             kind->threshold > 0 ? json_real(kind->threshold) : json_null(),
+                             "is_flagged", value.is_flagged, "is_uncertain", value.is_uncertain,
+                             "advice", kind->advice));
     }
     return array;
 }
@@ -95,6 +116,7 @@ json_t *summary_json(const struct view *view, const warning_list *warnings)
     const struct profile *profile = view->profile;
     const struct profile_run *run = &profile->run;
     SCOPED(summary) struct summary summary = summary_of(view);
+    bool lacks_time = !view->time && profile->events.count;
     const struct {
         const char *key;
         json_t *value;
@@ -103,10 +125,12 @@ json_t *summary_json(const struct view *view, const warning_list *warnings)
         {"analysis", json_property(profile, "analysis")},
         {"command", json_property(profile, "command")},
         {"target",
-         json_pack("{s:o, s:o, s:o, s:o, s:o}", "arch", json_property(profile, "arch"), "kernel",
-                   json_property(profile, "kernel"), "hostname", json_property(profile, "hostname"),
-                   "cpu_model", json_property(profile, "cpu_model"), "cpu_count",
-                   json_number_property(profile, "cpu_count"))},
+         json_pack(
+             "{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "arch", json_property(profile, "arch"),
+             "kernel", json_property(profile, "kernel"), "hostname",
+             json_property(profile, "hostname"), "cpu_model", json_property(profile, "cpu_model"),
+             "cpu_count", json_number_property(profile, "cpu_count"), "cpu_id",
+             json_property(profile, "cpu_id"), "cpu_cores", json_property(profile, "cpu_cores"))},
         {"sampler", json_property(profile, "sampler")},
         {"exit_status", run->has_end && run->end.exit_kind ? json_integer(run_end_status(&run->end))
                                                            : json_null()},
@@ -114,9 +138,9 @@ json_t *summary_json(const struct view *view, const warning_list *warnings)
         {"start_time", json_seconds(run->start_ns)},
         {"elapsed_time", json_seconds(summary.elapsed_ns)},
         {"paused_time", json_seconds(summary.paused_ns)},
-        {"cpu_time", json_seconds(summary.cpu_time_ns)},
-        {"unsampled_cpu_time", json_seconds(summary.unsampled_ns)},
-        {"average_cpus", json_real(summary.average_cpus)},
+        {"cpu_time", lacks_time ? json_null() : json_seconds(summary.cpu_time_ns)},
+        {"unsampled_cpu_time", lacks_time ? json_null() : json_seconds(summary.unsampled_ns)},
+        {"average_cpus", lacks_time ? json_null() : json_real(summary.average_cpus)},
         {"pauses", json_intervals(profile, INTERVAL_PAUSE)},
         {"marks", json_intervals(profile, INTERVAL_MARK)},
         {"process_count", json_count(summary.process_count)},
@@ -127,7 +151,8 @@ json_t *summary_json(const struct view *view, const warning_list *warnings)
         {"incomplete_stacks", json_stops(profile)},
         {"received_bytes", json_count(run->received_bytes)},
         {"capture_bytes", json_count(run->capture_size)},
-        {"events", json_events(profile, &summary)},
+        {"events", json_events(&summary.events)},
+        {"metrics", json_metrics(view)},
         {"warnings", json_warnings(warnings)},
     };
     json_t *object = json_object();

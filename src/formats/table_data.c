@@ -18,6 +18,8 @@ static void write_number(FILE *out, const struct column *column, const struct ce
 {
     if (column->type == COLUMN_NANOSECONDS)
         write_seconds(out, cell->number);
+    else if (column->type == COLUMN_METRIC)
+        fprintf(out, "%.4f", cell->real);
     else if (column->type == COLUMN_PERCENT)
         fprintf(out, "%.3f", cell->real);
     else
@@ -41,6 +43,30 @@ void csv_write_text(FILE *out, const char *text, char delimiter)
     putc('"', out);
 }
 
+/* Two more columns name the row's metrics that are uncertain, and those that are flagged. */
+static void write_csv_marks(FILE *out, const struct table *table, uint32_t row, char delimiter)
+{
+    SCOPED(buffer) struct buffer uncertain = {0}, flagged = {0};
+    bool has_metrics = false;
+    for (size_t index = 0; index < table->columns.count; index++) {
+        const struct column *column = &table->columns.items[index];
+        if (column->type != COLUMN_METRIC || !(column->formats & IN_CSV))
+            continue;
+        has_metrics = true;
+        const struct cell *cell = row == NO_ROW ? NULL : table_cell(table, row, index);
+        if (cell && (cell->is_uncertain || cell->is_flagged)) {
+            struct buffer *list = cell->is_flagged ? &flagged : &uncertain;
+            buffer_printf(list, "%s%s", list->size ? " " : "", column->key);
+        }
+    }
+    if (!has_metrics)
+        return;
+    putc(delimiter, out);
+    csv_write_text(out, row == NO_ROW ? "uncertain" : buffer_text(&uncertain), delimiter);
+    putc(delimiter, out);
+    csv_write_text(out, row == NO_ROW ? "flagged" : buffer_text(&flagged), delimiter);
+}
+
 static void write_csv_line(FILE *out, const struct table *table, uint32_t row, char delimiter)
 {
     bool is_first = true;
@@ -61,6 +87,7 @@ static void write_csv_line(FILE *out, const struct table *table, uint32_t row, c
         else if (cell->is_set)
             write_number(out, column, cell);
     }
+    write_csv_marks(out, table, row, delimiter);
     putc('\n', out);
 }
 
@@ -83,11 +110,9 @@ void json_write_text(FILE *out, const char *text)
         fprintf(out, "\"%s\"", text);
 }
 
-static void write_json_cell(FILE *out, const struct column *column, const struct cell *cell)
+static void write_json_value(FILE *out, const struct column *column, const struct cell *cell)
 {
     const char *quote = column->type == COLUMN_ADDRESS ? "\"" : "";
-    json_write_text(out, column->key);
-    fputs(": ", out);
     if (!cell->is_set) {
         fputs("null", out);
     } else if (column_is_text(column)) {
@@ -97,6 +122,16 @@ static void write_json_cell(FILE *out, const struct column *column, const struct
         write_number(out, column, cell);
         fputs(quote, out);
     }
+}
+
+static void write_json_cell(FILE *out, const struct column *column, const struct cell *cell)
+{
+    json_write_text(out, column->key);
+    fputs(column->type == COLUMN_METRIC ? ": {\"value\": " : ": ", out);
+    write_json_value(out, column, cell);
+    if (column->type == COLUMN_METRIC)
+        fprintf(out, ", \"is_uncertain\": %s, \"is_flagged\": %s}",
+                cell->is_uncertain ? "true" : "false", cell->is_flagged ? "true" : "false");
 }
 
 /* Leaves the object open. A detail has only the keys that apply to it. */

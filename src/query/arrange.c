@@ -33,8 +33,14 @@ static int cell_compare(const struct column *column, const struct cell *a, const
         return a->is_set - b->is_set;
     if (column_is_text(column))
         return strcmp(a->text, b->text);
-    return column->type == COLUMN_PERCENT ? COMPARE(a->real, b->real)
-                                          : COMPARE(a->number, b->number);
+    return column->type == COLUMN_PERCENT || column->type == COLUMN_METRIC
+               ? COMPARE(a->real, b->real)
+               : COMPARE(a->number, b->number);
+}
+
+static int doubt_of(const struct cell *cell)
+{
+    return cell->is_set ? cell->is_uncertain : 2;
 }
 
 static int heaviest_first(const void *left, const void *right, void *context)
@@ -55,8 +61,11 @@ static int sibling_compare(const void *left, const void *right, void *context)
     if (!sorting->column)
         return table->is_listing ? COMPARE(a, b) : heaviest_first(left, right, context);
     size_t index = (size_t)(sorting->column - table->columns.items);
-    int order =
-        cell_compare(sorting->column, table_cell(table, a, index), table_cell(table, b, index));
+    const struct cell *first = table_cell(table, a, index), *second = table_cell(table, b, index);
+    /* Either way round, a metric's extremes would otherwise be the rows with hardly a sample. */
+    if (sorting->column->type == COLUMN_METRIC && doubt_of(first) != doubt_of(second))
+        return doubt_of(first) - doubt_of(second);
+    int order = cell_compare(sorting->column, first, second);
     return order ? order * sorting->direction : heaviest_first(left, right, context);
 }
 

@@ -1,5 +1,6 @@
 /* A function's cost by instruction. An inlined one is shown in the code that it became part of. */
 #include "query/focus.h"
+#include "query/hw_columns.h"
 #include "query/source_text.h"
 #include "query/targets.h"
 #include "symbols/objdump.h"
@@ -94,7 +95,7 @@ struct columns {
 static struct columns add_columns(struct table *table, const struct question *question)
 {
     struct columns columns;
-    columns.self = table_add_costs(table, question->view, "", "Self");
+    columns.self = table_add_own_costs(table, question->view, "Self", SHOW_CPI);
     columns.total = table_add_costs(table, question->view, "total_", "Total");
     columns.address = table_add_column(table, "address", "Address", COLUMN_ADDRESS, IN_ALL);
     columns.text = table_add_column(table, "text", "Instruction", COLUMN_CODE, IN_ALL);

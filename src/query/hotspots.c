@@ -1,5 +1,6 @@
 /* The flat report: self cost by any keys. */
 #include "query/groups.h"
+#include "query/hw_columns.h"
 #include "query/keys.h"
 #include "query/reports.h"
 
@@ -154,12 +155,13 @@ static void add_group_row(struct table *table, const struct view *view, const st
                 field_cell(table, view->profile, group, field);
 }
 
-struct error *report_hotspots(const struct question *question, struct table *table)
+/* After the columns of the cost. */
+static void add_groups(const struct question *question, struct table *table,
+                       struct column_range costs)
 {
     const struct view *view = question->view;
     enum group_key by_function = KEY_FUNCTION;
     key_list keys = question->keys.count ? question->keys : (key_list){&by_function, 1, 0};
-    struct column_range costs = table_add_costs(table, view, "", NULL);
     struct layout layout = add_key_columns(table, &keys);
     SCOPED(grouping) struct grouping grouping = grouping_of(view, keys.items, keys.count);
     for (size_t group = 0; group < grouping.groups.count; group++) {
@@ -167,15 +169,27 @@ struct error *report_hotspots(const struct question *question, struct table *tab
         add_group_row(table, view, &layout, &grouping.groups.items[group], cost);
         table_set_costs(table, costs, view, cost);
     }
+}
+
+struct error *report_hotspots(const struct question *question, struct table *table)
+{
+    add_groups(question, table, table_add_own_costs(table, question->view, NULL, SHOW_CPI));
     return NULL;
 }
 
-void report_top_functions(const struct view *view, struct table *table)
+struct error *report_hw_events(const struct question *question, struct table *table)
 {
+    add_groups(question, table, table_add_own_costs(table, question->view, NULL, SHOW_ALL_EVENTS));
+    return NULL;
+}
+
+struct error *report_top_functions(const struct question *question, struct table *table)
+{
+    const struct view *view = question->view;
     static const enum group_key keys[] = {KEY_FUNCTION, KEY_SOURCE_LINE};
     static const enum field shown[] = {FIELD_FUNCTION, FIELD_MODULE, FIELD_FILE,
                                        FIELD_LINE,     FIELD_PLACE,  FIELD_END};
-    struct column_range costs = table_add_costs(table, view, "", NULL);
+    struct column_range costs = table_add_own_costs(table, view, NULL, SHOW_CPI);
     struct layout layout = {0};
     add_fields(table, &layout, shown);
     table->columns.items[layout.columns[FIELD_FILE]].formats = IN_DATA;
@@ -198,4 +212,5 @@ void report_top_functions(const struct view *view, struct table *table)
                       cost);
         table_set_costs(table, costs, view, cost);
     }
+    return NULL;
 }

@@ -1,14 +1,32 @@
 #include "query/reports.h"
 
+#include "query/arrange.h"
+
 const struct report_kind report_kinds[] = {
-    {"summary", "The run, its hottest functions, and how far to trust them", .make = NULL},
+    {"summary", "The run, its hottest functions, and how far to trust them", report_top_functions,
+     .is_summary = true, .row_limit = 10},
     {"hotspots", "Cost by function, or by the keys of --group-by", report_hotspots,
      .takes_groups = true},
     {"top-down", "The call tree, from each thread's entry down", .make = report_top_down},
     {"callstacks", "Each hot function with the calls that led to it", .make = report_callstacks},
     {"gprof-cc", "Each function with its callers and callees", .make = report_gprof_cc},
+    {"hw-events", "Each event, CPI and top-down shares, by function or by the keys of --group-by",
+     report_hw_events, .takes_groups = true},
     {"modules", "Each binary, its symbols, and where they were looked for", .make = report_modules},
     {"source", "A function's cost by line", report_source, .lists_function = true},
     {"assembly", "A function's cost by instruction", report_assembly, .lists_function = true},
     {0},
 };
+
+struct error *report_make(const struct report_kind *kind, const struct question *question,
+                          struct table *table)
+{
+    return (question->interleaves ? report_assembly : kind->make)(question, table);
+}
+
+struct error *report_make_arranged(const struct report_kind *kind, const struct question *question,
+                                   struct table *table)
+{
+    TRY(report_make(kind, question, table));
+    return table_arrange(table, &(struct arrangement){.limit = kind->row_limit});
+}

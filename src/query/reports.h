@@ -18,19 +18,24 @@ struct question {
 
 typedef struct error *report_maker(const struct question *question, struct table *table);
 
-MUST_USE report_maker report_hotspots, report_top_down, report_callstacks, report_gprof_cc,
-    report_modules, report_source, report_assembly;
+MUST_USE report_maker report_top_functions, report_hotspots, report_hw_events, report_top_down,
+    report_callstacks, report_gprof_cc, report_modules, report_source, report_assembly;
 
 struct report_kind {
     const char *name, *summary;
-    report_maker *make; /* NULL for the summary, which is more than a table */
+    report_maker *make;
     bool takes_groups, lists_function;
+    bool is_summary;  /* more than its table, which has the hottest functions with their lines */
+    size_t row_limit; /* unless another is asked for; 0 for all */
 };
 
-/* Ends with a row whose name is NULL. */
+/* Starts with the summary, and ends with a row whose name is NULL. */
 extern const struct report_kind report_kinds[];
 
-/* The hottest functions, each with its hottest line. */
-void report_top_functions(const struct view *view, struct table *table);
+MUST_USE struct error *report_make(const struct report_kind *kind, const struct question *question,
+                                   struct table *table);
+/* The same, with the kind's usual rows in their usual order. */
+MUST_USE struct error *report_make_arranged(const struct report_kind *kind,
+                                            const struct question *question, struct table *table);
 /* "debug-info", "symbol-table" or "none". */
 const char *symbol_level_name(uint32_t level);

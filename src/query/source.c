@@ -1,5 +1,6 @@
 /* A function's cost by line. Code that was inlined into it stands under its own file. */
 #include "query/focus.h"
+#include "query/hw_columns.h"
 #include "query/source_text.h"
 
 enum { CONTEXT_LINES = 2, INLINED_BODY_LIMIT = 40 };
@@ -134,7 +135,7 @@ static void fill_table(struct listing *listing, struct table *table)
 {
     const struct view *view = listing->focus.view;
     table->is_listing = true;
-    struct column_range self = table_add_costs(table, view, "", "Self");
+    struct column_range self = table_add_own_costs(table, view, "Self", SHOW_CPI);
     struct column_range total = table_add_costs(table, view, "total_", "Total");
     size_t name = table_add_column(table, "source_file", "Source File", COLUMN_TEXT, IN_DATA);
     size_t path = table_add_column(table, "source_path", "Source Path", COLUMN_TEXT, IN_DATA);

@@ -67,20 +67,15 @@ struct summary summary_of(const struct view *view)
         .elapsed_ns = run->end_ns - MIN(run->start_ns, run->end_ns),
         .lost_samples = run->losses[LOSS_RING_FULL] + run->losses[LOSS_LINK_SLOW],
     };
-    vector_resize(&summary.event_samples, profile->events.count);
-    vector_resize(&summary.event_values, profile->events.count);
-    FOR_EACH (sample, &profile->samples) {
-        summary.run_samples += !sample->continues;
-        summary.event_samples.items[sample->event]++;
-        summary.event_values.items[sample->event] += sample->value;
-    }
+    summary.events = event_readings_of(view);
+    summary.run_samples = summary.events.sample_count;
     FOR_EACH (interval, &profile->intervals)
         summary.paused_ns += interval->kind == INTERVAL_PAUSE ? interval->duration_ns : 0;
     if (view->time) {
-        size_t event = view->time - COST_FIRST_EVENT;
-        summary.counted_ns =
-            MAX(profile->events.items[event].counted, summary.event_values.items[event]);
-        summary.unsampled_ns = summary.counted_ns - summary.event_values.items[event];
+        const struct event_reading *clock =
+            &summary.events.list.items[view->time - COST_FIRST_EVENT];
+        summary.counted_ns = clock->count;
+        summary.unsampled_ns = clock->count - clock->sampled;
     }
     if (summary.elapsed_ns > summary.paused_ns)
         summary.average_cpus =
@@ -91,6 +86,5 @@ struct summary summary_of(const struct view *view)
 
 void summary_cleanup(struct summary *summary)
 {
-    vector_free(&summary->event_samples);
-    vector_free(&summary->event_values);
+    event_readings_cleanup(&summary->events);
 }

@@ -1,13 +1,13 @@
 /* The figures of a run, and how far to trust them. */
 #pragma once
 
-#include "query/view.h"
+#include "query/hw_readings.h"
 
 struct summary {
     /* Of the view. */
     uint64_t samples, whole_stacks, cpu_time_ns;
-    u64_vector event_samples; /* of the whole run, by event */
-    u64_vector event_values;
+    /* Of the whole run. */
+    struct event_readings events;
     uint64_t run_samples;
     uint64_t elapsed_ns, paused_ns;
     uint64_t counted_ns,

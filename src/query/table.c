@@ -1,5 +1,7 @@
 #include "query/table.h"
 
+#include "query/hw_intake.h"
+
 size_t table_add_column(struct table *table, const char *key, const char *title,
                         enum column_type type, unsigned formats)
 {
@@ -21,6 +23,7 @@ void table_cleanup(struct table *table)
     vector_free(&table->rows);
     vector_free(&table->cells);
     vector_free(&table->order);
+    metric_set_cleanup(&table->metrics);
     arena_cleanup(&table->arena);
 }
 
@@ -92,6 +95,12 @@ struct column_range table_add_costs(struct table *table, const struct view *view
     return (struct column_range){first, table->columns.count};
 }
 
+static struct cell metric_cell(const struct metric_set *set, size_t index, const uint64_t *cost)
+{
+    struct metric_value value = metric_of_cost(set, &set->metrics.items[index], cost);
+    return (struct cell){value.is_known, value.is_uncertain, value.is_flagged, .real = value.value};
+}
+
 void table_set_costs(struct table *table, struct column_range columns, const struct view *view,
                      const uint64_t *cost)
 {
@@ -99,7 +108,9 @@ void table_set_costs(struct table *table, struct column_range columns, const str
         const struct column *column = &table->columns.items[index];
         if (column->form == FORM_PERCENT)
             *last_cell(table, index) = (struct cell){true, .real = view_percent(view, cost)};
-        else
+        else if (column->type == COLUMN_METRIC)
+            *last_cell(table, index) = metric_cell(&table->metrics, column->source, cost);
+        else if (view_has_samples_of(view, column->source))
             table_set_number(table, index, cost[column->source]);
     }
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "query/view.h"
+#include "query/metrics.h"
 
 enum column_type {
     COLUMN_TEXT,
@@ -16,6 +16,7 @@ enum column_type {
     COLUMN_ADDRESS,
     COLUMN_NANOSECONDS,
     COLUMN_PERCENT,
+    COLUMN_METRIC,
 };
 
 enum {
@@ -35,11 +36,12 @@ struct column {
     unsigned formats;
     enum cost_form form;
     const char *group; /* the JSON object that holds it, or NULL for the row's own */
-    size_t source;     /* for a cost, the index of its number */
+    size_t source;     /* for a cost, the index of its number; for a metric, its index in the set */
 };
 
 struct cell {
     bool is_set;
+    bool is_uncertain, is_flagged; /* of a metric */
     union {
         const char *text;
         uint64_t number;
@@ -65,6 +67,8 @@ struct table {
     const char *lists[3]; /* the JSON keys of a row's details */
     bool is_tree;
     bool is_listing; /* in the order of the code, with zero costs left blank */
+    struct metric_set metrics;
+    const char *footnote; /* printed below it in text; may be NULL */
     struct arena arena;
 };
 

@@ -1,6 +1,7 @@
 #include "query/view.h"
 
 #include "query/choice.h"
+#include "query/hw_intake.h"
 #include "query/wait_caller.h"
 
 static bool is_system_module(const struct profile_module *module)
@@ -55,8 +56,7 @@ static const struct profile_event stall_events[STALL_EVENT_COUNT] = {
 static void list_events(struct view *view)
 {
     const struct profile *profile = view->profile;
-    FOR_EACH (event, &profile->events)
-        vector_push(&view->events, *event);
+    view_take_events(view);
     if (profile->stall_index.stalls.count) {
         view->stalls = COST_FIRST_EVENT + view->events.count;
         FOR_EACH_IN_ARRAY (event, stall_events)
@@ -78,7 +78,7 @@ static struct error *choose_events(struct view *view)
 {
 
     SCOPED(string_list) string_list names = {0};
-    view->weight = view->events.count ? COST_FIRST_EVENT : COST_SAMPLES;
+    view->weight = view_usual_weight(view);
     FOR_EACH (event, &view->events) {
         size_t index = COST_FIRST_EVENT + names.count;
         if (!view->time && event->period && event_is_cpu_time(event))
@@ -89,7 +89,7 @@ static struct error *choose_events(struct view *view)
     }
     if (view->selection->event && !string_list_has(&names, view->selection->event))
         return unknown_event(view->selection->event, &names);
-    return NULL;
+    return view->selection->event ? view_check_weight(view) : NULL;
 }
 
 static void charge_sites(const struct view *view, struct tally *leaves)
@@ -193,8 +193,11 @@ static void add_up_samples(struct tallying *tallying)
                                                               sample->cpu, sample->time_ns});
         size_t index = COST_FIRST_EVENT + (size_t)sample->event;
         uint64_t *cost = view->costs.numbers.items + tally * view->costs.width;
-        cost[COST_SAMPLES] += index == counted;
-        cost[index] += sample->value;
+        uint64_t value = view_sample_value(view, sample);
+        cost[COST_SAMPLES] += view_sample_is_of(view, sample, counted);
+        cost[index] += value;
+        if (view->intakes.items[sample->event].total)
+            cost[view->intakes.items[sample->event].total] += value;
         view->tallies.items[tally].sample_count += !sample->continues;
     }
 }
@@ -281,6 +284,8 @@ enum view_detail view_detail_for(const key_list *keys)
 void view_cleanup(struct view *view)
 {
     vector_free(&view->events);
+    vector_free(&view->intakes);
+    string_pool_cleanup(&view->names);
     vector_free(&view->tallies);
     costs_cleanup(&view->costs);
     free(view->total);

@@ -15,10 +15,19 @@ enum view_detail { BY_STACK, BY_THREAD, BY_EVERYTHING };
  * of stall. */
 enum stall_event { WAIT_TIME, WAIT_COUNT, PREEMPTED_TIME, WALL_TIME, STALL_EVENT_COUNT };
 
+/* How the samples of one of the profile's events enter a cost. */
+struct event_intake {
+    double scale; /* makes up for the time in which the event had no counter */
+    size_t total; /* the index of its sum over all kinds of core, or 0 */
+};
+
 struct view {
     const struct profile *profile;
     const struct selection *selection;
-    VECTOR(struct profile_event) events; /* those of a cost: the profile's, then any stall events */
+    /* Those of a cost: the profile's, their totals over the kinds of core, any stall events. */
+    VECTOR(struct profile_event) events;
+    VECTOR(struct event_intake) intakes;
+    struct string_pool names;
     size_t weight;         /* the index, within a cost, of the event that ranks rows */
     size_t time;           /* the same for CPU time; 0 if no event measures it */
     size_t stalls;         /* the same for the first stall event; 0 if the profile has no stalls */
@@ -51,6 +60,25 @@ static inline struct costs view_new_costs(const struct view *view)
 static inline const struct profile_event *view_event(const struct view *view, size_t index)
 {
     return &view->events.items[index - COST_FIRST_EVENT];
+}
+
+/* Whether the sample adds to that index of a cost, and how much. */
+static inline bool view_sample_is_of(const struct view *view, const struct profile_sample *sample,
+                                     size_t index)
+{
+    return COST_FIRST_EVENT + (size_t)sample->event == index ||
+           (index && view->intakes.items[sample->event].total == index);
+}
+
+static inline uint64_t view_sample_value(const struct view *view,
+                                         const struct profile_sample *sample)
+{
+    double scale = view->intakes.items[sample->event].scale;
+    /* Rounded up or down by chance, so that small periods add up right too. */
+    return scale == 1 ? sample->value
+                      : (uint64_t)MIN((double)sample->value * scale +
+                                          ((double)(hash_u64(sample->time_ns) % 1024) + 0.5) / 1024,
+                                      0x1p63);
 }
 
 static inline bool view_is_stall_event(const struct view *view, size_t index)

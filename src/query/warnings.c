@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "image/locate.h"
+#include "query/hw_warnings.h"
 #include "query/summary.h"
 #include "stream/request.h"
 #include "symbols/source_finder.h"
@@ -113,8 +114,9 @@ static void warn_of_unsampled_time(const struct view *view, const struct summary
     if (!view->time)
         return;
     const struct profile_event *event = &view->profile->events.items[view->time - COST_FIRST_EVENT];
-    uint64_t unexplained_ns =
-        summary->unsampled_ns - MIN(summary->unsampled_ns, summary->lost_samples * event->period);
+    uint64_t unexplained_ns = event_unexplained(
+        &summary->events, &summary->events.list.items[view->time - COST_FIRST_EVENT],
+        summary->lost_samples);
     double share = percent_of(unexplained_ns, summary->counted_ns);
     bool is_major = share >= MAJOR_PERCENT && unexplained_ns > 10 * event->period;
     if (event->flags & EVENT_USER_ONLY) {
@@ -122,8 +124,7 @@ static void warn_of_unsampled_time(const struct view *view, const struct summary
                     "only user code was sampled, as kernel.perf_event_paranoid hides the kernel "
                     "from this user; %.3f s of CPU time (%.0f%%) has no samples",
                     seconds(unexplained_ns), share);
-        warning_explain(
-            out, "To see the kernel, collect as root or run: sysctl kernel.perf_event_paranoid=1");
+        warning_explain(out, SEE_KERNEL_ADVICE);
         vector_last(out)->is_minor = !is_major;
     } else if (is_major) {
         warning_add(out,
@@ -329,5 +330,6 @@ void warnings_of(const struct view *view, const char *result_directory, warning_
     warn_of_losses(&profile->run, &summary, out);
     warn_of_stacks(profile, &summary, result_directory, out);
     warn_of_unsampled_time(view, &summary, out);
+    warn_of_events(view, &summary, out);
     warn_of_edited_sources(view, out);
 }

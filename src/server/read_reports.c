@@ -10,7 +10,7 @@
 #include "server/readers.h"
 #include "symbols/demangle.h"
 
-enum { SUMMARY_ROWS = 10, TITLE_WIDTH = 100 };
+enum { TITLE_WIDTH = 100 };
 
 #define JSON_TYPE "application/json"
 
@@ -118,8 +118,7 @@ struct error *read_overview(struct exchange *exchange, struct desk *desk)
 struct error *read_summary(struct exchange *exchange, struct desk *desk)
 {
     SCOPED(table) struct table hotspots = {0};
-    report_top_functions(&desk->view, &hotspots);
-    TRY(table_arrange(&hotspots, &(struct arrangement){.limit = SUMMARY_ROWS}));
+    TRY(report_make_arranged(report_kinds, &(struct question){.view = &desk->view}, &hotspots));
     SCOPED(vector) u64_vector histogram = busy_cpu_histogram(&desk->view);
     json_t *busy = json_array();
     FOR_EACH (time_ns, &histogram)
@@ -183,18 +182,17 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     warnings_of(&desk->view, desk->result->directory, &warnings);
     SCOPED(view) struct view view;
     TRY(view_open(&view, desk->view.profile, &desk->selection, view_detail_for(&keys)));
-    report_maker *make = report_kinds[kind].make;
-    if (make)
-        TRY(make(&(struct question){&view, keys, exchange_text(exchange, "function"),
-                                    .result_directory = desk->result->directory, &warnings},
-                 &table));
-    else
-        report_top_functions(&desk->view, &table);
-    TRY(table_arrange(&table, &(struct arrangement){.limit = make ? 0 : SUMMARY_ROWS}));
+    TRY(report_make_arranged(&report_kinds[kind],
+                             &(struct question){&view, keys, exchange_text(exchange, "function"),
+                                                .result_directory = desk->result->directory,
+                                                &warnings},
+                             &table));
+
     struct sink sink = {0};
     TRY(sink_open(&sink));
     report_write_data(sink.file,
-                      &(struct report_data){make ? NULL : &desk->view, &table, &warnings},
+                      &(struct report_data){report_kinds[kind].is_summary ? &desk->view : NULL,
+                                            &table, &warnings},
                       is_json ? 0 : ',');
     return sink_reply(&sink, exchange, is_json ? JSON_TYPE : "text/csv; charset=utf-8");
 }

@@ -1,0 +1,12 @@
+/* Events and metrics for people. */
+#pragma once
+
+#include "cli/console.h"
+#include "query/table.h"
+
+/* Ends with its mark, or a space. */
+NEVER_NULL char *metric_spell(const struct metric_kind *kind, struct metric_value value);
+/* Explains the marks in the table's text, and gives the advice for what it flags. */
+void metric_print_legend(const struct console *console, const struct table *table);
+/* The summary's sections, each followed by an empty line. None for a result with only a clock. */
+void metric_print_summary(const struct console *console, const struct view *view);

@@ -6,6 +6,8 @@
 #include "cli/project.h"
 #include "cli/report.h"
 #include "cli/status_line.h"
+#include "os/terminal.h"
+#include "target/check.h"
 
 static void show_progress(void *context, const struct collect_progress *progress)
 {
@@ -81,6 +83,20 @@ static void announce_stored_subject(const struct settings *settings,
                  program ? program : "", target ? target : "this machine");
 }
 
+static struct error *print_events(const struct collect_options *plan)
+{
+    SCOPED(target) struct target *target = NULL;
+    SCOPED(string_list) string_list lines = {0};
+    TRY(target_new(&plan->target, &target));
+    target->notice = show_notice;
+    interrupts_catch(true);
+    struct error *error = target_list_events(target, &lines);
+    interrupts_catch(false);
+    FOR_EACH (line, &lines)
+        puts(*line);
+    return error;
+}
+
 struct error *run_collect(const struct settings *settings, int *status)
 {
     static const char *const modes[] = {"full", "deferred", NULL};
@@ -89,6 +105,8 @@ struct error *run_collect(const struct settings *settings, int *status)
     TRY(plan_from_settings(settings, &plan));
     TRY(settings_choice(settings, OPTION_FINALIZATION_MODE, modes, &is_deferred));
 
+    if (request_lists_events(&plan.request))
+        return print_events(&plan);
     announce_stored_subject(settings, &plan);
     SCOPED(status_line)
     struct status_line line = status_line_open(settings_flag(settings, OPTION_QUIET));

@@ -43,11 +43,12 @@ static struct error *take_hello(struct dialogue *dialogue, struct record *messag
     return NULL;
 }
 
-static struct error *collector_failure(const struct target *target, struct reader *message)
+static struct error *collector_failure(const struct target *target, struct reader *message,
+                                       bool is_usage)
 {
     SCOPED(heap) char *text = target_quote(reader_blob(message));
-    return target_is_remote(target) ? error_new("on %s: %s", target->name, text)
-                                    : error_new("%s", text);
+    struct error *error = is_usage ? error_usage("%s", text) : error_new("%s", text);
+    return target_is_remote(target) ? error_wrap(error, "on %s", target->name) : error;
 }
 
 static struct error *take_message(struct dialogue *dialogue, struct record *message)
@@ -65,7 +66,8 @@ static struct error *take_message(struct dialogue *dialogue, struct record *mess
         steering_take_state(dialogue->with.steering, body);
         break;
     case MESSAGE_FAILED:
-        return collector_failure(dialogue->with.target, body);
+    case MESSAGE_MISUSED:
+        return collector_failure(dialogue->with.target, body, message->tag == MESSAGE_MISUSED);
     case MESSAGE_CREDIT:
         link_take_credit(&dialogue->link, body);
         break;

@@ -18,8 +18,6 @@ struct perf_attributes {
     int32_t clock_id;
 };
 
-enum { PERF_CPU_CLOCK = 0, PERF_DUMMY = 9 };
-
 #define PERF_DISABLED (UINT64_C(1) << 0)
 #define PERF_INHERIT (UINT64_C(1) << 1)
 #define PERF_EXCLUDE_USER (UINT64_C(1) << 4)

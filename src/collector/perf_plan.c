@@ -26,6 +26,18 @@ void perf_plan_add_clock(perf_plan *plan, uint64_t interval_ns)
                           .info = {xstrdup("cpu-clock"), UNIT_NANOSECONDS, 0, interval_ns}});
 }
 
+void perf_plan_add_reference(perf_plan *plan)
+{
+    bool is_needed = false;
+    FOR_EACH (event, plan)
+        is_needed |= planned_needs_counter(event) && !planned_is_absent(event);
+    const struct planned_event *last = vector_last(plan);
+    if (is_needed && (planned_needs_counter(last) || planned_is_absent(last) ||
+                      last->leader_distance || last->is_side_band))
+        vector_push(plan, (struct planned_event){
+                              .attributes = {.type = PERF_TYPE_SOFTWARE, .config = PERF_DUMMY}});
+}
+
 size_t perf_plan_count_sampled(const perf_plan *plan)
 {
     size_t count = 0;

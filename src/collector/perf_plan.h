@@ -5,8 +5,6 @@
 #include "collector/perf_event.h"
 #include "stream/records.h"
 
-enum { PLAN_LIMIT = 64 };
-
 /* Of an event on all CPUs, with all that inherited it. */
 struct event_totals {
     uint64_t value, enabled_ns, running_ns, lost;
@@ -23,6 +21,8 @@ struct planned_event {
     uint64_t scale;         /* what one count stands for, if not 0 */
     u32_vector cpus;        /* empty for all */
     size_t leader_distance; /* how many places before it its group's leader stands; 0 for none */
+    uint32_t group;         /* as it was asked for; 0 for none */
+    bool is_for_package;    /* it counts for many CPUs at once, and for no thread */
     bool is_side_band;      /* never paused, also on CPUs that are not sampled; has its own ring */
 
     uint64_t own_value, foreign_value; /* of the samples that were kept, and turned away */
@@ -58,5 +58,7 @@ static inline bool planned_covers_cpu(const struct planned_event *event, uint32_
 struct perf_attributes perf_side_band_attributes(void);
 void perf_plan_add_side_band(perf_plan *plan);
 void perf_plan_add_clock(perf_plan *plan, uint64_t interval_ns);
+/* Makes the last event one that always runs, as perf_watches_read needs. */
+void perf_plan_add_reference(perf_plan *plan);
 size_t perf_plan_count_sampled(const perf_plan *plan);
 void perf_plan_cleanup(perf_plan *plan);

@@ -1,6 +1,7 @@
 #include "collector/perf_sampler.h"
 
 #include "base/io.h"
+#include "collector/event_choice.h"
 #include "collector/perf_attach.h"
 #include "collector/perf_counts.h"
 #include "collector/procfs.h"
@@ -78,6 +79,8 @@ static struct error *watch_cgroup(struct perf_sampler *sampler)
         return NULL;
     sampler->check_cgroup_at_ns = UINT64_MAX;
     sampler->parser.recorder->filter.cgroup = cgroup;
+    TRY(event_choice_drop_totals(&sampler->plan, sampler->parser.recorder->encoder));
+
     return perf_watches_add(&sampler->watches, -1, 0) ? NULL : perf_event_error(0);
 }
 
@@ -244,7 +247,10 @@ static struct error *open_events(struct perf_sampler *sampler, const u32_vector 
 static struct error *make_plan(struct perf_sampler *sampler)
 {
     perf_plan_add_side_band(&sampler->plan);
-    perf_plan_add_clock(&sampler->plan, sampler->parser.recorder->request->interval_ns);
+    struct event_trial trial = {&sampler->limits, subject_is_wide(sampler->subject),
+                                &sampler->plan};
+    TRY(event_choice_make(&trial, sampler->parser.recorder));
+    perf_plan_add_reference(&sampler->plan);
     sampler->parser.sampled_events = perf_plan_count_sampled(&sampler->plan);
     return NULL;
 }

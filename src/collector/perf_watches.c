@@ -1,6 +1,7 @@
 #include "collector/perf_watches.h"
 
-#include <errno.h>
+#include "events/event_list.h"
+
 #include <unistd.h>
 
 /* Older kernels leave out `lost`. */
@@ -9,7 +10,7 @@ union reading {
         uint64_t value, enabled_ns, running_ns, id, lost;
     } alone;
     struct {
-        uint64_t count, enabled_ns, running_ns, values[PLAN_LIMIT];
+        uint64_t count, enabled_ns, running_ns, values[EVENT_LIST_LIMIT];
     } group;
 };
 
@@ -145,7 +146,7 @@ static void read_watch(const perf_plan *plan, const struct open_event *watch,
         totals[i] = (struct event_totals){reading.alone.value, reading.alone.enabled_ns,
                                           reading.alone.running_ns, reading.alone.lost};
         for (size_t member = i, next = 0; is_grouped && member < plan->count; member++)
-            if (member - plan->items[member].leader_distance == i)
+            if (member - plan->items[member].leader_distance == i && watch[member].fd >= 0)
                 totals[member] =
                     (struct event_totals){reading.group.values[next++], reading.group.enabled_ns,
                                           reading.group.running_ns, 0};

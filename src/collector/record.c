@@ -2,8 +2,10 @@
 
 #include "base/io.h"
 #include "collector/carrier.h"
+#include "collector/event_survey.h"
 #include "collector/record_options.h"
 #include "collector/run.h"
+#include "events/analysis.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -199,6 +201,14 @@ static struct error *conclude(struct recording *recording)
     return NULL;
 }
 
+static struct error *print_events(void)
+{
+    SCOPED(buffer) struct buffer lines = {0};
+    TRY(event_survey(&lines));
+    return fd_write_all(STDOUT_FILENO, buffer_bytes(&lines)) ? NULL
+                                                             : error_errno("cannot write the list");
+}
+
 static struct error *record(struct recording *recording, char *const *arguments)
 {
     struct record_options *options = &recording->options;
@@ -209,6 +219,8 @@ static struct error *record(struct recording *recording, char *const *arguments)
         record_options_print_help();
         return NULL;
     }
+    if (request_lists_events(request))
+        return print_events();
     prctl(PR_SET_NAME, COLLECTOR_NAME);
     catch_signals();
     program_reserve_standard_fds();

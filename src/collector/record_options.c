@@ -134,10 +134,13 @@ struct error *record_options_parse(char *const *arguments, struct record_options
     TRY(split(&line, arguments));
     if ((options->wants_help = is_on(&line, OWN_HELP)))
         return NULL;
+    if (string_list_has(&line.values[RUN_KNOB], "event-config=?"))
+        return read_run(&line, options, request);
     if (!line.values[OWN_OUTPUT].count)
         return error_usage("record needs a file to write, before any program: " COMMAND
                            " -o run.sondecap -- ./app");
     options->path = xstrdup(*vector_last(&line.values[OWN_OUTPUT]));
+
     options->carries_files = is_on(&line, OWN_FILES);
     options->returns_app_status = is_on(&line, OWN_RETURN_APP_EXITCODE);
     options->is_quiet = is_on(&line, OWN_QUIET);

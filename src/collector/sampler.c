@@ -1,6 +1,7 @@
 #include "collector/sampler.h"
 
 #include "base/io.h"
+#include "collector/event_choice.h"
 #include "collector/perf_event.h"
 #include "collector/perf_sampler.h"
 #include "collector/ptrace_sampler.h"
@@ -22,6 +23,8 @@ static struct error *open_ptrace(struct recorder *recorder, const struct subject
         return error_new("the ptrace sampler cannot watch %s, only a process and its children; "
                          "drop --knob sampler=ptrace, or use --target-pid",
                          subject->description);
+    TRY(event_choice_forgo(recorder, perf_error ? perf_error->message
+                                                : "--knob sampler=ptrace has only a timer"));
     struct error *error = ptrace_sampler_open(recorder, subject, out);
     if (error)
         return perf_error ? error_wrap(error, "%s; the fallback failed too", perf_error->message)
@@ -46,6 +49,7 @@ struct error *sampler_open(struct recorder *recorder, const struct subject *subj
         return TAKE(error);
     if (subject->kind == SUBJECT_LAUNCH)
         return open_ptrace(recorder, subject, error, out);
+    TRY(event_choice_forgo(recorder, error->message));
     /* Disturbing a process that others rely on is for the user to decide. */
     return error_new("%s; or %sadd --knob sampler=ptrace, which can interrupt the process's system "
                      "calls",

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/version.h"
+#include "collector/event_survey.h"
 #include "collector/file_service.h"
 #include "collector/forwarder.h"
 #include "collector/inspection.h"
@@ -110,6 +111,14 @@ static void report_state(struct server *server)
     link_send(&server->link, CHANNEL_CONTROL, MESSAGE_STATE, buffer_bytes(&body));
 }
 
+static struct error *list_events(struct link *link)
+{
+    SCOPED(buffer) struct buffer lines = {0};
+    TRY(event_survey(&lines));
+    link_send(link, CHANNEL_CONTROL, MESSAGE_EVENT_LIST, buffer_bytes(&lines));
+    return NULL;
+}
+
 static struct error *obey(struct server *server, struct record *message)
 {
     struct reader *body = &message->body;
@@ -130,6 +139,8 @@ static struct error *obey(struct server *server, struct record *message)
     case MESSAGE_INSPECT:
         inspection_send(&server->link);
         break;
+    case MESSAGE_LIST_EVENTS:
+        return list_events(&server->link);
     case MESSAGE_IO:
         forwarder_take_input(&server->forwarder, body);
         break;
@@ -201,7 +212,7 @@ static struct error *serve_until_done(struct server *server)
 /* Waits for the host to hang up first, or a transport might drop our last words. */
 static void report_failure(struct link *link, const struct error *error)
 {
-    link_send_text(link, MESSAGE_FAILED, error->message);
+    link_send_text(link, error->is_usage ? MESSAGE_MISUSED : MESSAGE_FAILED, error->message);
     for (uint64_t start_ns = monotonic_ns();
          !link->is_closed && monotonic_ns() - start_ns < PARTING_PATIENCE_NS;) {
         link_write(link);

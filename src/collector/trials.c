@@ -13,7 +13,6 @@
 
 enum { CAP_IPC_LOCK = 14, CAP_SYS_PTRACE = 19, CAP_SYS_ADMIN = 21, CAP_SYSLOG = 34 };
 enum { CAP_PERFMON = 38 };
-enum { TYPE_HARDWARE = 0, CONFIG_CYCLES = 0 };
 
 static const struct perf_attributes clock_event = {.type = PERF_TYPE_SOFTWARE,
                                                    .config = PERF_CPU_CLOCK,
@@ -92,21 +91,29 @@ struct error *trial_kernel_names(void)
 
 struct error *trial_counters(void)
 {
-    struct perf_attributes cycles = {.type = TYPE_HARDWARE, .config = CONFIG_CYCLES};
+    struct perf_attributes cycles = {.type = PERF_TYPE_HARDWARE,
+                                     .read_format = PERF_FORMAT_TIME_RUNNING};
     SCOPED(fd) int fd = open_event(cycles, true, (struct perf_place){0, -1, 0});
+    if (fd < 0 && errno == EOPNOTSUPP) /* Cortex-A9 and its like cannot leave out the kernel */
+        fd = open_event(cycles, false, (struct perf_place){0, -1, 0});
+
     if (fd < 0 && (errno == ENOENT || errno == ENODEV || errno == EOPNOTSUPP))
         return error_new("the kernel offers no cycle counter; a virtual machine needs a virtual "
                          "PMU, and a board its PMU's driver (CONFIG_HW_PERF_EVENTS=y on Arm) and "
                          "device tree node");
     if (fd < 0)
         return perf_event_error(2);
-    uint64_t count = 0;
-    for (int attempt = 0; attempt < 10000 && !count; attempt++)
-        if (read(fd, &count, sizeof count) != sizeof count)
+    struct {
+        uint64_t count, running_ns;
+    } reading = {0};
+    for (int attempt = 0; attempt < 10000 && !reading.count; attempt++)
+        if (read(fd, &reading, sizeof reading) != sizeof reading)
             break;
-    return count ? NULL
-                 : error_new("the cycle counter opens but stays at zero; the hypervisor or the "
-                             "secure firmware must allow the PMU");
+    /* One that has not run proves nothing: we may be on another kind of core. */
+    return reading.count || !reading.running_ns
+               ? NULL
+               : error_new("the cycle counter opens but stays at zero; the hypervisor or the "
+                           "secure firmware must allow the PMU");
 }
 
 struct error *trial_other_users(void)

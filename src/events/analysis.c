@@ -1,6 +1,7 @@
 #include "events/analysis.h"
 
 #include "base/io.h"
+#include "events/event_list.h"
 
 #include <strings.h>
 
@@ -43,7 +44,7 @@ struct error *analysis_check_knobs(const struct request *request)
     if (counters == COUNTERS_AS_LISTED && !request->event_config)
         return error_usage("events needs a list, such as --knob event-config=cycles,page-faults; "
                            "--knob 'event-config=?' names the target's");
-    if (counters != COUNTERS_AS_LISTED && request->event_config && !request_lists_events(request))
+    if (counters != COUNTERS_AS_LISTED && request->event_config)
         return error_usage("%s chooses its own events; --knob event-config is for the analysis "
                            "'events'",
                            request->analysis);
@@ -51,7 +52,8 @@ struct error *analysis_check_knobs(const struct request *request)
         (counters == COUNTERS_UNUSED && request->sampling_mode == SAMPLING_BY_COUNTERS))
         return error_usage("%s cannot sample in that way; drop --knob sampling-mode",
                            request->analysis);
-    return NULL;
+    SCOPED(event_list) event_list list = {0};
+    return request->event_config ? event_list_parse(request->event_config, &list) : NULL;
 }
 
 bool parse_boolean(const char *text, bool *out)
@@ -127,7 +129,8 @@ static bool apply_sampling_mode(struct request *request, const char *value)
 
 static bool apply_events(struct request *request, const char *value)
 {
-    text_replace(&request->event_config, value);
+    if (!request_lists_events(request))
+        text_replace(&request->event_config, value);
     return *value;
 }
 

@@ -8,3 +8,13 @@ enum {
     PERF_TYPE_CACHE = 3,
     PERF_TYPE_RAW = 4,
 };
+
+/* Software events. */
+enum {
+    PERF_CPU_CLOCK = 0,
+    PERF_TASK_CLOCK = 1,
+    PERF_CONTEXT_SWITCHES = 3,
+    PERF_CPU_MIGRATIONS = 4,
+    PERF_DUMMY = 9,
+    PERF_CGROUP_SWITCHES = 11,
+};

@@ -170,9 +170,11 @@ struct error *run_options_read(const struct run_words *words, struct request *re
                                struct run_limits *limits)
 {
     TRY(read_limits(words, request, limits));
-        request->collects_stacks = !analysis_find(request->analysis)->omits_stacks;
+    request->collects_stacks = !analysis_find(request->analysis)->omits_stacks;
     FOR_EACH (knob, words->values[RUN_KNOB])
         TRY(apply_knob(request, *knob));
+    if (request_lists_events(request))
+        return NULL;
     TRY(analysis_check_knobs(request));
 
     TRY(read_subject(words, request));

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/nearest.h"
 
-/* NULL if none is near enough to be what was meant. */
-const char *choice_nearest(const char *word, const string_list *names);
 /* A usage error: `word` is no `what`. */
 MUST_USE NEVER_NULL struct error *choice_error(const char *what, const char *word,
                                                const string_list *names);

@@ -14,6 +14,7 @@ enum message_tag {
     MESSAGE_HELLO = 1,     /* link version, release */
     MESSAGE_STARTED = 3,   /* nothing */
     MESSAGE_FAILED = 5,    /* text */
+    MESSAGE_MISUSED = 49,  /* text: the same, where the command line was at fault */
     MESSAGE_STATE = 29,    /* how many commands it has obeyed, whether it is paused */
                            /* Control, from the host. */
     MESSAGE_COMMAND = 7,   /* enum command, text */

@@ -24,13 +24,46 @@ static struct error *read_findings(struct target_check *check, struct reader in)
     return reader_check(&in, "description of the target");
 }
 
-/* Every analysis samples by timer, so each can run wherever a program can be launched. */
+/* `needed` decides. Without `wanted` it runs, but falls short in the way that `lack` says. */
+static const struct condition {
+    const char *needed, *wanted, *lack;
+} conditions[] =
+    {
+        [COUNTERS_UNUSED] = {"launch"},
+        [COUNTERS_OPTIONAL] = {"launch"},
+        [COUNTERS_WANTED] = {"launch", "counters", "only by timer, without cycles or CPI"},
+        [COUNTERS_NEEDED] = {"counters"},
+        [COUNTERS_AS_LISTED] = {"perf_events", "counters", "but not the hardware's events"},
+},
+  for_switches = {"perf_events", "kernel_samples", "with stacks only for long waits"};
+
 static void judge_analyses(struct target_check *check, const struct target_ability *launch)
 {
-    for (const struct analysis *analysis = analyses; analysis->name; analysis++)
+    for (const struct analysis *analysis = analyses; analysis->name; analysis++) {
+        const struct condition *condition =
+            analysis->watches_switches ? &for_switches : &conditions[analysis->counters];
+        const struct target_ability *needed = target_check_ability(check, condition->needed);
+        const struct target_ability *wanted =
+            condition->wanted ? target_check_ability(check, condition->wanted) : NULL;
+        needed = needed && launch->is_supported ? needed : launch;
+        bool falls_short = needed->is_supported && wanted && !wanted->is_supported;
         vector_push(&check->analyses,
-                    (struct target_ability){xstrdup(analysis->name), launch->is_supported,
-                                            xstrdup(launch->reason)});
+                    (struct target_ability){
+                        xstrdup(analysis->name), needed->is_supported,
+                        falls_short ? xasprintf("%s: %s", condition->lack, wanted->reason)
+                                    : xstrdup(needed->reason)});
+    }
+}
+
+struct error *target_list_events(struct target *target, string_list *lines)
+{
+    SCOPED(buffer) struct buffer answer = {0};
+    SCOPED(string_list) string_list raw = {0};
+    TRY(target_ask(target, MESSAGE_LIST_EVENTS, MESSAGE_EVENT_LIST, &answer));
+    string_list_split(&raw, buffer_text(&answer), "\n");
+    FOR_EACH (line, &raw)
+        string_list_take(lines, target_quote(bytes_of_text(*line)));
+    return NULL;
 }
 
 struct error *target_check_run(struct target *target, struct target_check *check)

@@ -21,6 +21,8 @@ struct target_check {
 
 /* Connects, starts the collector as a collection would, and hangs up. */
 MUST_USE struct error *target_check_run(struct target *target, struct target_check *check);
+/* The same, for a line about each event that opens there. */
+MUST_USE struct error *target_list_events(struct target *target, string_list *lines);
 /* NULL if the target did not tell. */
 const char *target_check_fact(const struct target_check *check, const char *name);
 const struct target_ability *target_check_ability(const struct target_check *check,

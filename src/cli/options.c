@@ -68,7 +68,8 @@ const struct option options[OPTION_COUNT] = {
     [OPTION_CSV_DELIMITER] = {"csv-delimiter", 0, "CHARACTER", FOR_REPORT, 0,
         "One character, or comma (default), semicolon, colon or tab"},
     [OPTION_GROUP_BY] = {"group-by", 0, "KEY,...", FOR_REPORT, IS_REPEATABLE,
-        "function, module, process, thread, cpuid, source-file, source-line, address, task"},
+        "function, module, process, thread, cpuid, source-file, source-line, address, task, "
+        "wait-kind, wait-object, waker"},
     [OPTION_FUNCTION] = {"function", 0, "NAME", FOR_REPORT, 0,
         "For source and assembly: the function to list (default: the hottest)"},
     [OPTION_INTERLEAVE] = {"interleave", 0, NULL, FOR_REPORT, 0,
@@ -91,8 +92,11 @@ const struct option options[OPTION_COUNT] = {
         "Whether inlined functions are frames (default on)"},
     [OPTION_CALL_STACK_MODE] = {"call-stack-mode", 0, "MODE", FOR_QUERIES, 0,
         "all (default); user-only or user-plus-one fold system code into its callers"},
+        [OPTION_WAIT_STACK] = {"wait-stack", 0, "WHOSE", FOR_QUERIES, 0,
+        "waiter (default), or waker for the stack that ended each wait"},
     [OPTION_EVENT] = {"event", 0, "NAME", FOR_QUERIES, 0,
-        "The event that weighs samples (default: the first)"},
+        "The event that weighs samples (default: the first); with waits also wait-time, "
+        "wait-count, preempted-time or wall-time"},
     [OPTION_SEARCH_DIR] = {"search-dir", 0, "DIR", FOR_READERS, IS_REPEATABLE | IS_SEARCH_PLACE,
         "A tree with binaries and debug files; the result remembers it"},
     [OPTION_SOURCE_SEARCH_DIR] = {"source-search-dir", 0, "DIR",

@@ -77,6 +77,8 @@ static struct error *read_options(const struct settings *settings, struct report
         return error_usage("the %s report has a grouping of its own; --group-by is for 'sonde "
                            "report hotspots', and --filter for any",
                            report->kind->name);
+    if (!report->question.keys.count && report->kind->text_keys && report->format == FORMAT_TEXT)
+        TRY(key_list_parse(&report->question.keys, report->kind->text_keys));
     report->question.function = settings_text(settings, OPTION_FUNCTION);
     report->question.interleaves =
         report->kind->lists_function && settings_flag(settings, OPTION_INTERLEAVE);
@@ -157,6 +159,7 @@ struct error *run_report(const struct settings *settings, int *status)
     SCOPED(reading) struct reading reading = {0};
     TRY(read_options(settings, &report));
     reading.detail = view_detail_for(&report.question.keys);
+    reading.selection.preferred_event = report.kind->event;
     TRY(reading_find(&reading, settings));
     TRY(reading_load(&reading, settings,
                      (struct finalize_options){.needs_source = report.kind->lists_function}));

@@ -2,6 +2,7 @@
 
 #include "cli/metric_text.h"
 #include "cli/table_text.h"
+#include "cli/wait_text.h"
 #include "query/keys.h"
 #include "query/summary.h"
 #include "symbols/demangle.h"
@@ -187,6 +188,7 @@ void summary_print(const struct console *console, const struct view *view,
     print_marks(console, view->profile);
     putc('\n', console->file);
     metric_print_summary(console, view);
+    waits_print(console, view);
     if (hotspots->order.count)
         table_print(console, hotspots);
     else if (!summary.run_samples && summary.paused_ns && summary.paused_ns >= summary.elapsed_ns)

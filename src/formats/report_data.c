@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "formats/table_data.h"
+#include "formats/wait_data.h"
 #include "query/summary.h"
 #include "result/result.h"
 #include "unwind/unwinder.h"
@@ -9,7 +10,7 @@
 /* Enough digits for nanoseconds of a day, and no more than a double holds. */
 #define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
-static json_t *json_seconds(uint64_t time_ns)
+json_t *json_seconds(uint64_t time_ns)
 {
     return json_real((double)time_ns / (double)NS_PER_SECOND);
 }
@@ -158,6 +159,7 @@ json_t *summary_json(const struct view *view, const warning_list *warnings)
     json_t *object = json_object();
     FOR_EACH_IN_ARRAY (member, members)
         json_object_set_new(object, member->key, member->value);
+    summary_json_add_waits(object, view);
     return object;
 }
 

@@ -7,6 +7,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
+json_t *json_seconds(uint64_t time_ns);
+
 struct report_data {
     const struct view
         *summarized; /* NULL unless this is the summary, whose table is its hotspots */

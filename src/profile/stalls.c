@@ -88,6 +88,8 @@ void profile_index_stalls(struct profile *profile)
                               find_site(&indexing, interval)};
         vector_push(&profile->stall_index.stalls, stall);
     }
+    if (profile->stall_index.stalls.count)
+        profile->stall_index.unknown_waker = mark(&indexing.builder, 0, "[waker unknown]");
     indexing.builder.profile = NULL;
     builder_cleanup(&indexing.builder);
     hash_index_cleanup(&indexing.sites);

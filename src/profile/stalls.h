@@ -23,6 +23,7 @@ struct stall {
 };
 
 struct stall_index {
+    uint32_t unknown_waker; /* a stack of one marker */
     VECTOR(struct stall_site) sites;
     VECTOR(struct stall) stalls;
     VECTOR(struct stall) pauses; /* only their spans count: nothing is known of threads in them */

@@ -19,12 +19,15 @@ struct question {
 typedef struct error *report_maker(const struct question *question, struct table *table);
 
 MUST_USE report_maker report_top_functions, report_hotspots, report_hw_events, report_top_down,
-    report_callstacks, report_gprof_cc, report_modules, report_source, report_assembly;
+    report_callstacks, report_gprof_cc, report_waits, report_modules, report_source,
+    report_assembly;
 
 struct report_kind {
     const char *name, *summary;
     report_maker *make;
     bool takes_groups, lists_function;
+    const char *event;     /* the weight that it prefers; may be NULL */
+    const char *text_keys; /* a finer grouping for people to read; may be NULL */
     bool is_summary;  /* more than its table, which has the hottest functions with their lines */
     size_t row_limit; /* unless another is asked for; 0 for all */
 };
@@ -37,5 +40,7 @@ MUST_USE struct error *report_make(const struct report_kind *kind, const struct 
 /* The same, with the kind's usual rows in their usual order. */
 MUST_USE struct error *report_make_arranged(const struct report_kind *kind,
                                             const struct question *question, struct table *table);
+/* By function, line and what was waited for. The profile has waits. */
+void report_top_waits(const struct view *view, struct table *table);
 /* "debug-info", "symbol-table" or "none". */
 const char *symbol_level_name(uint32_t level);

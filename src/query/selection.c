@@ -61,12 +61,21 @@ struct error *selection_set_stack_mode(struct selection *selection, const char *
     return NULL;
 }
 
+struct error *selection_set_wait_stack(struct selection *selection, const char *text)
+{
+    static const char *const sides[] = {"waiter", "waker", NULL};
+    size_t side;
+    TRY(CHOOSE("wait stack", text, sides, &side));
+    selection->shows_wakers = side;
+    if (selection->shows_wakers)
+        selection->preferred_event = "wait-time";
+    return NULL;
+}
+
 const struct selection_part selection_parts[] = {
-    {"filter", selection_add_filter},
-    {"time-filter", selection_set_time_filter},
-    {"inline-mode", selection_set_inline_mode},
-    {"call-stack-mode", selection_set_stack_mode},
-    {0},
+    {"filter", selection_add_filter},           {"time-filter", selection_set_time_filter},
+    {"inline-mode", selection_set_inline_mode}, {"call-stack-mode", selection_set_stack_mode},
+    {"wait-stack", selection_set_wait_stack},   {0},
 };
 
 bool selection_is_narrowed(const struct selection *selection)

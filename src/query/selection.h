@@ -44,7 +44,9 @@ struct selection {
     uint64_t from_ns, to_ns; /* the end is left out */
     bool hides_inlines;
     enum stack_mode stack_mode;
-    const char *event; /* the weight; NULL for the first */
+    const char *event; /* the weight; NULL for the preferred one if there is such, else the first */
+    const char *preferred_event;
+    bool shows_wakers; /* a wait that the filters take has the stack of the thread that ended it */
 };
 
 /* Each takes the text of the option of that name. */
@@ -53,12 +55,14 @@ MUST_USE struct error *selection_set_time_filter(struct selection *selection, co
 MUST_USE struct error *selection_set_inline_mode(struct selection *selection, const char *text);
 MUST_USE struct error *selection_set_stack_mode(struct selection *selection, const char *text);
 
+MUST_USE struct error *selection_set_wait_stack(struct selection *selection, const char *text);
+
 struct selection_part {
     const char *name;
     struct error *(*apply)(struct selection *selection, const char *text);
 };
 
-/* Those four, by their options' names. Ends with a row whose name is NULL. */
+/* Those, by their options' names. Ends with a row whose name is NULL. */
 extern const struct selection_part selection_parts[];
 
 bool selection_is_narrowed(const struct selection *selection);

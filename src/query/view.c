@@ -57,7 +57,9 @@ static void list_events(struct view *view)
 {
     const struct profile *profile = view->profile;
     view_take_events(view);
-    if (profile->stall_index.stalls.count) {
+    const char *analysis = profile_property(profile, "analysis");
+    if (profile->stall_index.stalls.count || text_equal(analysis, "threading") ||
+        text_equal(analysis, "locksandwaits")) {
         view->stalls = COST_FIRST_EVENT + view->events.count;
         FOR_EACH_IN_ARRAY (event, stall_events)
             vector_push(&view->events, *event);
@@ -77,18 +79,22 @@ static struct error *unknown_event(const char *name, const string_list *names)
 static struct error *choose_events(struct view *view)
 {
 
+    const char *wanted =
+        view->selection->event ? view->selection->event : view->selection->preferred_event;
     SCOPED(string_list) string_list names = {0};
     view->weight = view_usual_weight(view);
     FOR_EACH (event, &view->events) {
         size_t index = COST_FIRST_EVENT + names.count;
         if (!view->time && event->period && event_is_cpu_time(event))
             view->time = index;
-        if (view->selection->event && text_equal(event->name, view->selection->event))
+        if (wanted && text_equal(event->name, wanted))
             view->weight = index;
         string_list_add(&names, event->name);
     }
     if (view->selection->event && !string_list_has(&names, view->selection->event))
         return unknown_event(view->selection->event, &names);
+    if (view->selection->shows_wakers && !view->stalls)
+        return unknown_event("wait-time", &names);
     return view->selection->event ? view_check_weight(view) : NULL;
 }
 
@@ -102,6 +108,23 @@ static void charge_sites(const struct view *view, struct tally *leaves)
         leaves->stack = site->stack;
         leaves->site = site;
         leaves++->waker_frame = caller_find(&finder, site->waker_stack).frame;
+    }
+}
+
+static void charge_wakers(const struct view *view, struct tally *leaves)
+{
+    const struct stall_index *index = &view->profile->stall_index;
+    SCOPED(caller_finder)
+    struct caller_finder finder =
+        caller_finder_of(view->profile, view->is_system, view->selection->hides_inlines);
+    struct tally *leaf = leaves + view->profile->stacks.count;
+    for (; leaf->site; leaf++) {
+        if (!tally_is_wait(leaf))
+            continue;
+        leaf->stack = leaf->site->waker_stack ? leaf->site->waker_stack : index->unknown_waker;
+        struct tally caller = caller_find(&finder, leaf->stack);
+        leaf->location = caller.location;
+        leaf->frame = caller.frame;
     }
 }
 
@@ -259,6 +282,8 @@ struct error *view_open(struct view *view, const struct profile *profile,
     SCOPED(heap)
     uint32_t *by_id = xcalloc(MAX(leaf_count(profile), profile->threads.count) + 1, sizeof *by_id);
     sieve_open(&view->sieve, profile, selection, leaves);
+    if (selection->shows_wakers)
+        charge_wakers(view, leaves);
     struct tallying tallying = {view,
                                 leaves,
                                 detail,

@@ -1,7 +1,7 @@
 #include "query/waits.h"
 
-#include "query/groups.h"
 #include "query/keys.h"
+#include "symbols/demangle.h"
 
 static int row_compare(const void *left, const void *right)
 {
@@ -18,10 +18,15 @@ static void add_to_row(const struct view *view, struct wait_row *row, const stru
                        uint64_t waker_ns)
 {
     const struct profile *profile = view->profile;
+    const struct tally *other = row->tally ? row->tally : tally;
+    row->group.mixes_modules |=
+        key_id(profile, other, KEY_MODULE) != key_id(profile, tally, KEY_MODULE);
+    row->group.mixes_functions |=
+        key_id(profile, other, KEY_FUNCTION) != key_id(profile, tally, KEY_FUNCTION);
     row->time_ns += wait_time_of(view, tally);
     row->count += view_cost(view, tally)[view->stalls + WAIT_COUNT];
     if (!row->tally || wait_time_of(view, tally) > wait_time_of(view, row->tally))
-        row->tally = tally;
+        row->group.tally = row->tally = tally;
     if (tally->waker_frame && waker_ns >= row->waker_ns) {
         row->waker = profile->frames.items[tally->waker_frame].function;
         row->waker_ns = waker_ns;
@@ -59,4 +64,18 @@ wait_rows wait_rows_of(const struct view *view)
     static const enum group_key keys[] = {KEY_FUNCTION, KEY_SOURCE_LINE, KEY_WAIT_KIND,
                                           KEY_WAIT_OBJECT};
     return wait_rows_by(view, keys, COUNT_OF(keys));
+}
+
+char *wait_describe(const struct profile *profile, const struct tally *tally)
+{
+    struct key_facts facts = key_facts_of(profile, tally);
+    SCOPED(buffer) struct buffer text = {0};
+    SCOPED(heap) char *function = name_without_parameters(facts.function->name);
+    buffer_printf(&text, "%s%s%s", facts.wait_kind, facts.wait_object ? " " : "",
+                  facts.wait_object ? facts.wait_object : "");
+    if (facts.function->kind != FUNCTION_MARKER)
+        buffer_printf(&text, " in %s", function);
+    if (facts.source_path && facts.frame->line)
+        buffer_printf(&text, " (%s:%u)", path_base_name(facts.source_path), facts.frame->line);
+    return xstrdup(buffer_text(&text));
 }

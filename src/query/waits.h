@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "query/view.h"
+#include "query/groups.h"
 
 /* The waits of one line of a function for one object. Texts are borrowed from the profile. */
 struct wait_row {
@@ -14,6 +14,7 @@ struct wait_row {
     uint32_t function;
     uint32_t waker;    /* the function that ended most of this time; 0 if none is known */
     uint64_t waker_ns; /* how much */
+    struct group group;
 };
 
 typedef VECTOR(struct wait_row) wait_rows;
@@ -22,6 +23,9 @@ typedef VECTOR(struct wait_row) wait_rows;
 wait_rows wait_rows_of(const struct view *view);
 /* The same by other keys. What they leave open is that of a row's heaviest tally. */
 wait_rows wait_rows_by(const struct view *view, const enum group_key *keys, size_t key_count);
+
+/* Such as "mutex table_lock in update_table (server.c:19)". */
+NEVER_NULL char *wait_describe(const struct profile *profile, const struct tally *tally);
 
 /* The lives of the threads that the view takes, within its time range and outside pauses. */
 struct thread_time {

@@ -321,7 +321,7 @@ void warnings_of(const struct view *view, const char *result_directory, warning_
     const struct profile *profile = view->profile;
     SCOPED(summary) struct summary summary = summary_of(view);
     warn_of_state(&profile->run, out);
-    if (!summary.samples && summary.run_samples)
+    if (!view->tallies.count && summary.run_samples)
         warning_add(out, "no sample passes the filters; 'sonde report hotspots --group-by KEY' "
                          "lists a key's values");
     FOR_EACH (notice, &profile->notices)

@@ -28,6 +28,7 @@ void recorder_cleanup(struct recorder *recorder)
 {
     if (!recorder->encoder)
         return;
+    jit_files_cleanup(&recorder->jit);
     catalog_free(recorder->catalog);
     encoder_free(recorder->encoder);
     vector_free(&recorder->ended_tids);
@@ -104,6 +105,8 @@ static void add_mapping(void *context, const struct mapped_file *file)
     if (kind != MODULE_FILE)
         mapping.file_offset = kind == MODULE_ANONYMOUS ? file->start : 0;
     address_space_insert(&target->process->space, mapping);
+    jit_files_note_mapping(recorder, target->process, file,
+                           encoder_module(recorder->encoder, mapping.module));
 }
 
 /* Through a live thread, since a main thread that has exited shows no mappings. */
@@ -167,6 +170,8 @@ void recorder_fork(struct recorder *recorder, struct task_ids child, struct task
     if (child.pid != parent.pid) {
         process = tasks_add_process(recorder->tasks, child.pid, process->name, process);
         process->maps_read_ns = creator->process->maps_read_ns;
+        process->born_ns = time_ns;
+        jit_files_note_fork(recorder, process, creator->process);
     }
     announce(recorder,
              tasks_add_thread(recorder->tasks, process, child.tid, creator->name, start_ns));
@@ -209,6 +214,7 @@ void recorder_exec(struct recorder *recorder, struct task_ids ids, const char *n
                                   name, recorder_time(recorder, time_ns));
     }
     thread->process->is_loading = true;
+    thread->process->born_ns = time_ns;
     /* It has no mappings yet, so no earlier loss can have hidden any. */
     thread->process->maps_read_ns = time_ns;
     announce(recorder, thread);

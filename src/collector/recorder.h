@@ -5,6 +5,7 @@
 #pragma once
 
 #include "collector/catalog.h"
+#include "collector/jit_files.h"
 #include "collector/kernel.h"
 #include "collector/subject.h"
 
@@ -14,6 +15,7 @@ struct recorder {
     struct tasks *tasks;
     struct catalog *catalog;
     struct kernel_view kernel;
+    struct jit_files jit;
     uint32_t only_pid; /* if not 0, all other processes are ignored */
     bool is_wide;      /* it hears of whoever runs on a CPU, not only of one family */
     struct {

@@ -110,6 +110,8 @@ uint64_t run_prepare(struct run *run, poll_list *waits)
     }
     uint64_t annotations_ns = annotations_prepare(&run->annotations, waits);
     patience_ns = MIN(patience_ns, annotations_ns);
+    if (run->recorder.jit.all.count)
+        patience_ns = MIN(patience_ns, JIT_LOOK_INTERVAL_NS);
     if (!run->program.has_ended)
         poll_list_add(waits, run->program.keeper, POLLIN);
     uint64_t sampler_ns =
@@ -207,6 +209,7 @@ static void keep_schedule(struct run *run)
     if (ends_epoch) {
         encoder_end_epoch(recorder->encoder, recorder_time(recorder, now));
         run->timetable.epoch_start_ns = now;
+        recorder->jit.epochs++;
     }
 }
 
@@ -264,8 +267,11 @@ struct error *run_step(struct run *run)
         check_attached_family(run);
     }
     run->has_work = catalog_work(run->recorder.catalog);
+    run->has_work |= jit_files_work(&run->recorder);
+    /* Only after the program has ended: a JVM writes its map on the way out. */
     if (run->state == RUN_ENDING && !run->has_work &&
-        (!awaits_program(run) || run->program.would_not_end))
+        (!awaits_program(run) || run->program.would_not_end) &&
+        jit_files_finish(&run->recorder.jit))
         finish(run);
     return NULL;
 }

@@ -59,6 +59,8 @@ static void write_link(struct server *server)
     link_write(&server->link);
     server->run.recorder.is_congested =
         server->link.channels[CHANNEL_SAMPLES].queue.size > SAMPLE_BACKLOG_LIMIT;
+    server->run.recorder.jit.must_wait =
+        server->link.channels[CHANNEL_SAMPLES].queue.size > SAMPLE_BACKLOG_LIMIT / 8;
 }
 
 static void send_samples(void *context, struct bytes records, bool starts_epoch)

@@ -187,5 +187,6 @@ size_t request_fit_window(struct request *request, uint64_t window_ns)
         return 0;
     request->epoch_ns =
         MIN(request->epoch_ns, MAX(window_ns / EPOCHS_IN_WINDOW, SHORTEST_EPOCH_NS));
-    return (size_t)((window_ns - 1) / request->epoch_ns + 1);
+    request->kept_epochs = (window_ns - 1) / request->epoch_ns + 1;
+    return (size_t)request->kept_epochs;
 }

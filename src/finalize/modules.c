@@ -153,15 +153,16 @@ struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
 
 struct unwind_module module_set_for_unwinding(void *set, uint32_t stream_id)
 {
+    const struct module_info *info = &work_for(set, stream_id)->info;
+    /* It gets no row unless some of it stays without a name. */
+    if (info->kind == MODULE_ANONYMOUS || module_may_be_generated(info))
+        return (struct unwind_module){.is_generated = true};
     struct module_work *module = module_set_reach(set, stream_id);
     const char *path = module->info.path;
     if (module->tables && !module->rules)
         module->rules = rule_book_open(module->tables,
                                        strstr(path, "musl") || text_ends_with(path, "/libc.so"));
-    /* Some runtimes keep generated code in a file that exists only in memory. */
-    bool is_generated = module->info.kind == MODULE_ANONYMOUS ||
-                        (!module->info.identity.kind && text_starts_with(path, "/memfd:"));
-    return (struct unwind_module){module->rules, module_segments(module), is_generated};
+    return (struct unwind_module){module->rules, module_segments(module), false};
 }
 
 void module_set_cleanup(struct module_set *set)
@@ -175,6 +176,8 @@ void module_set_cleanup(struct module_set *set)
         module_info_cleanup(&module->info);
         free(module);
     }
+    jit_naming_cleanup(&set->jit_naming);
+    jit_index_cleanup(&set->jit);
     vector_free(&set->all);
     vector_free(&set->by_row);
     map_cleanup(&set->by_stream_id);

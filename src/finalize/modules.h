@@ -2,6 +2,7 @@
  * reaches it. */
 #pragma once
 
+#include "finalize/jit_naming.h"
 #include "image/locate.h"
 #include "profile/builder.h"
 #include "unwind/unwinder.h"
@@ -27,6 +28,9 @@ struct module_set {
     VECTOR(struct module_work *) by_row;
     struct map by_key; /* of those reached: one file may have several ids in a stream */
     struct identity kernel_symbols;
+
+    struct jit_index jit;
+    struct jit_naming jit_naming;
 };
 
 /* A later statement of the same id replaces the earlier. */

@@ -238,6 +238,8 @@ static void record_attempts(struct profile *profile, const struct module_work *m
 void name_module(struct module_set *modules, struct module_work *module, struct earlier *earlier,
                  const u32_vector *locations, struct buffer *code)
 {
+    if (jit_keep_routines(modules, module->row, code))
+        return;
     struct profile *profile = modules->builder->profile;
     struct profile_module *row = &profile->modules.items[module->row];
     SCOPED(function_table) struct function_table listed = {0};

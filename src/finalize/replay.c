@@ -62,6 +62,11 @@ static void on_module(void *context, uint32_t id, const struct module_info *modu
     module_set_state(((struct replay *)context)->modules, id, module);
 }
 
+static void on_code_file(void *context, const struct code_piece *piece, struct bytes bytes)
+{
+    jit_index_add(&((struct replay *)context)->modules->jit, piece, bytes);
+}
+
 static void on_thread(void *context, struct decoded_thread *thread)
 {
     struct replay *replay = context;
@@ -97,6 +102,8 @@ static void on_thread_end(void *context, uint32_t id, uint64_t time_ns)
 
 static uint32_t location_of(struct replay *replay, struct code_site *site)
 {
+    if (!site->handle && site->generated)
+        site->handle = jit_location(replay->modules, site);
     /* A return address may be the next line's first byte; a signal's trampoline is no call's. */
     if (!site->handle)
         site->handle = builder_location(
@@ -184,6 +191,7 @@ static void on_sample(void *context, const struct decoded_thread *thread,
 {
     struct replay *replay = context;
     enum unwind_stop stop;
+    jit_index_focus(&replay->modules->jit, thread, &sample->stack, sample->time_ns);
     uint32_t stack = take_stack(replay, thread, kernel, &sample->stack, &stop);
     count_stop(replay, stop);
     count_guesses(replay);
@@ -216,6 +224,7 @@ static void on_interval(void *context, const struct decoded_thread *thread,
         return;
     }
     enum unwind_stop stop;
+    jit_index_focus(&replay->modules->jit, thread, &interval->stack, interval->start_ns);
     uint32_t stack = take_stack(replay, thread, kernel, &interval->stack, &stop);
     bool was_searched =
         stop != STOP_WHOLE && interval->call.flags & CALL_WAS_POLLED && interval->stack.snapshot &&
@@ -277,7 +286,8 @@ static void replay_cleanup(struct replay *replay)
 
 struct error *replay_capture(const char *path, struct module_set *modules, struct waits *waits)
 {
-    static const struct stream_listener modules_only = {.module = on_module};
+    static const struct stream_listener modules_only = {.module = on_module,
+                                                        .code_file = on_code_file};
     static const struct stream_listener all_else = {
         .epoch = on_epoch,
         .property = on_property,
@@ -302,7 +312,9 @@ struct error *replay_capture(const char *path, struct module_set *modules, struc
     struct capture_health health;
     /* First, because the hash of a file without a build id comes after its first samples. */
     TRY(capture_read(path, &modules_only, &replay, &health));
+    jit_index_read(&modules->jit, replay.unwinder);
     TRY(capture_read(path, &all_else, &replay, &health));
+    jit_index_add_notices(&modules->jit, profile);
     if (!replay.has_epoch)
         return error_new("%s has no readable samples: %s", path,
                          health.size ? "it is damaged, or cut off before the end of its first chunk"

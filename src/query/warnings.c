@@ -190,13 +190,19 @@ static void warn_of_stacks(const struct profile *profile, const struct summary *
         warning_add(out, "%.1f%% of stacks are not whole: %s%s%s", share,
                     stop_reason_text(stop->reason), stop->module ? ", in " : "",
                     stop->module ? profile->modules.items[stop->module].name : "");
-        explain_stop(profile, stop->reason, result_directory, out);
+        if (!unwind_stop_is_cut(stop->reason) && stop->module &&
+            profile->modules.items[stop->module].kind == MODULE_ANONYMOUS)
+            warning_explain(out, "Generated code can be unwound only if it keeps frame pointers, "
+                                 "as with java -XX:+PreserveFramePointer");
+        else
+            explain_stop(profile, stop->reason, result_directory, out);
         vector_last(out)->is_minor =
             share < MAJOR_PERCENT || stop->samples == 1 || stop->reason == STOP_NOT_COLLECTED;
     }
     FOR_EACH (module, &profile->modules) {
         double share = percent_of(module->guessed_samples, summary->run_samples);
-        if (share < NOTABLE_PERCENT)
+        /* Generated code never has tables. */
+        if (share < NOTABLE_PERCENT || module->kind == MODULE_ANONYMOUS)
             continue;
         warning_add(out,
                     "%.1f%% of stacks pass through code of %s that has no unwind tables; its "
@@ -220,7 +226,14 @@ void warning_explain_module(warning_list *warnings, const struct profile *profil
         warning_explain(warnings, "and %zu more, which 'sonde report modules' lists",
                         listed - LISTED_ATTEMPTS_LIMIT);
     if (row->kind == MODULE_ANONYMOUS)
-        warning_explain(warnings, "It is generated code, which belongs to no file");
+        warning_explain(
+            warnings,
+            row->symbols == SYMBOLS_NONE
+                ? "It is generated code. Have the runtime name it: node --perf-basic-prof, java "
+                  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit "
+                  "-XX:+PreserveFramePointer, PYTHONPERFSUPPORT=1, DOTNET_PerfMapEnabled=1"
+                : "A perf map gives only names; lines and machine code come from jitdump, as with "
+                  "node --perf-prof");
     else
         suggest_search(
             warnings,
@@ -260,7 +273,7 @@ static void warn_of_module(const struct view *view, const struct module_share *s
     bool lacks_names = module->symbols < SYMBOLS_DEBUG_INFO && unnamed_percent >= NOTABLE_PERCENT;
     /* Few have the debug files of the kernel or the C library, or need them. */
     bool lacks_lines = module->symbols < SYMBOLS_DEBUG_INFO && percent >= MAJOR_PERCENT &&
-                       module->kind != MODULE_MEMORY;
+                       module->kind != MODULE_MEMORY && module->kind != MODULE_ANONYMOUS;
     if (!is_damaged && !lacks_names && !lacks_lines)
         return;
     if (lacks_names)

@@ -15,6 +15,7 @@ enum { CODE_HINT_BITS = 2048, CODE_HINT_SHIFT = 19 };
 struct address_space {
     VECTOR(struct mapping) mappings;
     uint32_t changes;
+    bool has_generated_code;
     /* A bit for each 512 KB that holds code, folded: rules out most words without a search. */
     uint32_t code_hint[CODE_HINT_BITS / 32];
 };

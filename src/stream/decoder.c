@@ -373,6 +373,13 @@ static void read_end(struct decoder *decoder, struct reader *body)
     TELL(decoder, end, time_ns, &end);
 }
 
+static void read_code_file(struct decoder *decoder, struct reader *body)
+{
+    struct code_piece piece;
+    struct bytes bytes = code_piece_decode(body, &piece);
+    TELL(decoder, code_file, &piece, bytes);
+}
+
 static struct error *read_record(struct decoder *decoder, struct record *record)
 {
     static void (*const readers[])(struct decoder *, struct reader *) = {
@@ -390,6 +397,7 @@ static struct error *read_record(struct decoder *decoder, struct record *record)
         [RECORD_NOTICE] = read_notice,
         [RECORD_END] = read_end,
         [RECORD_PROCESS_END] = read_process_end,
+        [RECORD_CODE_FILE] = read_code_file,
     };
     if (record->tag == RECORD_HEADER)
         return read_header(decoder, &record->body);

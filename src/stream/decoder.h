@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "stream/code_file.h"
 #include "stream/snapshot.h"
 
 struct decoded_process {
@@ -40,6 +41,7 @@ struct stream_listener {
     void (*count)(void *context, uint64_t time_ns, const struct event_count *count);
     void (*loss)(void *context, uint64_t time_ns, uint32_t cause, uint64_t count);
     void (*end)(void *context, uint64_t time_ns, const struct run_end *end);
+    void (*code_file)(void *context, const struct code_piece *piece, struct bytes bytes);
 };
 
 struct decoder_totals {

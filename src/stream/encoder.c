@@ -105,6 +105,11 @@ static void emit(struct encoder *encoder, enum record_tag tag, struct buffer *bo
         encoder_flush(encoder);
 }
 
+void encoder_record(struct encoder *encoder, enum record_tag tag, struct buffer *body)
+{
+    emit(encoder, tag, body);
+}
+
 static void emit_in_every_epoch(struct encoder *encoder, enum record_tag tag)
 {
     record_write(&encoder->preamble, tag, buffer_bytes(&encoder->fact));

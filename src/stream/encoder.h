@@ -46,6 +46,9 @@ void encoder_interval(struct encoder *encoder, struct thread *thread,
 void encoder_count(struct encoder *encoder, uint64_t time_ns, const struct event_count *count);
 void encoder_loss(struct encoder *encoder, uint64_t time_ns, enum loss_cause cause, uint64_t count);
 
+/* A record that depends on no other. Empties the body. */
+void encoder_record(struct encoder *encoder, enum record_tag tag, struct buffer *body);
+
 void encoder_flush(struct encoder *encoder);
 /* Flushes; the next record opens an epoch. */
 void encoder_end_epoch(struct encoder *encoder, uint64_t time_ns);

@@ -26,6 +26,7 @@ enum record_tag {
     RECORD_NOTICE = TAG_OPTIONAL(12),
     RECORD_END = TAG_OPTIONAL(13),
     RECORD_PROCESS_END = TAG_OPTIONAL(14),
+    RECORD_CODE_FILE = TAG_OPTIONAL(15),
 };
 
 /* The flags that open a sample or an interval. */

@@ -5,11 +5,11 @@
 #define AT(field) offsetof(struct request, field)
 
 static const size_t numbers[] = {
-    AT(interval_ns),   AT(collects_stacks), AT(stack_size),        AT(filters_stacks),
-    AT(epoch_ns),      AT(link_timeout_ns), AT(runs_upload),       AT(forwards_io),
-    AT(sampler),       AT(duration_ns),     AT(starts_paused),     AT(resume_after_ns),
-    AT(target_pid),    AT(watches_system),  AT(waits_for_process), AT(skips_children),
-    AT(sampling_mode),
+    AT(interval_ns),     AT(collects_stacks), AT(stack_size),      AT(filters_stacks),
+    AT(epoch_ns),        AT(kept_epochs),     AT(link_timeout_ns), AT(runs_upload),
+    AT(forwards_io),     AT(sampler),         AT(duration_ns),     AT(starts_paused),
+    AT(resume_after_ns), AT(target_pid),      AT(watches_system),  AT(waits_for_process),
+    AT(skips_children),  AT(sampling_mode),
 };
 static const size_t texts[] = {AT(analysis),      AT(working_directory), AT(target_process),
                                AT(target_cgroup), AT(cpu_mask),          AT(run_as),

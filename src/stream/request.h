@@ -18,6 +18,7 @@ struct request {
     uint64_t stack_size; /* 0 lets the collector take as much as its rings allow */
     uint64_t filters_stacks;
     uint64_t epoch_ns;
+    uint64_t kept_epochs; /* by a ring buffer; 0 for all */
     uint64_t link_timeout_ns;
     uint64_t sampler;
     uint64_t sampling_mode;

@@ -72,6 +72,12 @@ static void gather_registers(const struct snapshot *snapshot, const struct code_
     }
 }
 
+/* A frame of V8's interpreter has its bytecode above its place in that, a tagged small number. */
+static inline bool may_be_bytecode(uint64_t value, uint64_t below)
+{
+    return is_v8_object(value) && below && !(below & ~(UINT64_C(0xffffff) << 32));
+}
+
 /* Inlined once for each word size, so that a word is a single load. */
 __attribute__((always_inline)) static inline void gather_words(const struct snapshot *snapshot,
                                                                const struct code_namer *namer,
@@ -79,12 +85,16 @@ __attribute__((always_inline)) static inline void gather_words(const struct snap
 {
     uint64_t sp = snapshot->registers.values[snapshot->arch->sp_register];
     size_t size = (size_t)snapshot->size;
+    bool keeps_bytecode = namer->space->has_generated_code;
+    uint64_t below = 0;
     out->count = 0;
     for (size_t offset = 0; offset + word_size <= size; offset += word_size) {
         uint64_t value = 0;
         memcpy(&value, snapshot->memory + offset, word_size);
-        if (value && (!snapshot->is_filtered || passes_filter(value, sp, namer)))
+        if (value && (!snapshot->is_filtered || passes_filter(value, sp, namer) ||
+                      (keeps_bytecode && may_be_bytecode(value, below))))
             vector_push(out, (struct stack_word){snapshot->start + offset, value});
+        below = value;
     }
 }
 

@@ -10,6 +10,12 @@ struct snapshot_memory {
     word_list registers, words;
 };
 
+/* V8 sets the lowest bit of a pointer to its heap. */
+static inline bool is_v8_object(uint64_t value)
+{
+    return (value & 7) == 1;
+}
+
 void snapshot_memory_cleanup(struct snapshot_memory *memory);
 
 /* `scratch` only saves allocations. */

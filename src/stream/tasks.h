@@ -16,6 +16,7 @@ struct process {
     size_t thread_count;
     bool is_loading;       /* inside exec, not yet seen in its own code */
     uint64_t maps_read_ns; /* when its mappings were last known in full; 0 for never */
+    uint64_t born_ns;      /* of its fork or exec, by the monotonic clock; 0 if that was not seen */
     /* The encoder's notes. */
     uint32_t stated_epoch, stated_mappings;
 };

@@ -15,9 +15,17 @@ struct machine code_walk_start(const struct code_walk *walk, uint64_t elf_addr)
     return machine_start(elf_addr, walk->is_thumb);
 }
 
+static struct bytes code_at(const struct code_walk *walk, uint64_t elf_addr)
+{
+    if (!walk->generated.size)
+        return tables_code_at(walk->tables, elf_addr);
+    struct reader rest = reader_at(walk->generated, elf_addr - walk->generated_addr);
+    return reader_bytes(&rest, rest.left);
+}
+
 struct instruction code_walk_step(const struct code_walk *walk, struct machine *machine)
 {
-    struct bytes code = tables_code_at(walk->tables, machine->pc);
+    struct bytes code = code_at(walk, machine->pc);
     return code.size ? walk->methods->execute(machine, code, walk->tool)
                      : (struct instruction){.flow = FLOW_LOST};
 }
@@ -79,7 +87,7 @@ bool code_walk_resume(const struct code_walk *walk, struct machine *machine,
     if (walk->methods->link_register != NO_REGISTER)
         machine_forget(machine, (unsigned)walk->methods->link_register);
     /* Compilers leave the stack unaligned for a small callee that they can see. */
-    if (walk->methods->call_alignment && !call.is_system_call &&
+    if (walk->methods->call_alignment && !call.is_system_call && !walk->generated.size &&
         !functions_find(&walk->tables->functions, machine->pc) &&
         !(call.target && returns_at_once(walk, call.target)))
         machine->sp_at_doubtful_call = machine->registers[walk->arch->sp_register];
@@ -113,8 +121,10 @@ static enum flow flow_of_jump(const struct code_walk *walk, uint64_t target)
 {
     if (is_known_not_to_return(walk, target))
         return FLOW_TRAP;
-    if (tables_code_at(walk->tables, target).size)
+    if (code_at(walk, target).size)
         return FLOW_JUMP;
+    if (walk->generated.size)
+        return FLOW_LOST;
     SCOPED(arena) struct arena scratch = {0};
     struct rule_draft there;
     return cfi_rule(walk->cfi, target, &scratch, &there) && is_frameless(walk, &there.rule)

@@ -14,6 +14,9 @@ struct code_walk {
     uint64_t elf_addr; /* of the next instruction to run */
     bool is_thumb;
     bool follows_call;
+    /* A function that is in no file; the tables are then empty. */
+    struct bytes generated;
+    uint64_t generated_addr;
 };
 
 enum walk_outcome { WALK_RETURNS, WALK_NEVER_RETURNS, WALK_UNCLEAR };

@@ -36,7 +36,7 @@ int frame_pointer_register(const struct arch *arch)
     return unwind_arch_of(arch)->frame_register;
 }
 
-static struct rule keep_rule(const struct rule_draft *draft, struct arena *arena)
+struct rule rule_keep(const struct rule_draft *draft, struct arena *arena)
 {
     struct rule rule = draft->rule;
     size_t size = rule.restore_count * sizeof *rule.restores;
@@ -58,7 +58,7 @@ struct rule frame_pointer_rule(const struct arch *arch, struct arena *arena)
                                {{0}}};
     rule_draft_saved_at(&draft, (unsigned)methods->frame_register, -2 * arch->word_size);
     rule_draft_saved_at(&draft, SAVED_PC_REGISTER, -arch->word_size);
-    return keep_rule(&draft, arena);
+    return rule_keep(&draft, arena);
 }
 
 static const struct restore *restore_of_return(const struct rule_draft *draft)
@@ -155,13 +155,13 @@ struct rule rule_book_find(struct rule_book *book, struct frame_place where, str
     const struct function_symbol *function = functions_find(&book->tables->functions, inside);
     struct code_walk place = {
         book->tables, &book->cfi,     book->arch,     unwind_arch_of(book->arch),
-        &book->tool,  where.elf_addr, where.is_thumb, where.follows_call};
+        &book->tool,  where.elf_addr, where.is_thumb, .follows_call = where.follows_call};
     if (book->arch->id == ARCH_ARMV7 && !where.follows_call)
         place.is_thumb = code_is_thumb(function, inside, tables_code_at(book->tables, inside));
 
     struct rule_draft draft;
     if (signal_frame_rule(&place, &draft))
-        return keep_rule(&draft, arena);
+        return rule_keep(&draft, arena);
     if (where.follows_call && starts_thread(&place))
         return (struct rule){.kind = RULE_OUTERMOST};
     bool has_table = cfi_rule(&book->cfi, inside, arena, &draft);
@@ -175,5 +175,5 @@ struct rule rule_book_find(struct rule_book *book, struct frame_place where, str
         infer_rule(book, &place, function, arena, &draft);
     }
     draft.rule.splits_thread = !where.follows_call && splits_thread(&place);
-    return keep_rule(&draft, arena);
+    return rule_keep(&draft, arena);
 }

@@ -20,7 +20,8 @@ struct frame_place {
 
 /* The rule's restores live in the arena. */
 struct rule rule_book_find(struct rule_book *book, struct frame_place where, struct arena *arena);
-/* For generated code: all that can be done there is to trust the frame pointer. */
+struct rule rule_keep(const struct rule_draft *draft, struct arena *arena);
+/* For generated code, where the frame pointer must be trusted. */
 struct rule frame_pointer_rule(const struct arch *arch, struct arena *arena);
 /* The register that holds the frame pointer, or -1. */
 int frame_pointer_register(const struct arch *arch);

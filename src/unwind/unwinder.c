@@ -8,6 +8,7 @@ enum { FRAME_LIMIT = 1 << 16, SIGNAL_FRAME_SIZE_LIMIT = 64 << 10 };
 struct unwinder {
     unwind_module_source *source;
     void *context;
+    struct generated_source generated;
     struct arena arena;
     struct hash_index by_key;
     site_list sites;
@@ -21,6 +22,11 @@ struct unwinder *unwinder_new(unwind_module_source *source, void *context)
     return unwinder;
 }
 
+void unwinder_set_generated(struct unwinder *unwinder, struct generated_source source)
+{
+    unwinder->generated = source;
+}
+
 void unwinder_free(struct unwinder *unwinder)
 {
     arena_cleanup(&unwinder->arena);
@@ -31,17 +37,27 @@ void unwinder_free(struct unwinder *unwinder)
 
 static struct code_site *intern_site(struct unwinder *unwinder, struct code_site key)
 {
-    uint64_t hash = hash_pair(key.module, key.file_offset << 1 | key.follows_call);
+    uint64_t hash = hash_pair((uint64_t)key.generated << 32 | key.module,
+                              key.file_offset << 1 | key.follows_call);
     FOR_EACH_MATCH (match, &unwinder->by_key, hash) {
         struct code_site *site = unwinder->sites.items[match.id];
         if (site->file_offset == key.file_offset && site->module == key.module &&
-            site->follows_call == key.follows_call && site->found_words == key.found_words)
+            site->follows_call == key.follows_call && site->variant == key.variant &&
+            site->generated == key.generated && site->generated_offset == key.generated_offset)
             return site;
     }
+    key.is_generated =
+        key.module != NO_MODULE && unwinder->source(unwinder->context, key.module).is_generated;
     hash_index_add(&unwinder->by_key, hash, unwinder->sites.count);
     vector_push(&unwinder->sites,
                 memcpy(arena_alloc(&unwinder->arena, sizeof key), &key, sizeof key));
     return *vector_last(&unwinder->sites);
+}
+
+static struct generated_code find_generated(const struct unwinder *unwinder, uint64_t runtime_addr)
+{
+    const struct generated_source *source = &unwinder->generated;
+    return source->find ? source->find(source->context, runtime_addr) : (struct generated_code){0};
 }
 
 static struct code_site *find_site(struct unwinder *unwinder, const struct address_space *space,
@@ -51,7 +67,13 @@ static struct code_site *find_site(struct unwinder *unwinder, const struct addre
     struct code_site key = {.module = mapping ? mapping->module : NO_MODULE,
                             .follows_call = follows_call};
     key.file_offset = mapping ? runtime_addr - mapping->start + mapping->file_offset : 0;
-    return intern_site(unwinder, key);
+    struct code_site *site = intern_site(unwinder, key);
+    if (!site->is_generated)
+        return site;
+    struct generated_code code = find_generated(unwinder, runtime_addr - follows_call);
+    key.generated = code.handle;
+    key.generated_offset = (uint32_t)(runtime_addr - code.start);
+    return code.handle ? intern_site(unwinder, key) : site;
 }
 
 void unwind_chain(struct unwinder *unwinder, const struct address_space *space, struct chain chain,
@@ -193,6 +215,23 @@ static bool is_new_thread(const struct snapshot *snapshot, const struct rule *ru
            !snapshot->registers.values[result];
 }
 
+/* All functions that V8 interprets run the same code, and only their frames tell them apart. */
+static void name_interpreted(struct unwinder *unwinder, struct walk *walk, uint64_t pc,
+                             uint64_t frame_addr, site_list *out)
+{
+    const struct generated_source *source = &unwinder->generated;
+    bool is_trampoline = false, owns_frame = walk->sp > frame_addr;
+    uint64_t array_addr = owns_frame ? interpreter_frame_array(&walk->state, frame_addr) : 0;
+    struct generated_code code =
+        array_addr ? source->find_bytecode(source->context, pc, array_addr, &is_trampoline)
+                   : (struct generated_code){0};
+    if (!code.handle)
+        return;
+    out->count -= is_trampoline;
+    vector_push(out, intern_site(unwinder, (struct code_site){.module = NO_MODULE,
+                                                              .generated = code.handle}));
+}
+
 /* `first`, if it is given, stands for the site of the pc. */
 static enum unwind_stop walk_stack(struct unwinder *unwinder, const struct address_space *space,
                                    const struct snapshot *snapshot, struct code_site *first,
@@ -226,10 +265,15 @@ static enum unwind_stop walk_stack(struct unwinder *unwinder, const struct addre
             return last->kind == RULE_OUTERMOST   ? STOP_WHOLE
                    : last->kind == RULE_NO_BINARY ? STOP_NO_BINARY
                                                   : STOP_NO_RULE;
+        uint64_t pc = walk.state.pc - site->follows_call, frame_addr = 0;
+        if (unwinder->generated.find)
+            frame_read_register(&walk.state, (uint64_t)frame_pointer_register(arch), &frame_addr);
         enum unwind_stop stop =
             walk.is_on_other_stack ? STOP_OTHER_STACK : step(&walk, last, site->follows_call);
         if (stop != STOP_WHOLE)
             return stop;
+        if (frame_addr)
+            name_interpreted(unwinder, &walk, pc, frame_addr, out);
     }
     return STOP_BAD_RETURN;
 }
@@ -255,7 +299,7 @@ static struct code_site *mend_small_leaf(struct unwinder *unwinder,
             continue;
         static const struct restore pops_return = {SAVED_PC_REGISTER, RESTORE_AT_OFFSET, -4, NULL};
         struct code_site mended = *site;
-        mended.found_words = words;
+        mended.variant = words;
         mended.rule = (struct rule){.kind = RULE_STEP,
                                     .is_guess = true,
                                     .cfa_register = arch->sp_register,
@@ -268,11 +312,47 @@ static struct code_site *mend_small_leaf(struct unwinder *unwinder,
     return NULL;
 }
 
+/* Walks again, as if the innermost function had no frame, and keeps the likelier walk. */
+static enum unwind_stop retry_generated_leaf(struct unwinder *unwinder,
+                                             const struct address_space *space,
+                                             const struct snapshot *snapshot, enum unwind_stop stop,
+                                             size_t first, site_list *out)
+{
+    struct generated_code code = find_generated(unwinder, snapshot->registers.pc);
+    struct leaf_guess guess = generated_leaf_guess(snapshot, space, &code);
+    if (guess.shape == LEAF_FRAMED)
+        return stop;
+    struct code_site key = *out->items[first];
+    key.variant = guess.shape;
+    key.has_rule = false;
+    key.handle = 0;
+    struct code_site *site = intern_site(unwinder, key);
+    if (!site->has_rule)
+        site->rule = generated_leaf_rule(snapshot, guess.shape, &code, &unwinder->arena);
+    site->has_rule = true;
+    size_t second = out->count;
+    enum unwind_stop other = walk_stack(unwinder, space, snapshot, site, out);
+    /* An old return address would not lead on through a frame that is measured from it. */
+    bool is_likely = guess.is_likely ||
+                     (out->count > second + 2 && !out->items[second + 1]->is_generated &&
+                      out->items[second + 1]->rule.cfa_register == snapshot->arch->sp_register);
+    bool is_better = other == STOP_WHOLE
+                         ? is_likely || stop != STOP_WHOLE
+                         : is_likely && other == stop && out->count - second > second - first;
+    if (is_better)
+        vector_splice(out, first, second - first, 0);
+    else
+        out->count = second;
+    return is_better ? other : stop;
+}
+
 enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
                               const struct snapshot *snapshot, site_list *out)
 {
     size_t first = out->count;
     enum unwind_stop stop = walk_stack(unwinder, space, snapshot, NULL, out);
+    if (out->items[first]->is_generated)
+        return retry_generated_leaf(unwinder, space, snapshot, stop, first, out);
     if ((stop != STOP_BAD_RETURN && stop != STOP_FILTERED_REGISTER) || out->count != first + 1)
         return stop;
     struct code_site *site = out->items[first],

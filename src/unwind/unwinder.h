@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "stream/address_space.h"
+#include "unwind/generated.h"
 #include "unwind/rule_book.h"
 
 /* Why a walk ended. Stored in profiles: never renumber. */
@@ -43,8 +43,10 @@ struct code_site {
     uint32_t handle; /* the owner's own; starts as 0 */
     uint64_t file_offset;
     bool follows_call;
-    uint8_t found_words; /* the frame's size, where its table was wrong; otherwise 0 */
-    bool has_rule;       /* a site that only call chains reach never needs one */
+    uint8_t variant; /* if not 0, which other rule than the usual one it has */
+    bool is_generated;
+    uint32_t generated, generated_offset; /* the owner's handle of the function here, if any */
+    bool has_rule;                        /* a site that only call chains reach never needs one */
     struct rule rule;
 };
 
@@ -56,6 +58,17 @@ typedef struct unwind_module unwind_module_source(void *context, uint32_t module
 
 struct unwinder *unwinder_new(unwind_module_source *source, void *context);
 void unwinder_free(struct unwinder *unwinder);
+
+/* What the runtime has announced, as of the stack being unwound. */
+struct generated_source {
+    struct generated_code (*find)(void *context, uint64_t runtime_addr);
+    /* The function with this bytecode, if the pc is in the interpreter or its trampoline. */
+    struct generated_code (*find_bytecode)(void *context, uint64_t pc, uint64_t array_addr,
+                                           bool *is_trampoline);
+    void *context;
+};
+
+void unwinder_set_generated(struct unwinder *unwinder, struct generated_source source);
 
 /* Appends sites, innermost first. Those found before a stop stay valid. */
 enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,

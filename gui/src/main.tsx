@@ -4,6 +4,7 @@ import "./styles/theme.css";
 import "./styles/controls.css";
 import "./styles/shell.css";
 import "./styles/summary.css";
+import "./styles/viewpoints.css";
 import "./styles/grid.css";
 import "./styles/charts.css";
 import "./styles/listing.css";

@@ -1,15 +1,21 @@
 import { expect, test } from "vitest";
-import type { Project } from "../src/api/running";
+import type { Analysis, CpuPoint, KnobField, Project } from "../src/api/running";
 import {
   collectWords,
   configurationFrom,
   leftovers,
+  obstacle,
   withSuggestion,
 } from "../src/model/configuration";
-import { knobField } from "../src/model/knobs";
+import { hasEvent, withEventToggled } from "../src/model/knobs";
 import { formatClock, hotKeyOf, loadsOf, plainOutput } from "../src/model/live";
 import { absolutePath } from "../src/model/paths";
 import { quoteWords, splitWords } from "../src/model/words";
+
+function analysis(name: string, knob: string, kind: KnobField["kind"]): Analysis {
+  const fields = [{ name: knob, kind, choices: [], default: "" }];
+  return { name, alias: null, abbreviation: "", summary: "", same_as: null, fields };
+}
 
 function projectWith(settings: Partial<Project["settings"]>): Project {
   return {
@@ -18,7 +24,10 @@ function projectWith(settings: Partial<Project["settings"]>): Project {
     is_project: true,
     unapproved: "",
     settings: { project: {}, user: {}, last_run: {}, ...settings },
-    analyses: [{ name: "hotspots", alias: null, abbreviation: "hs", summary: "" }],
+    analyses: [
+      analysis("hotspots", "stack-filter", "flag"),
+      analysis("events", "event-config", "events"),
+    ],
     knobs: [{ name: "stack-filter", values: "true or false", summary: "" }],
   };
 }
@@ -50,8 +59,8 @@ test("the form overrides what a settings file would add, or names it", () => {
     "collect hotspots -t local --no-sudo --no-upload --env B=3 --duration unlimited " +
       "-- /home/me/app 'a b'",
   );
-  expect(leftovers(form, stored)).toEqual({});
-  expect(leftovers(bare, stored)).toEqual({ env: ["A=1"] });
+  expect(leftovers(form, project, stored)).toEqual({});
+  expect(leftovers(bare, project, stored)).toEqual({ env: ["A=1"] });
 });
 
 test("an address can suggest only a known knob or plain sudo", () => {
@@ -66,27 +75,37 @@ test("an address can suggest only a known knob or plain sudo", () => {
   }
 });
 
-test("a knob's field follows from its help", () => {
-  const field = (values: string, summary: string) => knobField({ name: "", values, summary });
-  expect(field("auto, perf or ptrace", "How (default auto: perf)")).toMatchObject({
-    choices: ["auto", "perf", "ptrace"],
-    usual: "auto",
-  });
-  expect(field("2 or more, or 0", "Wait (default 30)")).toEqual({
-    choices: [],
-    usual: "30",
-    summary: "Wait",
-  });
+test("only the chosen analysis's knobs are passed, and a list of events may not be empty", () => {
+  const project = projectWith({ last_run: { program: ["app"], knob: ["event-config=cycles"] } });
+  const form = configurationFrom(project);
+  const events = { ...form, analysis: "events" };
+  expect(collectWords(form, project, false)).not.toContain("--knob");
+  expect(collectWords(events, project, false)).toContain("event-config=cycles");
+  expect(obstacle(events, project)).toBe("");
+  expect(obstacle({ ...events, knobs: {} }, project)).toMatch("event");
+});
+
+test("picking an event leaves the rest of the list as it was typed", () => {
+  const config = "cpu/event=1,umask=2/,{a,b},cycles:u:sa=9";
+  expect(["cycles", "cycle", "umask=2/"].map((name) => hasEvent(config, name))).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(withEventToggled(config, "cycles")).toBe("cpu/event=1,umask=2/,{a,b}");
+  expect(withEventToggled(config, "faults")).toBe(`${config},faults`);
+  expect(withEventToggled("", "sched:sched_switch")).toBe("sched:sched_switch");
 });
 
 test("the graph evens out batches, and a pause does not lower what follows it", () => {
-  const loads = loadsOf([
-    [0.5, 0, false],
-    [1, 2, false],
-    [2, 2, true],
-    [2.5, 3, false],
-  ]);
-  expect(loads.map((load) => load.cpus)).toEqual([0, 2, 0, 2]);
+  const points: CpuPoint[] = [
+    [0.5, 0, false, 0],
+    [1, 2, false, 100],
+    [2, 2, true, 100],
+    [2.5, 3, false, 400],
+  ];
+  expect(loadsOf(points, true).map((load) => load.rate)).toEqual([0, 2, 0, 2]);
+  expect(loadsOf(points, false).map((load) => load.rate)).toEqual([0, 100, 0, 600]);
 });
 
 test("clocks, output, keys and paths", () => {

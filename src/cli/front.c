@@ -69,15 +69,15 @@ void front_tell_progress(const struct front *front, const struct collect_progres
     /* A server that is suspended must not hold up the collection. */
     if (!front || !fd_is_ready(front->fd, READY_TO_WRITE))
         return;
-    json_t *message =
-        json_pack("{s:s, s:{s:b, s:f, s:f, s:I, s:I, s:I, s:o, s:I}}", "phase",
-                  phases[progress->phase], "progress", "is_paused", progress->is_paused,
-                  "elapsed_time", (double)progress->elapsed_ns / (double)NS_PER_SECOND, "cpu_time",
-                  (double)progress->cpu_ns / (double)NS_PER_SECOND, "samples",
-                  (json_int_t)progress->samples, "lost_samples", (json_int_t)progress->lost_samples,
-                  "received_bytes", (json_int_t)progress->received_bytes, "file",
-                  json_text(progress->file ? progress->file : ""), "file_bytes",
-                  (json_int_t)progress->file_bytes);
+    json_t *message = json_pack(
+        "{s:s, s:{s:b, s:b, s:f, s:f, s:I, s:I, s:I, s:o, s:I}}", "phase", phases[progress->phase],
+        "progress", "is_paused", progress->is_paused, "has_cpu_time", !progress->lacks_clock,
+        "elapsed_time", (double)progress->elapsed_ns / (double)NS_PER_SECOND, "cpu_time",
+        (double)progress->cpu_ns / (double)NS_PER_SECOND, "samples", (json_int_t)progress->samples,
+        "lost_samples", (json_int_t)progress->lost_samples, "received_bytes",
+        (json_int_t)progress->received_bytes, "file",
+        json_text(progress->file ? progress->file : ""), "file_bytes",
+        (json_int_t)progress->file_bytes);
     if (progress->result_directory)
         json_object_set_new(message, "result", json_text(progress->result_directory));
     send_message(front->fd, message);

@@ -25,7 +25,7 @@ const struct action actions[] = {
      run_export},
     {"results", FOR_RESULTS, "[list | rename OLD NEW | delete NAME]",
      "List, rename or delete results", run_results},
-    {"target", FOR_TARGET, "check|processes|install|authorize [options]",
+    {"target", FOR_TARGET, "check|processes|events|install|authorize [options]",
      "Check what a target can do, or set it up", run_target},
     {"project", FOR_OTHERS, "[show | create | approve]",
      "Keep this directory's target and program in sonde.ini", run_project},

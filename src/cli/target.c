@@ -3,7 +3,7 @@
 #include "cli/actions.h"
 #include "cli/check_output.h"
 #include "cli/plan.h"
-#include "cli/processes.h"
+#include "cli/target_lists.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 #include "target/authorize.h"
@@ -49,6 +49,7 @@ static const struct task {
     {"install", install},
     {"authorize", authorize},
     {"processes", print_processes},
+    {"events", print_target_events},
     {0},
 };
 

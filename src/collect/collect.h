@@ -31,7 +31,8 @@ struct collect_progress {
     enum collect_phase phase;
     bool is_paused;
     uint64_t elapsed_ns, samples, lost_samples, received_bytes, capture_bytes;
-    uint64_t cpu_ns;              /* the samples times their period; 0 unless that is a time */
+    uint64_t cpu_ns;              /* what has been sampled of it */
+    bool lacks_clock;             /* no event measures that */
     const char *result_directory; /* NULL while connecting */
     const char *file;             /* the one in transit, or NULL */
     uint64_t file_bytes;

@@ -182,7 +182,8 @@ static void report_progress(struct dialogue *dialogue)
         progress->elapsed_ns = now - dialogue->started_ns;
     progress->phase = phase;
     progress->samples = intake_samples(&dialogue->intake);
-    progress->cpu_ns = progress->samples * dialogue->intake.period_ns;
+    progress->cpu_ns = decoder_totals(dialogue->intake.decoder)->clock_ns;
+    progress->lacks_clock = decoder_totals(dialogue->intake.decoder)->lacks_clock;
     progress->result_directory = dialogue->with.steering->result_directory;
     progress->lost_samples = dialogue->intake.lost_samples;
     progress->received_bytes = dialogue->intake.received_bytes;

@@ -8,13 +8,6 @@ static void on_module(void *context, uint32_t id, const struct module_info *modu
     fetcher_note_module(intake->fetcher, id, module);
 }
 
-static void on_event(void *context, uint32_t id, const struct event_info *event)
-{
-    struct intake *intake = context;
-    if (id == 0 && event->unit == UNIT_NANOSECONDS)
-        intake->period_ns = event->period;
-}
-
 static void on_loss(void *context, uint64_t time_ns, uint32_t cause, uint64_t count)
 {
     struct intake *intake = context;
@@ -33,7 +26,7 @@ static void on_end(void *context, uint64_t time_ns, const struct run_end *end)
 void intake_open(struct intake *intake, struct capture_writer *writer, struct fetcher *fetcher)
 {
     static const struct stream_listener skimmer = {
-        .event = on_event, .module = on_module, .loss = on_loss, .end = on_end};
+        .module = on_module, .loss = on_loss, .end = on_end};
     *intake = (struct intake){writer, fetcher, .decoder = decoder_new(&skimmer, intake)};
 }
 

@@ -10,7 +10,6 @@ struct intake {
     struct fetcher *fetcher; /* hears of each module */
     struct decoder *decoder;
     uint64_t received_bytes, lost_samples;
-    uint64_t period_ns; /* of the first event, if that counts time */
     bool has_ended;
 };
 

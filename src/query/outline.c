@@ -73,6 +73,12 @@ static struct outline_rows finish(struct gathering *gathering)
     return sorted;
 }
 
+/* Short enough for any reader of JSON to hold exactly. */
+static uint64_t text_id(const char *text)
+{
+    return text ? hash_bytes(bytes_of_text(text)) >> 12 : 0;
+}
+
 /* Unlike a key's id, this holds no address, so it can stand in a bookmark. */
 static uint64_t lasting_id(const struct profile *profile, const struct tally *tally,
                            enum group_key key)
@@ -82,7 +88,14 @@ static uint64_t lasting_id(const struct profile *profile, const struct tally *ta
         return frame->file
                    ? frame->file
                    : profile->files.count + profile->locations.items[tally->location].module;
+    if (key == KEY_TASK)
+        return text_id(tally->task);
+    if (key == KEY_WAIT_KIND || key == KEY_WAIT_OBJECT)
+        return !tally->site
+                   ? 0
+                   : text_id(key == KEY_WAIT_KIND ? tally->site->kind : tally->site->object);
     if (key == KEY_SOURCE_LINE)
+
         return (uint64_t)frame->function << 24 | (frame->line & 0xffffff);
     return key == KEY_FUNCTION ? frame->function
            : key == KEY_THREAD ? tally->thread

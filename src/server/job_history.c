@@ -24,7 +24,8 @@ void job_history_add_progress(struct job_history *history, const json_t *progres
 {
     struct cpu_point point = {json_number_value(json_object_get(progress, "elapsed_time")),
                               json_number_value(json_object_get(progress, "cpu_time")),
-                              json_is_true(json_object_get(progress, "is_paused"))};
+                              json_is_true(json_object_get(progress, "is_paused")),
+                              json_integer_value(json_object_get(progress, "samples"))};
     double last_time = history->points.count ? vector_last(&history->points)->elapsed_time : 0;
     if (point.elapsed_time <= last_time + history->spacing)
         return;
@@ -66,8 +67,8 @@ void job_history_describe(const struct job_history *history, uint64_t output_fro
 {
     json_t *points = json_array(), *marks = json_array();
     FOR_EACH (point, &history->points)
-        json_array_append_new(
-            points, json_pack("[f, f, b]", point->elapsed_time, point->cpu_time, point->is_paused));
+        json_array_append_new(points, json_pack("[f, f, b, I]", point->elapsed_time,
+                                                point->cpu_time, point->is_paused, point->samples));
     FOR_EACH (time, &history->marks)
         json_array_append_new(marks, json_real(*time));
     json_object_set_new(object, "cpu", points);

@@ -7,6 +7,7 @@
 struct cpu_point {
     double elapsed_time, cpu_time;
     bool is_paused;
+    json_int_t samples;
 };
 
 struct job_history {

@@ -26,6 +26,8 @@ static void desk_free(struct desk *desk)
 {
     call_tree_cleanup(&desk->tree);
     call_tree_cleanup(&desk->inverted);
+    metric_set_cleanup(&desk->metrics);
+    view_cleanup(&desk->detailed);
     view_cleanup(&desk->view);
     view_cleanup(&desk->by_thread);
     selection_cleanup(&desk->selection);
@@ -179,4 +181,19 @@ struct call_tree *desk_tree(struct desk *desk, bool is_inverted)
     if (is_inverted && !desk->inverted.calls.count)
         call_tree_invert(&desk->inverted, &desk->tree);
     return is_inverted ? &desk->inverted : &desk->tree;
+}
+
+const struct metric_set *desk_metrics(struct desk *desk)
+{
+    if (!desk->metrics.view)
+        desk->metrics = metric_set_of(&desk->view);
+    return &desk->metrics;
+}
+
+const struct view *desk_detailed_view(struct desk *desk)
+{
+    /* The desk's other views have opened with the same selection, so this cannot fail. */
+    if (!desk->detailed.profile)
+        succeeded(view_open(&desk->detailed, desk->view.profile, &desk->selection, BY_EVERYTHING));
+    return &desk->detailed;
 }

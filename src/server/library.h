@@ -3,6 +3,7 @@
 #pragma once
 
 #include "query/calls.h"
+#include "query/metrics.h"
 #include "result/result.h"
 #include "server/exchange.h"
 
@@ -16,7 +17,10 @@ struct desk {
     struct selection selection;
     char *event;
     struct view view, by_thread;
-    struct call_tree tree, inverted; /* made on demand */
+    /* These are made on demand. */
+    struct call_tree tree, inverted;
+    struct view detailed;
+    struct metric_set metrics;
 };
 
 typedef struct error *desk_reader(struct exchange *exchange, struct desk *desk);
@@ -26,3 +30,6 @@ void library_free(struct library *library);
 /* Calls the reader, alone, with the view that the request's parameters ask for. */
 MUST_USE struct error *library_read(struct exchange *exchange, desk_reader *read);
 struct call_tree *desk_tree(struct desk *desk, bool is_inverted);
+const struct metric_set *desk_metrics(struct desk *desk);
+/* It tells everything apart, which is slow on a large result. */
+const struct view *desk_detailed_view(struct desk *desk);

@@ -1,8 +1,8 @@
-#include "events/analysis.h"
 #include "os/file.h"
 #include "os/file_version.h"
 #include "os/user.h"
 #include "result/project.h"
+#include "server/analysis_forms.h"
 #include "server/body.h"
 #include "server/jobs.h"
 #include "server/project.h"
@@ -12,19 +12,11 @@ enum { ENTRY_LIMIT = 5000 };
 
 static struct error *get_project(struct exchange *exchange)
 {
-    json_t *types = json_array(), *settings = json_array();
-    for (const struct analysis *analysis = analyses; analysis->name; analysis++)
-        json_array_append_new(types,
-                              json_pack("{s:s, s:s?, s:s, s:s}", "name", analysis->name, "alias",
-                                        analysis->alias, "abbreviation", analysis->abbreviation,
-                                        "summary", analysis->summary));
-    for (const struct knob *knob = knobs; knob->name; knob++)
-        json_array_append_new(settings, json_pack("{s:s, s:s, s:s}", "name", knob->name, "values",
-                                                  knob->values, "summary", knob->summary));
     SCOPED(heap) char *here = path_resolve("."), *home = user_home();
     SCOPED(json)
-    json_t *project = json_pack("{s:o, s:o, s:o, s:o}", "directory", json_text(here ? here : "."),
-                                "home", json_text(home), "analyses", types, "knobs", settings);
+    json_t *project =
+        json_pack("{s:o, s:o, s:o, s:o}", "directory", json_text(here ? here : "."), "home",
+                  json_text(home), "analyses", json_analyses(), "knobs", json_knobs());
     TRY(exchange->services->project->describe(project));
     return exchange_reply(exchange, TAKE(project));
 }

@@ -1,8 +1,9 @@
 /* What the page takes straight from the command line's reports. */
+#include "base/io.h"
 #include "formats/exporters.h"
 #include "formats/report_data.h"
 #include "formats/table_data.h"
-#include "os/file.h"
+
 #include "query/arrange.h"
 #include "query/choice.h"
 #include "query/focus.h"
@@ -36,85 +37,6 @@ static struct error *sink_reply(struct sink *sink, struct exchange *exchange,
     return NULL;
 }
 
-static json_t *json_lines(const string_list *lines)
-{
-    json_t *array = json_array();
-    FOR_EACH (line, lines)
-        json_array_append_new(array, json_text(*line));
-    return array;
-}
-
-static json_t *json_concerns(const warning_list *warnings)
-{
-    json_t *array = json_array();
-    FOR_EACH (warning, warnings)
-        json_array_append_new(array, json_pack("{s:o, s:b}", "lines", json_lines(&warning->lines),
-                                               "is_minor", warning->is_minor));
-    return array;
-}
-
-/* Every row of the key, with or without samples. */
-static json_t *json_choices(const struct view *view, enum group_key key)
-{
-    const struct profile *profile = view->profile;
-    size_t count = key == KEY_THREAD    ? profile->threads.count
-                   : key == KEY_PROCESS ? profile->processes.count
-                                        : profile->modules.count;
-    SCOPED(costs) struct costs costs = view_new_costs(view);
-    FOR_EACH (tally, &view->tallies)
-        costs_add(&costs,
-                  key == KEY_THREAD    ? tally->thread
-                  : key == KEY_PROCESS ? profile->threads.items[tally->thread].process
-                                       : profile->locations.items[tally->location].module,
-                  view_cost(view, tally));
-    json_t *array = json_array();
-    for (size_t id = key == KEY_MODULE; id < count; id++) {
-        const char *name = key == KEY_THREAD    ? profile->threads.items[id].name
-                           : key == KEY_PROCESS ? profile->processes.items[id].name
-                                                : profile->modules.items[id].name;
-        json_t *number = key == KEY_MODULE
-                             ? json_null()
-                             : json_integer(key == KEY_THREAD ? profile->threads.items[id].tid
-                                                              : profile->processes.items[id].pid);
-        json_array_append_new(array,
-                              json_pack("{s:o, s:o, s:o}", "name", json_text(name), "number",
-                                        number, "cost", json_cost(view, costs_row(&costs, id))));
-    }
-    return array;
-}
-
-struct error *read_overview(struct exchange *exchange, struct desk *desk)
-{
-    static const char *const units[] = {"count", "nanoseconds", "bytes"};
-    const struct view *view = &desk->view;
-    const struct search_settings *search = &desk->result->search;
-    json_t *events = json_array(), *formats = json_array();
-    FOR_EACH (event, &view->events)
-        json_array_append_new(events,
-                              json_pack("{s:o, s:s, s:b}", "name", json_text(event->name), "unit",
-                                        units[event->unit < COUNT_OF(units) ? event->unit : 0],
-                                        "is_cpu_time", event_is_cpu_time(event)));
-    for (const struct exporter *exporter = exporters; exporter->name; exporter++)
-        json_array_append_new(
-            formats, json_pack("{s:s, s:s}", "name", exporter->name, "summary", exporter->summary));
-    SCOPED(warning_list) warning_list warnings = {0};
-    warnings_of(view, desk->result->directory, &warnings);
-    SCOPED(heap) char *path = path_absolute(desk->result->directory);
-    return exchange_reply(
-        exchange,
-        json_pack("{s:o, s:o, s:f, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o}}", "path",
-                  json_text(path), "target", json_text(result_get(desk->result, "target")),
-                  "created", (double)result_created_ns(desk->result) / (double)NS_PER_SECOND, "run",
-                  summary_json(view, &warnings), "events", events, "concerns",
-                  json_concerns(&warnings), "export_formats", formats, "processes",
-                  json_choices(&desk->by_thread, KEY_PROCESS), "threads",
-                  json_choices(&desk->by_thread, KEY_THREAD), "modules",
-                  json_choices(view, KEY_MODULE), "search", "binary_directories",
-                  json_lines(&search->binary_directories), "source_directories",
-                  json_lines(&search->source_directories), "source_maps",
-                  json_lines(&search->source_maps)));
-}
-
 struct error *read_summary(struct exchange *exchange, struct desk *desk)
 {
     SCOPED(table) struct table hotspots = {0};
@@ -124,8 +46,10 @@ struct error *read_summary(struct exchange *exchange, struct desk *desk)
     FOR_EACH (time_ns, &histogram)
         json_array_append_new(busy, json_real((double)*time_ns / (double)NS_PER_SECOND));
     SCOPED(json)
-    json_t *members = json_pack("{s:o, s:o}", "run", summary_json(&desk->view, &(warning_list){0}),
-                                "busy_cpus", busy);
+    json_t *members =
+        json_pack("{s:o, s:o, s:o, s:o}", "run", summary_json(&desk->view, &(warning_list){0}),
+                  "busy_cpus", busy, "total", json_cost(&desk->view, desk->view.total), "metrics",
+                  json_metric_values(desk_metrics(desk), NULL));
     struct sink sink = {0};
     TRY(sink_open(&sink));
     report_write_object(sink.file, members, "hotspots", &hotspots);
@@ -182,12 +106,13 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     warnings_of(&desk->view, desk->result->directory, &warnings);
     SCOPED(view) struct view view;
     TRY(view_open(&view, desk->view.profile, &desk->selection, view_detail_for(&keys)));
-    TRY(report_make_arranged(&report_kinds[kind],
-                             &(struct question){&view, keys, exchange_text(exchange, "function"),
-                                                .result_directory = desk->result->directory,
-                                                &warnings},
-                             &table));
-
+    uint64_t limit = report_kinds[kind].row_limit;
+    TRY(exchange_number(exchange, "limit", UINT32_MAX, &limit));
+    TRY(report_make(&report_kinds[kind],
+                    &(struct question){&view, keys, exchange_text(exchange, "function"),
+                                       .result_directory = desk->result->directory, &warnings},
+                    &table));
+    TRY(table_arrange(&table, &(struct arrangement){.limit = (size_t)limit}));
     struct sink sink = {0};
     TRY(sink_open(&sink));
     report_write_data(sink.file,

@@ -1,20 +1,12 @@
-/* The grids, the stack pane and the flame graph: one node or one viewport at a time. */
+/* The grids and the stack pane, one node at a time. */
 #include "query/choice.h"
-#include "query/flame.h"
 #include "query/keys.h"
 #include "query/outline.h"
 #include "server/readers.h"
+#include "server/row_order.h"
 #include "symbols/demangle.h"
 
-enum { SHORT_NAME_WIDTH = 70, ROW_LIMIT = 100000, STACK_LIMIT = 100, RESOLUTION_LIMIT = 20000 };
-
-json_t *json_cost(const struct view *view, const uint64_t *cost)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < view->costs.width; i++)
-        json_array_append_new(array, json_integer((json_int_t)MIN(cost[i], INT64_MAX)));
-    return array;
-}
+enum { SHORT_NAME_WIDTH = 70, ROW_LIMIT = 100000, STACK_LIMIT = 100 };
 
 static json_t *json_place(const struct profile *profile, uint32_t file, uint32_t line)
 {
@@ -34,6 +26,29 @@ json_t *json_function(const struct profile *profile, uint32_t id)
                      json_place(profile, function->file, function->line));
 }
 
+static char *group_label(const struct outline_row *row, const struct key_facts *facts)
+{
+    switch (row->key) {
+    case KEY_THREAD:
+        return xasprintf("%s (%u)", facts->thread->name, facts->thread->tid);
+    case KEY_PROCESS:
+        return xasprintf("%s (%u)", facts->process->name, facts->process->pid);
+    case KEY_MODULE:
+        return xstrdup(facts->module->name);
+    case KEY_TASK:
+        return xstrdup(row->tally->task ? row->tally->task : "(outside any task)");
+    case KEY_WAIT_KIND:
+        return xstrdup(facts->wait_kind ? facts->wait_kind : "(not waiting)");
+    case KEY_WAIT_OBJECT:
+        return xstrdup(facts->wait_object ? facts->wait_object : "(no object)");
+    case KEY_WAKER:
+        return name_shorten(facts->waker ? facts->waker->name : "(no known waker)",
+                            SHORT_NAME_WIDTH);
+    default:
+        return xstrdup(facts->source_path ? path_base_name(facts->source_path) : "(no source)");
+    }
+}
+
 static json_t *json_group(const struct profile *profile, const struct outline_row *row)
 {
     struct key_facts facts = key_facts_of(profile, row->tally);
@@ -46,13 +61,7 @@ static json_t *json_group(const struct profile *profile, const struct outline_ro
     }
     if (row->key == KEY_FUNCTION || row->key == KEY_SOURCE_LINE)
         return object;
-    SCOPED(heap)
-    char *label =
-        row->key == KEY_THREAD    ? xasprintf("%s (%u)", facts.thread->name, facts.thread->tid)
-        : row->key == KEY_PROCESS ? xasprintf("%s (%u)", facts.process->name, facts.process->pid)
-        : row->key == KEY_MODULE
-            ? xstrdup(facts.module->name)
-            : xstrdup(facts.source_path ? path_base_name(facts.source_path) : "(no source)");
+    SCOPED(heap) char *label = group_label(row, &facts);
     bool is_file = row->key == KEY_SOURCE_FILE;
     json_object_set_new(object, "label", json_text(label));
     json_object_set_new(object, "function", json_null());
@@ -88,6 +97,10 @@ static const struct shape {
     {"thread", "thread,function", CALLS_NONE, ROWS_CHILDREN},
     {"process", "process,thread", CALLS_NONE, ROWS_CHILDREN},
     {"source", "source-file,source-line", CALLS_NONE, ROWS_CHILDREN},
+    {"task", "task,function", CALLS_UP, ROWS_CHILDREN},
+    {"wait-kind", "wait-kind,function", CALLS_UP, ROWS_CHILDREN},
+    {"wait-object", "wait-object,function", CALLS_UP, ROWS_CHILDREN},
+    {"waker", "waker,function", CALLS_UP, ROWS_CHILDREN},
     {"top-down", "", CALLS_DOWN, ROWS_CHILDREN},
     {"functions", "", CALLS_THROUGH, ROWS_FUNCTIONS},
     {"callers", "", CALLS_THROUGH, ROWS_CALLERS},
@@ -149,6 +162,10 @@ static struct error *open_node(const struct exchange *exchange, struct desk *des
         outline->path.count = MIN(outline->path.count, outline->keys.count);
     if (view_detail_for(&outline->keys) == BY_STACK)
         return NULL;
+    if (key_list_has(&outline->keys, KEY_TASK)) {
+        outline->view = desk_detailed_view(desk);
+        return NULL;
+    }
     size_t level = outline->path.count;
     bool lists_threads = wants_children && level < outline->keys.count &&
                          KEYS_OF_THREADS >> outline->keys.items[level] & 1;
@@ -176,8 +193,13 @@ struct error *read_outline(struct exchange *exchange, struct desk *desk)
                                 : node.rows == ROWS_FUNCTIONS
                                     ? outline_functions(&node.outline)
                                     : outline_neighbours(&node.outline, node.rows == ROWS_CALLERS);
+    SCOPED(vector) u32_vector order = {0};
+    TRY(order_rows(exchange, desk, &found, &order));
+    const struct metric_set *metrics = desk_metrics(desk);
     json_t *rows = json_array();
-    for (size_t i = 0; i < found.rows.count && (search || i < limit); i++) {
+    for (size_t place = 0; place < order.count && (search || place < limit); place++) {
+        size_t i = order.items[place];
+
         const struct outline_row *row = &found.rows.items[i];
         SCOPED(json)
         json_t *object = row->tally ? json_group(view->profile, row)
@@ -186,16 +208,17 @@ struct error *read_outline(struct exchange *exchange, struct desk *desk)
             continue;
         json_object_set_new(object, "self", json_cost(view, costs_row(&found.self, i)));
         json_object_set_new(object, "total", json_cost(view, costs_row(&found.total, i)));
+        json_object_set_new(object, "metrics",
+                            json_metric_values(metrics, costs_row(&found.total, i)));
         json_object_set_new(object, "has_children", json_boolean(row->has_children));
         json_array_append(rows, object);
     }
     return exchange_reply(exchange, json_pack("{s:o, s:I, s:o}", "rows", rows, "row_count",
-                                              (json_int_t)(search ? count : found.rows.count),
-                                              "total", json_cost(view, view->total)));
+                                              (json_int_t)(search ? count : order.count), "total",
+                                              json_cost(view, view->total)));
 }
 
-/* Each function is spelled out once, and found by its id. */
-static json_t *mention(json_t *functions, const struct profile *profile, uint32_t function)
+json_t *mention_function(json_t *functions, const struct profile *profile, uint32_t function)
 {
     char key[16];
     snprintf(key, sizeof key, "%u", function);
@@ -208,63 +231,29 @@ struct error *read_stacks(struct exchange *exchange, struct desk *desk)
 {
     const struct view *view = &desk->view;
     SCOPED(node) struct node node = {0};
-    uint64_t limit = STACK_LIMIT;
+    uint64_t limit = STACK_LIMIT, count = 0;
     TRY(exchange_number(exchange, "limit", STACK_LIMIT, &limit));
     TRY(open_node(exchange, desk, false, &node));
     SCOPED(outline_rows) struct outline_rows found = outline_stacks(&node.outline);
     SCOPED(costs) struct costs total = view_new_costs(view);
     json_t *stacks = json_array(), *functions = json_object();
     for (size_t i = 0; i < found.rows.count; i++) {
-        costs_add(&total, 0, costs_row(&found.total, i));
-        if (i >= limit)
+        const uint64_t *cost = costs_row(&found.total, i);
+        costs_add(&total, 0, cost);
+        /* A stack that only other events have reached is not one of this weight's. */
+        if ((!cost[view->weight] && !cost[COST_SAMPLES]) || count++ >= limit)
             continue;
         json_t *frames = json_array();
         for (uint64_t call = found.rows.items[i].id; call;
              call = node.outline.tree->calls.items[call].caller)
-            json_array_append_new(frames, mention(functions, view->profile,
-                                                  node.outline.tree->calls.items[call].function));
-        json_array_append_new(stacks, json_pack("{s:o, s:o}", "cost",
-                                                json_cost(view, costs_row(&found.total, i)),
-                                                "frames", frames));
+            json_array_append_new(frames,
+                                  mention_function(functions, view->profile,
+                                                   node.outline.tree->calls.items[call].function));
+        json_array_append_new(
+            stacks, json_pack("{s:o, s:o}", "cost", json_cost(view, cost), "frames", frames));
     }
     return exchange_reply(exchange,
                           json_pack("{s:o, s:I, s:o, s:o}", "stacks", stacks, "stack_count",
-                                    (json_int_t)found.rows.count, "total",
+                                    (json_int_t)count, "total",
                                     json_cost(view, costs_row(&total, 0)), "functions", functions));
-}
-
-struct error *read_flame(struct exchange *exchange, struct desk *desk)
-{
-    const struct view *view = &desk->view;
-    const char *search = exchange_text(exchange, "search");
-    SCOPED(vector) u64_vector path = {0};
-    uint64_t resolution = RESOLUTION_LIMIT;
-    TRY(exchange_number(exchange, "resolution", RESOLUTION_LIMIT, &resolution));
-    TRY(read_path(exchange, &path));
-    struct call_tree *tree = desk_tree(desk, exchange_text(exchange, "inverted"));
-    json_t *nodes = json_array(), *functions = json_object();
-    /* A filter may have removed the end of the path: what is left of it is shown. */
-    uint32_t call = 0;
-    size_t depth = 0;
-    for (uint32_t next;
-         depth < path.count && (next = call_tree_child(tree, call, path.items[depth])) != NO_CALL;
-         depth++) {
-        json_array_append_new(
-            nodes, json_pack("[I, o, I]", (json_int_t)depth,
-                             mention(functions, view->profile, tree->calls.items[call].function),
-                             (json_int_t)costs_row(&tree->total, call)[view->weight]));
-        call = next;
-    }
-    SCOPED(vector) flame_nodes below = flame_below(tree, view, call, (size_t)MAX(resolution, 1));
-    FOR_EACH (node, &below)
-        json_array_append_new(
-            nodes,
-            json_pack("[I, o, I]", (json_int_t)depth + node->depth,
-                      mention(functions, view->profile, tree->calls.items[node->call].function),
-                      (json_int_t)costs_row(&tree->total, node->call)[view->weight]));
-    return exchange_reply(
-        exchange,
-        json_pack("{s:o, s:I, s:o, s:I}", "nodes", nodes, "root_depth", (json_int_t)depth,
-                  "functions", functions, "matched",
-                  (json_int_t)(search ? flame_search(desk_tree(desk, false), view, search) : 0)));
 }

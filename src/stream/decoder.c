@@ -22,6 +22,7 @@ struct decoder {
     uint64_t time_ns;
     struct map processes, threads, modules; /* by id */
     u64_vector periods;                     /* by event */
+    uint32_t clock_event;                   /* the first that samples time, plus one */
 
     VECTOR(struct event_value) values;
     u64_vector kernel_chain, user_chain;
@@ -73,6 +74,7 @@ void decoder_note_gap(struct decoder *decoder)
     map_cleanup(&decoder->processes);
     map_cleanup(&decoder->modules);
     decoder->periods.count = 0;
+    decoder->clock_event = 0;
     decoder->in_epoch = false;
 }
 
@@ -154,6 +156,9 @@ static void read_event(struct decoder *decoder, struct reader *body)
     event.period = reader_varint(body);
     if (id != decoder->periods.count)
         reader_fail(body);
+    if (!decoder->clock_event && event.unit == UNIT_NANOSECONDS && event.period)
+        decoder->clock_event = id + 1;
+    decoder->totals.lacks_clock = !decoder->clock_event;
     vector_push(&decoder->periods, event.period);
     TELL(decoder, event, id, &event);
 }
@@ -300,10 +305,13 @@ static void read_sample(struct decoder *decoder, struct reader *body)
         reader_fail(body);
         return;
     }
+    struct sample sample = {.time_ns = decoder->time_ns += reader_delta(body)};
+    sample.cpu = flags & HAS_CPU ? reader_varint32(body) : CPU_UNKNOWN;
+    read_values(decoder, body, flags);
+    FOR_EACH (value, &decoder->values)
+        if (value->event + 1 == decoder->clock_event && !body->failed)
+            decoder->totals.clock_ns += value->value;
     if (wants_stacks(decoder)) {
-        struct sample sample = {.time_ns = decoder->time_ns += reader_delta(body)};
-        sample.cpu = flags & HAS_CPU ? reader_varint32(body) : CPU_UNKNOWN;
-        read_values(decoder, body, flags);
         sample.values = decoder->values.items;
         sample.value_count = decoder->values.count;
         sample.stack = read_stack(decoder, body, flags, thread);

@@ -46,6 +46,9 @@ struct stream_listener {
 
 struct decoder_totals {
     uint64_t samples;
+    uint64_t clock_ns; /* in the samples of the first event that measures time */
+    bool lacks_clock;  /* events have been stated, and none does */
+
     uint64_t skipped_chunks; /* intact, but after damage in their epoch */
     uint64_t malformed_records;
 };

@@ -7,6 +7,48 @@ export interface EventInfo {
   name: string;
   unit: "count" | "nanoseconds" | "bytes";
   is_cpu_time: boolean;
+  /** It measures waits or preemptions. */
+  is_stall: boolean;
+  is_absent: boolean;
+  /** Rows have values for it. */
+  is_sampled: boolean;
+  /** It is of one kind of core, and another event has the sum. */
+  is_part: boolean;
+  running_share: number;
+}
+
+export interface MetricInfo {
+  key: string;
+  /** The key without a PMU's name. */
+  kind: string;
+  pmu: string | null;
+  title: string;
+  heading: string;
+  unit: "ratio" | "percent" | "per-thousand-instructions";
+  threshold: number | null;
+  advice: string | null;
+}
+
+export interface MetricValue {
+  value: number | null;
+  is_uncertain: boolean;
+  is_flagged: boolean;
+}
+
+export type Metrics = Record<string, MetricValue | null | undefined>;
+
+export interface Evidence {
+  report: string;
+  function?: string;
+  function_id?: number;
+  event?: string;
+  filter?: string[];
+}
+
+export interface Finding {
+  text: string;
+  command: string;
+  evidence: Evidence;
 }
 
 export interface Concern {
@@ -37,7 +79,7 @@ export interface Run {
   start_time: number;
   elapsed_time: number;
   paused_time: number;
-  cpu_time: number;
+  cpu_time?: number | null;
   unsampled_cpu_time: number;
   average_cpus: number;
   pauses: { start_time: number; end_time: number }[];
@@ -48,7 +90,19 @@ export interface Run {
   lost_samples: number;
   complete_stacks: number;
   capture_bytes: number;
-  events: { name: string; samples: number; count: number; period: number }[];
+  events: {
+    name: string;
+    samples: number;
+    count: number | null;
+    period: number;
+    running_share: number | null;
+    is_absent: boolean;
+  }[];
+  wait_time?: number;
+  wait_count?: number;
+  preempted_time?: number;
+  concurrency?: number[];
+  findings?: Finding[];
 }
 
 export interface Overview {
@@ -57,11 +111,17 @@ export interface Overview {
   created: number;
   run: Run;
   events: EventInfo[];
+  /** The event that ranks rows unless another is named. */
+  weight: string | null;
+  metrics: MetricInfo[];
+  total: Cost;
   concerns: Concern[];
   export_formats: { name: string; summary: string }[];
   processes: Choice[];
   threads: Choice[];
   modules: Choice[];
+  tasks: Choice[];
+  has_frames: boolean;
   search: { binary_directories: string[]; source_directories: string[]; source_maps: string[] };
 }
 
@@ -69,7 +129,8 @@ export interface Overview {
 export interface ReportRow {
   samples: number;
   percent: number;
-  events: Record<string, number>;
+  events: Record<string, number | null>;
+  metrics?: Metrics;
   source_file: string | null;
   source_line: number | null;
 }
@@ -78,6 +139,33 @@ export interface Summary {
   run: Run;
   hotspots: (ReportRow & { function: string; module: string })[];
   busy_cpus: number[];
+  total: Cost;
+  metrics: Metrics;
+}
+
+export interface Report<Row> {
+  rows: Row[];
+}
+
+export interface TaskRow {
+  task: string;
+  kind: "task" | "frame";
+  count: number;
+  total_time: number;
+  mean_time: number;
+  longest_time: number;
+  longest_start: number;
+  cpu_time?: number | null;
+  rate?: number | null;
+}
+
+export interface WaitRow {
+  function: string;
+  wait_time: number;
+  wait_count: number;
+  wait_kind: string;
+  wait_object: string | null;
+  waker: string | null;
 }
 
 export interface Named {
@@ -92,6 +180,8 @@ export interface Named {
 export interface OutlineRow extends Named {
   self: Cost;
   total: Cost;
+  /** Of the total. */
+  metrics?: Metrics;
   has_children: boolean;
 }
 
@@ -110,7 +200,7 @@ export interface Stacks {
 
 export interface Flame {
   /** Each before its callees. The first `root_depth` lead down to the zoomed one. */
-  nodes: [depth: number, functionId: number, weight: number][];
+  nodes: [depth: number, functionId: number, weight: number, ...states: number[]][];
   root_depth: number;
   functions: Record<number, Named>;
   matched: number;

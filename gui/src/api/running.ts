@@ -9,6 +9,23 @@ export interface Knob {
   summary: string;
 }
 
+/** A knob as one analysis takes it. */
+export interface KnobField {
+  name: string;
+  kind: "text" | "flag" | "choice" | "events";
+  choices: string[];
+  default: string;
+}
+
+export interface Analysis {
+  name: string;
+  alias: string | null;
+  abbreviation: string;
+  summary: string;
+  same_as: string | null;
+  fields: KnobField[];
+}
+
 export interface Project {
   directory: string;
   home: string;
@@ -16,7 +33,7 @@ export interface Project {
   /** The entries of sonde.ini that are ignored until they are approved, a line each. */
   unapproved: string;
   settings: { project: Settings; user: Settings; last_run: Settings };
-  analyses: { name: string; alias: string | null; abbreviation: string; summary: string }[];
+  analyses: Analysis[];
   knobs: Knob[];
 }
 
@@ -60,6 +77,8 @@ export interface Job {
     is_paused: boolean;
     elapsed_time: number;
     cpu_time: number;
+    /** False once it is known that no event is a clock. */
+    has_cpu_time: boolean;
     samples: number;
     lost_samples: number;
     received_bytes: number;
@@ -68,8 +87,8 @@ export interface Job {
   } | null;
 }
 
-/** Elapsed time, CPU time until then, and whether the run was paused. */
-export type CpuPoint = [number, number, boolean];
+/** Elapsed time, CPU time until then, whether the run was paused, and the samples until then. */
+export type CpuPoint = [number, number, boolean, number];
 
 export interface JobDetail<Reply = unknown> extends Job {
   cpu: CpuPoint[];
@@ -100,4 +119,9 @@ export interface ProcessRow {
   threads: number;
   cpu_time: number;
   command: string;
+}
+
+export interface EventRow {
+  name: string;
+  kind: string;
 }

@@ -1,6 +1,7 @@
 // The configuration page's form, from the settings files and to a command line.
 
 import type { Project, Settings, TargetCheck } from "../api/running";
+import { fieldsOf } from "./knobs";
 import { expandHome } from "./paths";
 import { quoteWords, splitWords } from "./words";
 
@@ -164,10 +165,12 @@ export function targetWords(form: Configuration, project: Project): string[] {
   return ["-t", targetOf(form), ...optionWords(form, project, TARGET_RULES)];
 }
 
-function knobSettings(form: Configuration): string[] {
-  return Object.entries(form.knobs).flatMap(([name, value]) =>
-    value.trim() ? `${name}=${value.trim()}` : [],
-  );
+/** The others keep their values, for when their analysis is chosen again. */
+function knobSettings(form: Configuration, project: Project): string[] {
+  return fieldsOf(project, form.analysis).flatMap(({ name }) => {
+    const value = form.knobs[name]?.trim();
+    return value ? `${name}=${value}` : [];
+  });
 }
 
 export function collectWords(form: Configuration, project: Project, isPaused: boolean): string[] {
@@ -180,7 +183,7 @@ export function collectWords(form: Configuration, project: Project, isPaused: bo
     form.analysis,
     ...(isRemote(form) || lastOf(stored, "target-system") ? ["-t", targetOf(form)] : []),
     ...optionWords(form, project, RULES),
-    ...knobSettings(form).flatMap((setting) => ["--knob", setting]),
+    ...knobSettings(form, project).flatMap((setting) => ["--knob", setting]),
     ...(isPaused ? ["--start-paused"] : usualStart),
     ...(form.subject === "system" ? ["--analyze-system"] : []),
     ...(launches(form) && program ? ["--", program, ...(splitWords(form.arguments) ?? [])] : []),
@@ -188,11 +191,11 @@ export function collectWords(form: Configuration, project: Project, isPaused: bo
 }
 
 /** A file's values that the form has lost, but that no option can switch off. */
-export function leftovers(form: Configuration, file: Settings): Settings {
+export function leftovers(form: Configuration, project: Project, file: Settings): Settings {
   const nameOf = (setting: string) => setting.split("=")[0];
   const missing = (name: string, given: string[]) =>
     file[name]?.filter((value) => !given.some((other) => nameOf(other) === nameOf(value)));
-  const found: Settings = { knob: missing("knob", knobSettings(form)) };
+  const found: Settings = { knob: missing("knob", knobSettings(form, project)) };
   for (const [name, { kind, applies }] of Object.entries(RULES)) {
     const given = valuesOf(form, name);
     const isReached = name === "upload-also" ? launches(form) : applies?.(form) !== false;
@@ -220,8 +223,15 @@ function missingSubject(form: Configuration): string {
   return `Choose the ${form.attachBy === "target-cgroup" ? "cgroup" : "process"} to attach to.`;
 }
 
+function missingEvents(form: Configuration, project: Project): string {
+  const field = fieldsOf(project, form.analysis).find(({ kind }) => kind === "events");
+  return field && /^\s*\??\s*$/.test(form.knobs[field.name] ?? "")
+    ? "Choose at least one event."
+    : "";
+}
+
 /** Why the run cannot start; empty if it can. A target that is not checked gets its chance. */
-export function obstacle(form: Configuration, check?: TargetCheck): string {
+export function obstacle(form: Configuration, project: Project, check?: TargetCheck): string {
   const subject = check?.subjects[form.subject];
   const analysis = check?.analyses[form.analysis];
   const deed = { launch: "launch a program", attach: "attach", system: "profile the whole system" };
@@ -232,5 +242,5 @@ export function obstacle(form: Configuration, check?: TargetCheck): string {
   if (subject?.supported === false) {
     return `Sonde cannot ${deed[form.subject]} on ${check?.hostname}: ${subject.reason}`;
   }
-  return missingSubject(form);
+  return missingSubject(form) || missingEvents(form, project);
 }

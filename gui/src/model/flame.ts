@@ -4,6 +4,13 @@ import type { Flame } from "../api/reading";
 
 export const FLAME_ROW = 20;
 
+/** What a thread can be doing, in the order of a wall-clock node's parts. Each key names a colour. */
+export const STATES = [
+  { key: "running", title: "Running" },
+  { key: "preempted", title: "Preempted" },
+  { key: "waiting", title: "Waiting" },
+] as const;
+
 export interface Box {
   /** In CSS pixels. */
   x: number;
@@ -11,6 +18,8 @@ export interface Box {
   depth: number;
   functionId: number;
   weight: number;
+  /** The time in each state; empty unless the weight is wall time. */
+  states: number[];
   parent: Box | null;
   children: Box[];
   /** It only leads to the zoomed box, so its width is not to scale. */
@@ -20,7 +29,7 @@ export interface Box {
 export function layoutFlame(flame: Flame, width: number): Box[] {
   const scale = width / Math.max(flame.nodes[flame.root_depth]?.[2] ?? 1, 1);
   const open: Box[] = [];
-  return flame.nodes.map(([depth, functionId, weight]) => {
+  return flame.nodes.map(([depth, functionId, weight, ...states]) => {
     const parent = open[depth - 1] ?? null;
     const before = parent?.children.at(-1);
     const isAbove = depth < flame.root_depth;
@@ -31,6 +40,7 @@ export function layoutFlame(flame: Flame, width: number): Box[] {
       depth,
       functionId,
       weight,
+      states,
       parent,
       children: [],
       isAbove,

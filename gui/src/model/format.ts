@@ -15,6 +15,12 @@ export function formatSeconds(seconds: number): string {
   return seconds > 0 && seconds < 0.0005 ? "<0.001s" : `${seconds.toFixed(3)}s`;
 }
 
+/** For what may last microseconds. */
+export function formatDuration(seconds: number): string {
+  if (seconds >= 1) return formatSeconds(seconds);
+  return seconds >= 1e-3 ? `${(seconds * 1e3).toFixed(2)}ms` : `${(seconds * 1e6).toFixed(1)}µs`;
+}
+
 export function formatPercent(share: number): string {
   return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
 }

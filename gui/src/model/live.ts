@@ -5,22 +5,24 @@ import type { CpuPoint, Job } from "../api/running";
 export interface Load {
   start: number;
   end: number;
-  cpus: number;
+  /** Busy CPUs, or samples a second. */
+  rate: number;
   isPaused: boolean;
 }
 
 /** Samples arrive in batches, so a shorter stretch would show the link's rhythm, not the program's. */
 const SMOOTHING_SECONDS = 0.7;
 
-export function loadsOf(points: CpuPoint[]): Load[] {
-  const all: CpuPoint[] = [[0, 0, points[0]?.[2] ?? false], ...points];
+export function loadsOf(points: CpuPoint[], hasClock: boolean): Load[] {
+  const all: CpuPoint[] = [[0, 0, points[0]?.[2] ?? false, 0], ...points];
+  const amountAt = (index: number) => all[index]?.[hasClock ? 1 : 3] ?? 0;
   let from = 0;
-  return points.map(([end, cpuTime, isPaused], index) => {
+  return points.map(([end, , isPaused], index) => {
     const [start = 0, , wasPaused] = all[index] ?? [];
     if (wasPaused !== isPaused) from = index;
     while (from < index && end - (all[from + 1]?.[0] ?? 0) >= SMOOTHING_SECONDS) from++;
-    const [since = 0, cpuBefore = 0] = all[from] ?? [];
-    return { start, end, isPaused, cpus: isPaused ? 0 : (cpuTime - cpuBefore) / (end - since) };
+    const rate = (amountAt(index + 1) - amountAt(from)) / (end - (all[from]?.[0] ?? 0));
+    return { start, end, isPaused, rate: isPaused ? 0 : rate };
   });
 }
 

@@ -8,9 +8,12 @@ export const DEFAULT_ROUTE = {
   suggestion: "",
   result: "",
   view: "summary",
-  viewpoint: "hotspots",
+  /** While these are empty, the analysis chooses the viewpoint, and that chooses the rest. */
+  viewpoint: "",
   event: "",
-  grouping: "function",
+  grouping: "",
+  /** A column's key, after "-" for the largest first or "+" for the smallest. */
+  sort: "",
   /** The selected node, as ids between dots. */
   path: "",
   function: "",
@@ -18,24 +21,31 @@ export const DEFAULT_ROUTE = {
   /** The flame graph's zoomed node. */
   root: "",
   inverted: "",
-  colour: "module",
+  colour: "",
   /** Both are FROM:TO in seconds. */
   time: "",
   zoom: "",
   process: [] as string[],
   thread: [] as string[],
   module: [] as string[],
+  task: [] as string[],
+  /** Any other, as KEY=VALUE. */
+  filter: [] as string[],
   inline: "on",
   stacks: "all",
 };
 
 export type Route = typeof DEFAULT_ROUTE;
 
+export const CHOICE_KEYS = ["process", "thread", "module", "task"] as const;
+
 export const NO_FILTERS = {
   time: "",
   process: [],
   thread: [],
   module: [],
+  task: [],
+  filter: [],
 } satisfies Partial<Route>;
 /** Ids mean nothing in another tree. */
 export const NO_SELECTION = { path: "", root: "", search: "" } satisfies Partial<Route>;
@@ -58,16 +68,20 @@ export function routeFragment(route: Route): string {
   return `#${parameters}`;
 }
 
+function filtersOf(route: Route): string[] {
+  const chosen = CHOICE_KEYS.flatMap((key) => route[key].map((value) => `${key}=${value}`));
+  return [...chosen, ...route.filter];
+}
+
 export function isFiltered(route: Route): boolean {
-  return Boolean(route.time || route.process.length || route.thread.length || route.module.length);
+  return Boolean(route.time || filtersOf(route).length);
 }
 
 /** The parameters that choose the samples, named as the command line's options are. */
 export function selectionQuery(route: Route): Query {
-  const keys = ["process", "thread", "module"] as const;
   return {
     result: route.result,
-    filter: keys.flatMap((key) => route[key].map((value) => `${key}=${value}`)),
+    filter: filtersOf(route),
     "time-filter": route.time,
     "inline-mode": route.inline !== DEFAULT_ROUTE.inline && route.inline,
     "call-stack-mode": route.stacks !== DEFAULT_ROUTE.stacks && route.stacks,

@@ -5,7 +5,8 @@ export interface FlameLook {
   scrollTop: number;
   selected: Box | undefined;
   labelOf(box: Box): string;
-  colourOf(box: Box): string;
+  /** Colours with their shares of the box, from its top down. */
+  bandsOf(box: Box): [colour: string, share: number][];
   /** Null while nothing is searched for. */
   matches: ((box: Box) => boolean) | null;
 }
@@ -26,10 +27,15 @@ export function paintFlame(
     const isFaint = box.isAbove || (look.matches !== null && !isMatch);
     // A little variety keeps the boxes of one module apart.
     context.globalAlpha = isFaint ? 0.35 : 1 - ((box.functionId * 7) % 5) * SHADE_STEP;
-    context.fillStyle = colour(isMatch ? "var(--match)" : look.colourOf(box));
-    context.beginPath();
-    context.roundRect(box.x, y, Math.max(box.width - 1, 0.5), FLAME_ROW - 1, 2);
-    context.fill();
+    let top = y;
+    for (const [name, share] of isMatch ? [["var(--match)", 1] as const] : look.bandsOf(box)) {
+      const thickness = share * (FLAME_ROW - 1);
+      context.fillStyle = colour(name);
+      context.beginPath();
+      context.roundRect(box.x, top, Math.max(box.width - 1, 0.5), thickness, share === 1 ? 2 : 0);
+      context.fill();
+      top += thickness;
+    }
     if (box.width < NARROWEST_LABEL) continue;
     context.globalAlpha = isFaint ? 0.65 : 1;
     context.fillStyle = colour("var(--text)");

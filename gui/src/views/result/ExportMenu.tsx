@@ -2,11 +2,13 @@ import { useState } from "preact/hooks";
 import { download, type Query } from "../../api/client";
 import { baseName } from "../../model/format";
 import type { Route } from "../../model/route";
+import { groupingOf, type Viewpoint } from "../../model/viewpoints";
 import { useReading } from "../../state/reading";
 import { Menu } from "../common/fields";
 import { Icon } from "../common/Icon";
 
 const GROUP_KEYS: Record<string, string> = {
+  function: "function",
   module: "module,function",
   thread: "thread,function",
   process: "process,thread",
@@ -14,22 +16,29 @@ const GROUP_KEYS: Record<string, string> = {
 };
 
 /** The command line's reports that hold what a view shows. */
-function reportsOf(route: Route): Query[] {
+function reportsOf(route: Route, viewpoint: Viewpoint): Query[] {
+  const grouping = groupingOf(viewpoint, route.grouping);
+  const keys = GROUP_KEYS[grouping] ?? `${grouping},function`;
   const reports: Record<string, Query[]> = {
-    "bottom-up": [{ report: "hotspots", "group-by": GROUP_KEYS[route.grouping] }],
+    "bottom-up": [{ report: viewpoint.report ?? "hotspots", "group-by": keys }],
     "top-down": [{ report: "top-down" }],
     "caller-callee": [{ report: "gprof-cc" }],
     flame: [{ report: route.inverted ? "callstacks" : "top-down" }],
     source: ["source", "assembly"].map((report) => ({ report, function: route.function })),
   };
-  return reports[route.view] ?? [{ report: "summary" }];
+  return (
+    reports[route.view] ?? [
+      { report: "summary" },
+      ...(viewpoint.name === "tasks" ? [{ report: "tasks" }] : []),
+    ]
+  );
 }
 
 export function ExportMenu() {
-  const { route, overview, selection } = useReading();
+  const { route, overview, selection, viewpoint } = useReading();
   const [problem, setProblem] = useState("");
   const items = [
-    ...reportsOf(route).flatMap((query) =>
+    ...reportsOf(route, viewpoint).flatMap((query) =>
       ["csv", "json"].map((format) => ({
         title: `${query.report} as ${format.toUpperCase()}`,
         summary: "",

@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Choice } from "../../api/reading";
 import { formatCount } from "../../model/format";
-import { isFiltered, NO_FILTERS, NO_SELECTION, toggled } from "../../model/route";
+import { type CHOICE_KEYS, isFiltered, NO_FILTERS, NO_SELECTION, toggled } from "../../model/route";
 import { parseRange } from "../../model/time";
+import { offeredViewpoints } from "../../model/viewpoints";
 import { useReading } from "../../state/reading";
 import { navigate } from "../../state/route";
 import { Menu, SearchBox, Select } from "../common/fields";
@@ -10,7 +11,7 @@ import { Icon } from "../common/Icon";
 
 const LISTED_CHOICES = 150;
 
-type Key = "process" | "thread" | "module";
+type Key = (typeof CHOICE_KEYS)[number];
 
 const valueOfChoice = (choice: Choice) => `${choice.number ?? choice.name}`;
 
@@ -95,22 +96,23 @@ function TimeFilter() {
 }
 
 export function ViewpointSwitch() {
-  const { route, overview, weight } = useReading();
-  const events = Object.fromEntries(overview.events.map(({ name }) => [name, name]));
+  const { overview, viewpoint, weight, weights } = useReading();
+  const offered = offeredViewpoints(overview).map(({ name, title }) => [name, title]);
+  const usual = { ...NO_SELECTION, event: "", grouping: "", sort: "" };
   return (
     <>
       <Select
         label="Viewpoint"
-        value={route.viewpoint}
-        options={{ hotspots: "Hotspots", "hardware-events": "Hardware Events" }}
-        onChange={(viewpoint) => navigate({ viewpoint })}
+        value={viewpoint.name}
+        options={Object.fromEntries(offered)}
+        onChange={(name) => navigate({ ...usual, viewpoint: name })}
       />
-      {overview.events.length > 1 && (
+      {weights.length > 1 && (
         <Select
-          label="Event"
+          label="Weight"
           value={weight.event}
-          options={events}
-          onChange={(event) => navigate({ event })}
+          options={Object.fromEntries(weights.map(({ event, title }) => [event, title]))}
+          onChange={(event) => navigate({ event, sort: "" })}
         />
       )}
     </>
@@ -124,6 +126,19 @@ export function FilterBar() {
       <ChoiceFilter name="process" choices={overview.processes} />
       <ChoiceFilter name="thread" choices={overview.threads} />
       <ChoiceFilter name="module" choices={overview.modules} />
+      {overview.tasks.length > 0 && <ChoiceFilter name="task" choices={overview.tasks} />}
+      {route.filter.map((filter) => (
+        <button
+          key={filter}
+          type="button"
+          class="menu-button active"
+          title={`Remove the filter ${filter}`}
+          onClick={() => navigate({ filter: toggled(route.filter, filter) })}
+        >
+          <span class="name">{filter}</span>
+          <Icon name="close" />
+        </button>
+      ))}
       <TimeFilter />
       {isFiltered(route) && (
         <button type="button" class="quiet" onClick={() => navigate(NO_FILTERS)}>

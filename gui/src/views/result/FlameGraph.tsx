@@ -8,6 +8,7 @@ import {
   layoutFlame,
   neighbourOf,
   pathOf,
+  STATES,
 } from "../../model/flame";
 import { formatPercent, shareOf } from "../../model/format";
 import { surfaceOf } from "../../render/canvas";
@@ -20,6 +21,7 @@ import { useStore } from "../../state/store";
 import { theme } from "../../state/theme";
 import { Awaited } from "../common/Awaited";
 import { Select } from "../common/fields";
+import { Swatch } from "../summary/charts";
 import { ModuleName, NoSamples } from "./cells";
 import { StackPane } from "./StackPane";
 import { RouteSearch, select } from "./Trees";
@@ -31,6 +33,22 @@ const HEAT_STEPS = [0.002, 0.01, 0.05];
 function heatOf(box: Box, whole: number): string {
   const self = box.weight - box.children.reduce((sum, child) => sum + child.weight, 0);
   return `var(--heat-${box.isAbove ? 0 : HEAT_STEPS.filter((step) => self >= step * whole).length})`;
+}
+
+const COLOURINGS = { module: "By module", heat: "By own cost" };
+
+function useColouring() {
+  const { route, weight } = useReading();
+  const options = weight.event === "wall-time" ? { state: "By state", ...COLOURINGS } : COLOURINGS;
+  const names = Object.keys(options);
+  return { options, chosen: names.find((name) => name === route.colour) ?? names[0] ?? "" };
+}
+
+function stateBands(box: Box): [string, number][] {
+  return STATES.map(({ key }, index) => [
+    `var(--${key})`,
+    shareOf(box.states[index] ?? 0, box.weight),
+  ]);
 }
 
 function Readout({ flame, box }: { flame: Flame; box: Box | undefined }) {
@@ -46,7 +64,15 @@ function Readout({ flame, box }: { flame: Flame; box: Box | undefined }) {
             {box.depth ? named.label : "All samples"}
           </span>
           <ModuleName name={named.module} />
-          <span class="muted">{named.place}</span>
+          <span class="muted spacer name">{named.place}</span>
+          {STATES.map(({ key, title }, index) =>
+            box.states[index] ? (
+              <Swatch
+                key={key}
+                colour={key}
+              >{`${title} ${weight.format(box.states[index])}`}</Swatch>
+            ) : null,
+          )}
         </>
       ) : (
         <span class="muted">
@@ -68,6 +94,7 @@ function Flames({ flame }: { flame: Flame }) {
   const selected = route.path ? boxOfPath(boxes, route.path) : undefined;
   const namedOf = (box: Box | undefined) => box && flame.functions[box.functionId];
   const look = useStore(theme);
+  const colouring = useColouring().chosen;
 
   useLayoutEffect(() => {
     const surface = surfaceOf(canvas.current, width, height);
@@ -77,16 +104,17 @@ function Flames({ flame }: { flame: Flame }) {
       scrollTop,
       selected,
       labelOf: (box) => (box.depth ? (namedOf(box)?.label ?? "") : "All samples"),
-      colourOf: (box) =>
-        route.colour === "module"
-          ? colourOf(namedOf(box)?.module ?? "")
-          : heatOf(box, boxes[flame.root_depth]?.weight ?? 0),
+      bandsOf: (box) => {
+        if (colouring === "state") return stateBands(box);
+        if (colouring === "module") return [[colourOf(namedOf(box)?.module ?? ""), 1]];
+        return [[heatOf(box, boxes[flame.root_depth]?.weight ?? 0), 1]];
+      },
       matches: search
         ? (box) =>
             (namedOf(box)?.function ?? namedOf(box)?.label ?? "").toLowerCase().includes(search)
         : null,
     });
-  }, [boxes, width, height, scrollTop, selected, route.search, route.colour, look]);
+  }, [boxes, width, height, scrollTop, selected, route.search, colouring, look]);
 
   useLayoutEffect(() => {
     const top = (selected?.depth ?? 0) * FLAME_ROW;
@@ -154,6 +182,7 @@ export function FlameGraph() {
     resolution: RESOLUTION,
   };
   const request = useRequest<Flame>("flame", query);
+  const colouring = useColouring();
   const whole = request.reply?.nodes[0]?.[2] ?? 0;
   return (
     <>
@@ -164,6 +193,16 @@ export function FlameGraph() {
             <output>{formatPercent(shareOf(request.reply?.matched ?? 0, whole))} matched</output>
           )}
           <span class="spacer" />
+          {colouring.chosen === "state" && !route.root && !route.search && (
+            <span class="legend">
+              {STATES.map(({ key, title }) => (
+                <Swatch key={key} colour={key}>
+                  {title}
+                </Swatch>
+              ))}
+            </span>
+          )}
+
           {route.root && (
             <button type="button" onClick={() => navigate({ root: "", path: "" })}>
               Reset zoom
@@ -181,8 +220,8 @@ export function FlameGraph() {
           </label>
           <Select
             label="Colour"
-            value={route.colour}
-            options={{ module: "By module", heat: "By own cost" }}
+            value={colouring.chosen}
+            options={colouring.options}
             onChange={(colour) => navigate({ colour }, "replace")}
           />
         </div>

@@ -9,6 +9,7 @@ import { openFunction } from "../../state/route";
 import { Awaited, Placeholder } from "../common/Awaited";
 import { Icon } from "../common/Icon";
 import { CostBar, ModuleName, NoSamples } from "./cells";
+import { ColumnHeading, FigureCells, useLeastWidth, widthOf } from "./columns";
 
 export interface GridProps {
   title: string;
@@ -34,8 +35,12 @@ const DEEPEST_INDENT = 30;
 
 function useRows(grid: GridProps, path: string, isTop: boolean) {
   const [limit, setLimit] = useState(isTop ? PAGE : NESTED_PAGE);
+  const { selection, sort, columns } = useReading();
   const query = {
-    ...useReading().selection,
+    ...selection,
+    sort: sort?.key,
+    ascending: sort?.isAscending,
+    "any-event": columns.length > 0,
     shape: grid.shape,
     path,
     limit,
@@ -140,7 +145,7 @@ function Row({
   whole,
   isFirst,
 }: RowsProps & { row: OutlineRow; whole: number; isFirst: boolean }) {
-  const { weight, others } = useReading();
+  const { weight, columns } = useReading();
   const share = shareOf(weight.of(row.total), whole);
   const leadsToSelection = grid.selected?.startsWith(`${path}.`) ?? false;
   const isHot =
@@ -202,17 +207,13 @@ function Row({
             {weight.format(weight.of(row.self))}
           </td>
         )}
-        {others.map((measure) => (
-          <td key={measure.title} class="number">
-            {measure.format(measure.of(row.total))}
-          </td>
-        ))}
+        <FigureCells measured={{ cost: row.total, metrics: row.metrics }} />
         {!grid.isCompact && (
           <td>
             <ModuleName name={row.module} />
           </td>
         )}
-        {!grid.isCompact && (
+        {!grid.isCompact && !columns.length && (
           <td class="muted place-column" title={row.place}>
             {row.place}
           </td>
@@ -224,7 +225,12 @@ function Row({
 }
 
 export function Grid(grid: GridProps) {
-  const { weight, others } = useReading();
+  const { weightColumn, columns } = useReading();
+  const leastWidth = useLeastWidth();
+  const selfWidth = grid.showsSelf
+    ? Math.max(widthOf({ ...weightColumn, title: "", note: "" }), 76)
+    : 0;
+  const title = grid.showsSelf ? `Total ${weightColumn.title}` : weightColumn.title;
   const { request, showMore } = useRows(grid, grid.root ?? "", true);
   const emptyText = grid.search ? `Nothing here has “${grid.search}” in its name` : grid.emptyText;
   return (
@@ -233,7 +239,8 @@ export function Grid(grid: GridProps) {
         {(outline) => (
           <div class="scroller">
             <table
-              class={others.length ? "grid counts" : "grid"}
+              class={columns.length ? "grid counts" : "grid"}
+              style={{ minWidth: leastWidth && leastWidth + selfWidth }}
               // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: ARIA builds a tree grid on a table
               role="treegrid"
               aria-label={grid.title}
@@ -241,17 +248,17 @@ export function Grid(grid: GridProps) {
               <thead>
                 <tr>
                   <th>{grid.title}</th>
-                  <th class="cost-column">
-                    {grid.showsSelf ? `Total ${weight.title}` : weight.title}
-                  </th>
-                  {grid.showsSelf && <th class="number">Self</th>}
-                  {others.map((measure) => (
-                    <th key={measure.title} class="number">
-                      {measure.title}
+                  <ColumnHeading column={{ ...weightColumn, title }} isWeight isSortable />
+                  {grid.showsSelf && (
+                    <th class="number" style={{ width: selfWidth }}>
+                      Self
                     </th>
+                  )}
+                  {columns.map((column) => (
+                    <ColumnHeading key={column.key} column={column} isSortable />
                   ))}
                   {!grid.isCompact && <th class="module-column">Module</th>}
-                  {!grid.isCompact && <th class="place-column">Source</th>}
+                  {!grid.isCompact && !columns.length && <th class="place-column">Source</th>}
                 </tr>
               </thead>
               <tbody>

@@ -4,19 +4,21 @@ import type { Overview } from "../../api/reading";
 import { baseName } from "../../model/format";
 import { measuresFor } from "../../model/measure";
 import { NO_SELECTION, type Route, routeFragment, selectionQuery } from "../../model/route";
+import { viewpointOf } from "../../model/viewpoints";
 import { dialog } from "../../state/dialogs";
 import { type Reading, ReadingContext, useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
 import { useRoute } from "../../state/route";
 import { Awaited } from "../common/Awaited";
 import { Icon } from "../common/Icon";
+import { SummaryView } from "../summary/SummaryView";
 import { CallerCallee } from "./CallerCallee";
 import { ConcernBanner } from "./Concerns";
 import { ExportMenu } from "./ExportMenu";
 import { FilterBar, ViewpointSwitch } from "./FilterBar";
 import { FlameGraph } from "./FlameGraph";
 import { SourceView } from "./SourceView";
-import { SummaryView } from "./SummaryView";
+
 import { TimelinePane } from "./TimelinePane";
 import { BottomUp, TopDown } from "./Trees";
 
@@ -32,7 +34,11 @@ const VIEWS: Record<string, { title: string; Pane: ComponentType }> = {
 const MODULE_COLOURS = 6;
 
 function readingOf(route: Route, overview: Overview): Reading {
-  const measures = measuresFor(overview.events, route.viewpoint, route.event);
+  const viewpoint = viewpointOf(overview, route.viewpoint);
+  const measures = measuresFor(overview, viewpoint, route);
+  const sorted = [measures.weightColumn, ...measures.columns].find(
+    ({ key }) => key === route.sort.slice(1),
+  );
   const isKernel = (name: string) => name === "vmlinux" || name.endsWith(".ko");
   const ranked = overview.modules
     .filter((module) => !isKernel(module.name))
@@ -43,7 +49,15 @@ function readingOf(route: Route, overview: Overview): Reading {
     if (isKernel(module)) return "var(--kernel)";
     return rank >= 0 && rank < MODULE_COLOURS ? `var(--module-${rank})` : "var(--module-other)";
   };
-  return { route, overview, selection: selectionQuery(route), ...measures, colourOf };
+  return {
+    route,
+    overview,
+    viewpoint,
+    selection: selectionQuery({ ...route, event: measures.weight.event }),
+    sort: sorted ? { key: sorted.key, isAscending: route.sort.startsWith("+") } : null,
+    ...measures,
+    colourOf,
+  };
 }
 
 function Header() {

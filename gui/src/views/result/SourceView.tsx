@@ -1,12 +1,14 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Listing, ListingRow, Listings } from "../../api/reading";
 import { plural } from "../../model/format";
+import { type Column, measuredOf } from "../../model/measure";
 import { tokenize } from "../../model/syntax";
 import { useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
 import { useSize } from "../../state/size";
 import { Awaited } from "../common/Awaited";
 import { ConcernCard } from "./Concerns";
+import { FigureText, widthOf } from "./columns";
 
 const ROW_HEIGHT = 20;
 const SPARE_ROWS = 10;
@@ -38,6 +40,16 @@ function withHeadings(rows: ListingRow[], isAssembly: boolean): (ListingRow | st
   });
 }
 
+/** Waits have no column here: they are charged to calls, which the totals show. */
+function useListedColumns(): { columns: Column[]; costWidth: number } {
+  const { columns, weightColumn, viewpoint } = useReading();
+  const listed = viewpoint.showsMetric ? columns.filter(({ key }) => key !== "samples") : [];
+  return {
+    columns: listed,
+    costWidth: Math.max(widthOf({ ...weightColumn, title: "", note: "" }) - 6, 60),
+  };
+}
+
 interface PaneProps {
   listing: Listing;
   isAssembly: boolean;
@@ -52,7 +64,10 @@ function Line({
   chosen,
   onChoose,
 }: Omit<PaneProps, "listing"> & { row: ListingRow; most: number }) {
-  const { weight } = useReading();
+  const { weight, overview } = useReading();
+  const { columns } = useListedColumns();
+  const measured = measuredOf(row, overview.events);
+  const hasCost = measured.cost.some(Boolean);
   const [self, total] = [row.events[weight.event], row.total_events[weight.event]];
   const isLinked = row === chosen || (lineOf(row) !== "" && lineOf(row) === lineOf(chosen));
   return (
@@ -77,6 +92,39 @@ function Line({
           </span>
         ))}
       </code>
+      {columns.length > 0 && (
+        <span class="line-figures">
+          {columns.map((column) => (
+            <span key={column.key} style={{ width: widthOf(column) }}>
+              {hasCost && <FigureText figure={column.figureOf(measured)} />}
+            </span>
+          ))}
+        </span>
+      )}
+    </div>
+  );
+}
+
+function Titles({ isAssembly }: { isAssembly: boolean }) {
+  const { columns } = useListedColumns();
+  return (
+    <div class="line pane-title" aria-hidden>
+      <span class="number">Total</span>
+      <span class="number">Self</span>
+      <span class={isAssembly ? "address" : "line-number"}>{isAssembly ? "Address" : "Line"}</span>
+      <span class="code-title">{isAssembly ? "Assembly" : "Source"}</span>
+      <span class="line-figures">
+        {columns.map((column) => (
+          <span
+            key={column.key}
+            class="name"
+            title={column.hint}
+            style={{ width: widthOf(column) }}
+          >
+            {column.title}
+          </span>
+        ))}
+      </span>
     </div>
   );
 }
@@ -94,7 +142,7 @@ function Lines(props: PaneProps) {
   useLayoutEffect(() => {
     const element = scroller.current;
     if (!element || ownTop < 0 || !height) return;
-    if (ownTop < element.scrollTop || ownTop + 2 * ROW_HEIGHT > element.scrollTop + height)
+    if (ownTop < element.scrollTop || ownTop + 3 * ROW_HEIGHT > element.scrollTop + height)
       element.scrollTop = ownTop - height / 2;
     setScrollTop(element.scrollTop);
   }, [ownTop, height]);
@@ -124,6 +172,7 @@ function Lines(props: PaneProps) {
       onKeyDown={onKeyDown}
       onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
     >
+      <Titles isAssembly={isAssembly} />
       <div style={{ height: items.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}>
         {items
           .slice(first, first + Math.ceil(height / ROW_HEIGHT) + 2 * SPARE_ROWS)
@@ -143,20 +192,16 @@ function Lines(props: PaneProps) {
 
 function ListingPane(props: PaneProps) {
   const { rows, concerns } = props.listing;
+  const { columns, costWidth } = useListedColumns();
   const title = props.isAssembly ? "Assembly" : "Source";
   return (
     <section
       class={props.isAssembly ? "pane listing" : "pane listing wider"}
       aria-label={`${title} pane`}
+      data-has-columns={columns.length > 0 || undefined}
+      style={{ "--cost-width": `${costWidth}px` }}
     >
-      <div class="line pane-title">
-        <span class="number">Total</span>
-        <span class="number">Self</span>
-        <span class={props.isAssembly ? "address" : "line-number"}>
-          {props.isAssembly ? "Address" : "Line"}
-        </span>
-        <span>{title}</span>
-      </div>
+      {!rows.length && <Titles isAssembly={props.isAssembly} />}
       {concerns.slice(0, 1).map((concern) => (
         <ConcernCard key={concern.lines[0]} concern={concern} />
       ))}
@@ -183,8 +228,10 @@ function Panes({ listings }: { listings: Listings }) {
     chosen: choice?.of === listings ? choice.row : opening,
     onChoose: (row: ListingRow) => setChoice({ row, of: listings }),
   };
+  // Side by side, further columns would leave no room for the code.
+  const isStacked = useListedColumns().columns.length > 1;
   return (
-    <div class="view">
+    <div class={isStacked ? "pane stacked" : "view"}>
       <ListingPane listing={listings.source} isAssembly={false} {...shared} />
       <ListingPane listing={listings.assembly} isAssembly {...shared} />
     </div>

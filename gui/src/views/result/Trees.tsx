@@ -1,17 +1,11 @@
 import { NO_SELECTION } from "../../model/route";
+import { groupingOf, groupingsOf } from "../../model/viewpoints";
 import { useReading } from "../../state/reading";
 import { navigate } from "../../state/route";
 import { SearchBox, Select } from "../common/fields";
+import { MetricLegend } from "../summary/Counters";
 import { Grid } from "./Grid";
 import { StackPane } from "./StackPane";
-
-const GROUPINGS: Record<string, string> = {
-  function: "Function / Call Stack",
-  module: "Module / Function / Call Stack",
-  thread: "Thread / Function",
-  process: "Process / Thread",
-  source: "Source File / Line",
-};
 
 export function select(path: string): void {
   navigate({ path }, "replace");
@@ -28,8 +22,9 @@ export function RouteSearch({ label }: { label: string }) {
 }
 
 export function BottomUp() {
-  const { route } = useReading();
-  const shape = route.grouping in GROUPINGS ? route.grouping : "function";
+  const { route, viewpoint } = useReading();
+  const groupings = groupingsOf(viewpoint);
+  const shape = groupingOf(viewpoint, route.grouping);
   return (
     <>
       <div class="pane">
@@ -37,15 +32,15 @@ export function BottomUp() {
           <Select
             label="Grouping"
             value={shape}
-            options={GROUPINGS}
+            options={groupings}
             onChange={(grouping) => navigate({ ...NO_SELECTION, grouping })}
           />
           <RouteSearch label="Find a row" />
-          <span class="hint">Double-click a function for its source</span>
+          <MetricLegend>Double-click a function for its source</MetricLegend>
         </div>
         <Grid
           key={shape}
-          title={GROUPINGS[shape] ?? ""}
+          title={groupings[shape] ?? ""}
           shape={shape}
           search={route.search}
           selected={route.path}

@@ -25,7 +25,14 @@ export function ModuleName({ name }: { name: string }) {
 }
 
 export function NoSamples() {
-  const { route } = useReading();
+  const { route, overview, weight } = useReading();
+  if (!isFiltered(route) && !weight.isCpuTime && overview.events.length > 1) {
+    return (
+      <Placeholder title={`Nothing was measured for ${weight.title}`}>
+        <p>It was too rare in this run. Choose another weight or viewpoint.</p>
+      </Placeholder>
+    );
+  }
   if (!isFiltered(route)) {
     return (
       <Placeholder title="This result has no samples">

@@ -1,13 +1,16 @@
 import { useId } from "preact/hooks";
-import type { Knob, TargetCheck } from "../../api/running";
-import { isTrue, knobField } from "../../model/knobs";
+import type { Analysis, KnobField, TargetCheck } from "../../api/running";
+import { sentence } from "../../model/format";
+import { fieldsOf, isTrue } from "../../model/knobs";
 import { More } from "../common/form";
+import { EventPicker } from "./EventPicker";
 import { OptionText, useEditing } from "./editing";
 
-function KnobRow({ knob, isSuggested }: { knob: Knob; isSuggested: boolean }) {
+function KnobRow({ knob, isSuggested }: { knob: KnobField; isSuggested: boolean }) {
   const { form, project, change } = useEditing();
   const id = useId();
-  const { choices, usual, summary } = knobField(knob);
+  const { choices, default: usual } = knob;
+  const help = project.knobs.find(({ name }) => name === knob.name);
   const value = form.knobs[knob.name] ?? "";
   const set = (text: string) => change({ knobs: { ...form.knobs, [knob.name]: text } });
   // The default is spelled out only where a file would otherwise set something else.
@@ -16,8 +19,9 @@ function KnobRow({ knob, isSuggested }: { knob: Knob; isSuggested: boolean }) {
   );
   const isStored = stored.some((setting) => setting.startsWith(`${knob.name}=`));
   const choose = (text: string) => set(text === usual && !isStored ? "" : text);
+  if (knob.kind === "events") return <EventPicker name={knob.name} value={value} onChange={set} />;
   const field = () => {
-    if (choices.join() === "true,false") {
+    if (knob.kind === "flag") {
       return (
         <input
           id={id}
@@ -42,7 +46,7 @@ function KnobRow({ knob, isSuggested }: { knob: Knob; isSuggested: boolean }) {
       <input
         id={id}
         type="text"
-        title={`Takes ${knob.values}`}
+        title={`Takes ${help?.values}`}
         placeholder={usual}
         spellcheck={false}
         value={value}
@@ -54,39 +58,66 @@ function KnobRow({ knob, isSuggested }: { knob: Knob; isSuggested: boolean }) {
     <div class={isSuggested ? "knob suggested" : "knob"}>
       <div>
         <label for={id}>{knob.name}</label>
-        <p class="help">{summary}</p>
+        <p class="help">{help?.summary.replace(/ \(default [\w.-]+\)/, "")}</p>
       </div>
       {field()}
     </div>
   );
 }
 
+function AnalysisChoice({
+  analysis,
+  group,
+  check,
+}: {
+  analysis: Analysis;
+  group: string;
+  check?: TargetCheck;
+}) {
+  const { form, change } = useEditing();
+  const { name, summary } = analysis;
+  const support = check?.analyses[name];
+  const isChosen = name === form.analysis;
+  return (
+    <label class="analysis" title={support?.reason || summary}>
+      <input
+        type="radio"
+        name={group}
+        value={name}
+        checked={isChosen}
+        onChange={() => change({ analysis: name })}
+      />
+      <strong>{name}</strong>
+      <span class="muted name spacer">{summary}</span>
+      {support?.supported === false && <span class="badge warning">not on this target</span>}
+      {isChosen && support?.reason && (
+        <p class={support.supported ? "help" : "help doubtful"}>{sentence(support.reason)}</p>
+      )}
+    </label>
+  );
+}
+
 export function AnalysisSection({ check, suggested }: { check?: TargetCheck; suggested: string }) {
-  const { form, project, change } = useEditing();
+  const { form, project } = useEditing();
   const group = useId();
+  const offered = project.analyses.filter(
+    ({ name, same_as }) => !same_as || name === form.analysis,
+  );
+  // The events are what such an analysis is about, so they come first.
+  const fields = fieldsOf(project, form.analysis).toSorted(
+    (a, b) => Number(b.kind === "events") - Number(a.kind === "events"),
+  );
   return (
     <section>
       <header>
         <h2>Analysis type</h2>
       </header>
       <div role="radiogroup" aria-label="Analysis type">
-        {project.analyses.map(({ name, summary }) => (
-          <label key={name} class="analysis" title={check?.analyses[name]?.reason}>
-            <input
-              type="radio"
-              name={group}
-              checked={name === form.analysis}
-              onChange={() => change({ analysis: name })}
-            />
-            <strong>{name}</strong>
-            <span class="muted name spacer">{summary}</span>
-            {check?.analyses[name]?.supported === false && (
-              <span class="badge warning">not on this target</span>
-            )}
-          </label>
+        {offered.map((analysis) => (
+          <AnalysisChoice key={analysis.name} analysis={analysis} group={group} check={check} />
         ))}
       </div>
-      {project.knobs.map((knob) => (
+      {fields.map((knob) => (
         <KnobRow key={knob.name} knob={knob} isSuggested={knob.name === suggested} />
       ))}
     </section>

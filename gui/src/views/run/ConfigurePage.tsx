@@ -76,7 +76,8 @@ function Suggestion({ field }: { field: string }) {
 }
 
 function Leftovers({ file, name }: { file: Settings; name: "sonde.ini" | "config.ini" }) {
-  const entries = Object.entries(leftovers(useEditing().form, file));
+  const { form, project } = useEditing();
+  const entries = Object.entries(leftovers(form, project, file));
   const task = useTask();
   if (!entries.length) return null;
   const words = entries.flatMap(([key, values]) => values?.flatMap((v) => [`--${key}`, v]) ?? []);
@@ -118,7 +119,8 @@ function StartBar({ check }: { check?: TargetCheck }) {
   const { form, project, change } = useEditing();
   const job = useCollection();
   const task = useTask();
-  const reason = job && !hasEnded(job) ? "An analysis is running already." : obstacle(form, check);
+  const reason =
+    job && !hasEnded(job) ? "An analysis is running already." : obstacle(form, project, check);
   const start = (isPaused: boolean) =>
     task.run(async () => {
       change({});

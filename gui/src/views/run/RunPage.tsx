@@ -18,18 +18,25 @@ import { Problem } from "../common/form";
 import { Icon } from "../common/Icon";
 import { RunControls } from "./RunControls";
 
-function CpuGraph({ detail }: { detail?: JobDetail }) {
+const hasClock = (job: Job) => job.progress?.has_cpu_time !== false;
+
+function LoadGraph({ job, detail }: { job: Job; detail?: JobDetail }) {
+  const title = hasClock(job) ? "Busy CPUs" : "Samples a second";
   const [frame, { width, height }] = useSize<HTMLDivElement>();
   const canvas = useRef<HTMLCanvasElement>(null);
   useStore(theme);
   useLayoutEffect(() => {
     const surface = surfaceOf(canvas.current, width, height);
-    if (surface) paintLoads(surface, loadsOf(detail?.cpu ?? []), detail?.marks ?? []);
+    if (surface)
+      paintLoads(surface, loadsOf(detail?.cpu ?? [], hasClock(job)), detail?.marks ?? []);
   });
   return (
-    <div ref={frame} class="cpu-graph">
-      <canvas ref={canvas} role="img" aria-label="Busy CPUs over time" />
-    </div>
+    <>
+      <h2>{title}</h2>
+      <div ref={frame} class="cpu-graph">
+        <canvas ref={canvas} role="img" aria-label={`${title} over time`} />
+      </div>
+    </>
   );
 }
 
@@ -61,7 +68,7 @@ function Figures({ job, detail }: { job: Job; detail?: JobDetail }) {
   const marks = detail?.marks.length;
   const figures = {
     "Elapsed time": [formatClock(progress?.elapsed_time ?? 0), marks && plural(marks, "mark")],
-    "CPU time": [formatSeconds(progress?.cpu_time ?? 0)],
+    ...(hasClock(job) && { "CPU time": [formatSeconds(progress?.cpu_time ?? 0)] }),
     Samples: [
       formatCount(progress?.samples ?? 0),
       progress?.lost_samples && `${formatCount(progress.lost_samples)} lost`,
@@ -169,8 +176,7 @@ function Run({ job }: { job: Job }) {
         {(!isOver || Boolean(job.progress?.elapsed_time)) && (
           <>
             <Figures job={job} detail={detail} />
-            <h2>Busy CPUs</h2>
-            <CpuGraph detail={detail} />
+            <LoadGraph job={job} detail={detail} />
           </>
         )}
       </div>

@@ -78,9 +78,9 @@ export interface Inquiry<Reply> extends Pick<Task, "isBusy" | "error"> {
  * The answer of `sonde target TASK` for the form's target. Only this machine, without sudo, is asked
  * unbidden: a half-typed address must not be connected to, and a login may want a password.
  */
-export function useInquiry<Reply>(name: "check" | "processes"): Inquiry<Reply> {
+export function useInquiry<Reply>(name: "check" | "processes" | "events"): Inquiry<Reply> {
   const { form, project } = useEditing();
-  const asked = name === "check" ? form : { ...form, options: { ...form.options, sudo: "" } };
+  const asked = name !== "processes" ? form : { ...form, options: { ...form.options, sudo: "" } };
   const words = ["target", name, "--format", "json", ...targetWords(asked, project)];
   const key = JSON.stringify(words);
   const [answer, setAnswer] = useState<{ key: string; reply: Reply }>();

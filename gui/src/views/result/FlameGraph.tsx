@@ -64,7 +64,7 @@ function Readout({ flame, box }: { flame: Flame; box: Box | undefined }) {
             {box.depth ? named.label : "All samples"}
           </span>
           <ModuleName name={named.module} />
-          <span class="muted spacer name">{named.place}</span>
+          <span class="muted spacer">{named.place}</span>
           {STATES.map(({ key, title }, index) =>
             box.states[index] ? (
               <Swatch

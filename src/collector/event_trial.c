@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "collector/procfs.h"
+#include "collector/registers.h"
 #include "collector/trials.h"
 
 #include <errno.h>
@@ -13,6 +14,9 @@
 /* Others' events may hold the counters, and take turns with ours at each tick. */
 #define TURN_PATIENCE_NS (50 * NS_PER_MS)
 
+/* Faults, switches and tracepoints come in short bursts, whose last period has no sample. */
+enum { BURST_FACTOR = 4 };
+
 static void choose_period(struct planned_event *event, uint64_t period, uint64_t interval_ns)
 {
     if (period && event->info.unit == UNIT_NANOSECONDS)
@@ -22,9 +26,16 @@ static void choose_period(struct planned_event *event, uint64_t period, uint64_t
     if (period != PERIOD_DEFAULT)
         return;
     int64_t most = procfs_number("/proc/sys/kernel/perf_event_max_sample_rate", INT64_MAX);
-    event->attributes.sample_period = MIN(NS_PER_SECOND / interval_ns, (uint64_t)most);
+    uint64_t rate = NS_PER_SECOND / interval_ns * (planned_needs_counter(event) ? 1 : BURST_FACTOR);
+    event->attributes.sample_period = MIN(rate, (uint64_t)most);
     event->attributes.flags |= PERF_FREQUENCY;
     event->info.flags |= EVENT_ADAPTIVE;
+}
+
+/* Other drivers accept any level, and ignore it. */
+static bool kernel_checks_precision(void)
+{
+    return native_arch()->id == ARCH_X86_64 || native_arch()->id == ARCH_I686;
 }
 
 void event_trial_add(const struct event_trial *trial, const struct event_code *code,
@@ -42,9 +53,8 @@ void event_trial_add(const struct event_trial *trial, const struct event_code *c
     choose_period(&event, spec->period, interval_ns);
     if (spec->wants_user != spec->wants_kernel)
         event.attributes.flags |= spec->wants_user ? PERF_EXCLUDE_KERNEL : PERF_EXCLUDE_USER;
-    if (event.attributes.flags & PERF_EXCLUDE_KERNEL)
-        event.info.flags |= EVENT_USER_ONLY;
-    if (planned_needs_counter(&event) && spec->period)
+
+    if (planned_needs_counter(&event) && spec->period && kernel_checks_precision())
         event.attributes.flags |= PERF_PRECISION(
             spec->takes_any_precision && !spec->precision ? PRECISION_HIGHEST : spec->precision);
     if (code->pmu)
@@ -144,7 +154,7 @@ static struct error *check_modes(const struct event_trial *trial, const struct p
     if (needs_kernel && attributes->flags & PERF_EXCLUDE_KERNEL)
         return error_new("it happens in the kernel; drop :u");
     if (needs_kernel && trial->limits->is_user_only)
-        TRY_WHILE(trial_kernel_samples(), "it happens in the kernel, where");
+        TRY_WHILE(trial_kernel_samples(), "it happens in the kernel, which is out of reach");
     if (event->is_for_package && !trial->is_wide)
         return error_new("its PMU counts for many CPUs at once; add --analyze-system");
     return NULL;

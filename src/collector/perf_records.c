@@ -88,6 +88,21 @@ static bool read_snapshot(struct reader *body, struct snapshot *snapshot)
     return !body->failed;
 }
 
+/*
+ * A sample of one of the kernel's own events states the period that starts, not the one that ended.
+ * Taken as it comes, a burst's cost would go to the code before it, and the total be too high.
+ */
+static uint64_t ended_period(struct perf_parser *parser, struct running_period next)
+{
+    struct running_period *slot =
+        &parser->running_periods[(next.tid * 31 + (uint32_t)next.event_id) %
+                                 COUNT_OF(parser->running_periods)];
+    bool is_known = slot->tid == next.tid && slot->event_id == next.event_id;
+    uint64_t period = is_known ? slot->period : next.period;
+    *slot = next;
+    return period;
+}
+
 void perf_parse_sample(struct perf_parser *parser, const struct planned_event *event,
                        const struct perf_record *record, uint32_t cpu)
 {
@@ -99,9 +114,11 @@ void perf_parse_sample(struct perf_parser *parser, const struct planned_event *e
                             .cpu = cpu,
                             .values = &value,
                             .value_count = 1};
-    reader_u64(&body); /* the event's id */
-    uint64_t type = event->attributes.sample_type;
-    value.value = perf_sample_value(event, type & PERF_SAMPLE_PERIOD ? reader_u64(&body) : 0);
+    uint64_t event_id = reader_u64(&body), type = event->attributes.sample_type;
+    uint64_t period = type & PERF_SAMPLE_PERIOD ? reader_u64(&body) : 0;
+    if (period && !planned_needs_counter(event))
+        period = ended_period(parser, (struct running_period){event_id, period, ids.tid});
+    value.value = perf_sample_value(event, period);
     struct snapshot snapshot;
     bool is_user = (record->misc & PERF_MISC_MODE_MASK) == PERF_MISC_USER, has_snapshot = false;
     if (type & PERF_SAMPLE_STACK_USER) {

@@ -13,6 +13,10 @@ struct perf_parser {
     size_t stack_size;        /* 0 without stacks */
     uint64_t clock_offset_ns; /* from the records' clock to the monotonic one */
     u64_vector chain;
+    struct running_period {
+        uint64_t event_id, period;
+        uint32_t tid;
+    } running_periods[256]; /* a cache */
 };
 
 /* Makes a sampled event ask for what perf_parse_sample reads, with the run's stacks. */

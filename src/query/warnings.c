@@ -1,6 +1,7 @@
 #include "query/warnings.h"
 
 #include "base/io.h"
+#include "events/analysis.h"
 #include "image/locate.h"
 #include "query/hw_warnings.h"
 #include "query/summary.h"
@@ -183,9 +184,12 @@ static void explain_stop(const struct profile *profile, uint32_t reason,
 static void warn_of_stacks(const struct profile *profile, const struct summary *summary,
                            const char *result_directory, warning_list *out)
 {
+    const struct analysis *analysis = analysis_find(profile_property(profile, "analysis"));
     FOR_EACH (stop, &profile->stops) {
         double share = percent_of(stop->samples, summary->run_samples);
-        if (stop->reason == STOP_WHOLE || share < NOTABLE_PERCENT)
+        bool is_by_design =
+            stop->reason == STOP_NOT_COLLECTED && analysis && analysis->omits_stacks;
+        if (stop->reason == STOP_WHOLE || is_by_design || share < NOTABLE_PERCENT)
             continue;
         warning_add(out, "%.1f%% of stacks are not whole: %s%s%s", share,
                     stop_reason_text(stop->reason), stop->module ? ", in " : "",

@@ -107,7 +107,8 @@ static void write_report(const struct console *console, const struct report *rep
                          const struct reading *reading, const struct table *table)
 {
     bool is_summary = report->kind->is_summary;
-    struct report_data data = {is_summary ? &reading->view : NULL, table, &reading->warnings};
+    struct report_data data = {is_summary ? &reading->view : NULL, table, &reading->warnings,
+                               reading->result->directory};
     if (report->format != FORMAT_TEXT)
         report_write_data(console->file, &data,
                           report->format == FORMAT_CSV ? report->delimiter : 0);

@@ -58,7 +58,7 @@ static struct error *list_results(const struct settings *settings)
     TRY(table_arrange(&table, &(struct arrangement){0}));
     struct console console = console_for(stdout, settings_flag(settings, OPTION_QUIET));
     if (format != TEXT)
-        report_write_data(stdout, &(struct report_data){NULL, &table, &(warning_list){0}},
+        report_write_data(stdout, &(struct report_data){.table = &table, &(warning_list){0}},
                           format == CSV ? ',' : 0);
     else if (results.count)
         table_print(&console, &table);

@@ -1,5 +1,6 @@
 #include "cli/summary_text.h"
 
+#include "cli/findings_text.h"
 #include "cli/metric_text.h"
 #include "cli/table_text.h"
 #include "cli/wait_text.h"
@@ -187,6 +188,7 @@ void summary_print(const struct console *console, const struct view *view,
     print_run(console, view, &summary, result_directory);
     print_marks(console, view->profile);
     putc('\n', console->file);
+    findings_print(console, view, result_directory);
     metric_print_summary(console, view);
     waits_print(console, view);
     if (hotspots->order.count)

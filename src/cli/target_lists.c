@@ -60,7 +60,7 @@ static struct error *print_list(const struct settings *settings, struct target *
     if (format == TEXT)
         table_print(&console, &table);
     else
-        report_write_data(stdout, &(struct report_data){NULL, &table, &(warning_list){0}},
+        report_write_data(stdout, &(struct report_data){.table = &table, &(warning_list){0}},
                           format == CSV ? ',' : 0);
     return console_close(&console);
 }

@@ -1,6 +1,7 @@
 #include "formats/report_data.h"
 
 #include "base/io.h"
+#include "formats/finding_data.h"
 #include "formats/table_data.h"
 #include "formats/wait_data.h"
 #include "query/summary.h"
@@ -208,6 +209,9 @@ void report_write_data(FILE *out, const struct report_data *data, char delimiter
     json_t *members = data->summarized
                           ? summary_json(data->summarized, data->warnings)
                           : json_pack("{s:o}", "warnings", json_warnings(data->warnings));
+    if (data->summarized)
+        json_object_set_new(members, "findings",
+                            findings_json(data->summarized, data->result_directory));
     if (!delimiter) {
         report_write_object(out, members, data->summarized ? "hotspots" : "rows", data->table);
     } else if (data->summarized) {

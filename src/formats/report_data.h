@@ -14,6 +14,7 @@ struct report_data {
         *summarized; /* NULL unless this is the summary, whose table is its hotspots */
     const struct table *table;
     const warning_list *warnings;
+    const char *result_directory; /* for the commands in a summary's findings */
 };
 
 /* CSV with that delimiter, or JSON for 0. */

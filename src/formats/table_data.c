@@ -7,11 +7,7 @@
 
 void write_seconds(FILE *out, uint64_t time_ns)
 {
-    uint64_t fraction = time_ns % NS_PER_SECOND;
-    int digits = 9;
-    for (; digits > 1 && fraction % 10 == 0; digits--)
-        fraction /= 10;
-    fprintf(out, "%" PRIu64 ".%0*" PRIu64, time_ns / NS_PER_SECOND, digits, fraction);
+    fputs(seconds_text_of(time_ns).text, out);
 }
 
 static void write_number(FILE *out, const struct column *column, const struct cell *cell)

@@ -4,10 +4,15 @@
 #include "events/analysis.h"
 #include "query/choice.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 static const char *const key_names[KEY_COUNT + 1] = {
     "function",    "module",  "process", "thread",    "cpuid",       "source-file",
     "source-line", "address", "task",    "wait-kind", "wait-object", "waker",
 };
+
+static const char *const stack_modes[] = {"all", "user-only", "user-plus-one", NULL};
 
 struct error *selection_add_filter(struct selection *selection, const char *text)
 {
@@ -54,9 +59,8 @@ struct error *selection_set_inline_mode(struct selection *selection, const char 
 
 struct error *selection_set_stack_mode(struct selection *selection, const char *text)
 {
-    static const char *const modes[] = {"all", "user-only", "user-plus-one", NULL};
     size_t mode;
-    TRY(CHOOSE("call stack mode", text, modes, &mode));
+    TRY(CHOOSE("call stack mode", text, stack_modes, &mode));
     selection->stack_mode = (enum stack_mode)mode;
     return NULL;
 }
@@ -77,6 +81,39 @@ const struct selection_part selection_parts[] = {
     {"inline-mode", selection_set_inline_mode}, {"call-stack-mode", selection_set_stack_mode},
     {"wait-stack", selection_set_wait_stack},   {0},
 };
+
+struct seconds_text seconds_text_of(uint64_t time_ns)
+{
+    uint64_t fraction = time_ns % NS_PER_SECOND;
+    int digits = 9;
+    for (; digits > 1 && fraction % 10 == 0; digits--)
+        fraction /= 10;
+    struct seconds_text out;
+    snprintf(out.text, sizeof out.text, "%" PRIu64 ".%0*" PRIu64, time_ns / NS_PER_SECOND, digits,
+             fraction);
+    return out;
+}
+
+void selection_add_options(const struct selection *selection, string_list *words)
+{
+    FOR_EACH (filter, &selection->filters) {
+        string_list_add(words, "--filter");
+        string_list_take(words, xasprintf("%s%s=%s", key_names[filter->key],
+                                          filter->is_negated ? "!" : "", filter->value));
+    }
+    if (selection->has_time_range) {
+        struct seconds_text from = seconds_text_of(selection->from_ns),
+                            to = seconds_text_of(selection->to_ns);
+        string_list_add(words, "--time-filter");
+        string_list_take(
+            words, xasprintf("%s:%s", from.text, selection->to_ns == UINT64_MAX ? "" : to.text));
+    }
+    if (selection->hides_inlines)
+        string_list_add(words, "--inline-mode=off");
+    if (selection->stack_mode)
+        string_list_take(words,
+                         xasprintf("--call-stack-mode=%s", stack_modes[selection->stack_mode]));
+}
 
 bool selection_is_narrowed(const struct selection *selection)
 {

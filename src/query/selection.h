@@ -65,6 +65,14 @@ struct selection_part {
 /* Those, by their options' names. Ends with a row whose name is NULL. */
 extern const struct selection_part selection_parts[];
 
+struct seconds_text {
+    char text[40];
+};
+
+/* Exactly, and as --time-filter reads it. */
+struct seconds_text seconds_text_of(uint64_t time_ns);
+/* Adds the words of the options that select the same, whatever the weight. */
+void selection_add_options(const struct selection *selection, string_list *words);
 bool selection_is_narrowed(const struct selection *selection);
 /* Whether it has no filters but on threads, processes and time. */
 bool selection_takes_whole_threads(const struct selection *selection);

@@ -77,7 +77,9 @@ static enum origin origin_of(struct caller_finder *finder, uint32_t module, uint
         return profile->modules.items[module].kind == MODULE_FILE ? ORIGIN_LIBC : ORIGIN_KERNEL;
     if (!finder->verdicts[function])
         finder->verdicts[function] = judge_function(profile, &profile->functions.items[function]);
-    return finder->verdicts[function];
+    /* Beside a shared C library, a name like libc's is the program's own. */
+    bool is_namesake = finder->verdicts[function] == ORIGIN_LIBC && finder->has_shared_libc[module];
+    return is_namesake ? ORIGIN_PROGRAM : finder->verdicts[function];
 }
 
 struct tally caller_find(struct caller_finder *finder, uint32_t stack)
@@ -85,7 +87,6 @@ struct tally caller_find(struct caller_finder *finder, uint32_t stack)
     const struct profile *profile = finder->profile;
     struct tally best = {0};
     enum origin best_origin = ORIGIN_UNJUDGED;
-    bool has_shared_libc = false;
     for (; stack && best_origin != ORIGIN_PROGRAM; stack = profile->stacks.items[stack].caller) {
         uint32_t id = profile->stacks.items[stack].location;
         const struct profile_location *location = &profile->locations.items[id];
@@ -96,10 +97,6 @@ struct tally caller_find(struct caller_finder *finder, uint32_t stack)
         for (; frame; frame = profile->frames.items[frame].caller) {
             enum origin origin =
                 origin_of(finder, location->module, profile->frames.items[frame].function);
-            has_shared_libc |= is_system && origin == ORIGIN_LIBC;
-            /* Then a name like libc's is the program's own. */
-            if (origin == ORIGIN_LIBC && !is_system && has_shared_libc)
-                origin = ORIGIN_PROGRAM;
             if (origin > best_origin || (origin == ORIGIN_MARKER && best_origin == origin)) {
                 best = (struct tally){.location = id, .frame = frame};
                 best_origin = origin;
@@ -109,14 +106,32 @@ struct tally caller_find(struct caller_finder *finder, uint32_t stack)
     return best;
 }
 
+/* Those that are on a stack with it, on either side. */
+static bool *find_users_of_shared_libc(const struct profile *profile, const bool *is_system)
+{
+    bool *is_user = xcalloc(profile->modules.count + 1, sizeof *is_user);
+    SCOPED(heap) bool *is_under_libc = xcalloc(profile->stacks.count + 1, sizeof *is_under_libc);
+    const struct profile_stack *stacks = profile->stacks.items;
+    for (size_t id = 1; id < profile->stacks.count; id++) {
+        uint32_t module = profile->locations.items[stacks[id].location].module;
+        bool is_libc = is_system[module] && profile->modules.items[module].kind == MODULE_FILE;
+        is_under_libc[id] = is_libc || is_under_libc[stacks[id].caller];
+        is_user[module] |= is_under_libc[id];
+        is_user[profile->locations.items[stacks[stacks[id].caller].location].module] |= is_libc;
+    }
+    return is_user;
+}
+
 struct caller_finder caller_finder_of(const struct profile *profile, const bool *is_system,
                                       bool hides_inlines)
 {
     return (struct caller_finder){profile, is_system, hides_inlines,
-                                  xcalloc(profile->functions.count + 1, sizeof(uint8_t))};
+                                  xcalloc(profile->functions.count + 1, sizeof(uint8_t)),
+                                  find_users_of_shared_libc(profile, is_system)};
 }
 
 void caller_finder_cleanup(struct caller_finder *finder)
 {
     free(finder->verdicts);
+    free(finder->has_shared_libc);
 }

@@ -10,7 +10,8 @@ struct caller_finder {
     const struct profile *profile;
     const bool *is_system; /* by module */
     bool hides_inlines;
-    uint8_t *verdicts; /* by function */
+    uint8_t *verdicts;     /* by function */
+    bool *has_shared_libc; /* by module */
 };
 
 struct caller_finder caller_finder_of(const struct profile *profile, const bool *is_system,

@@ -1,9 +1,9 @@
 /* What the page takes straight from the command line's reports. */
 #include "base/io.h"
 #include "formats/exporters.h"
+#include "formats/finding_data.h"
 #include "formats/report_data.h"
 #include "formats/table_data.h"
-
 #include "query/arrange.h"
 #include "query/choice.h"
 #include "query/focus.h"
@@ -45,11 +45,12 @@ struct error *read_summary(struct exchange *exchange, struct desk *desk)
     json_t *busy = json_array();
     FOR_EACH (time_ns, &histogram)
         json_array_append_new(busy, json_real((double)*time_ns / (double)NS_PER_SECOND));
+    json_t *run = summary_json(&desk->view, &(warning_list){0});
+    json_object_set_new(run, "findings", findings_json(&desk->view, desk->result->directory));
     SCOPED(json)
-    json_t *members =
-        json_pack("{s:o, s:o, s:o, s:o}", "run", summary_json(&desk->view, &(warning_list){0}),
-                  "busy_cpus", busy, "total", json_cost(&desk->view, desk->view.total), "metrics",
-                  json_metric_values(desk_metrics(desk), NULL));
+    json_t *members = json_pack("{s:o, s:o, s:o, s:o}", "run", run, "busy_cpus", busy, "total",
+                                json_cost(&desk->view, desk->view.total), "metrics",
+                                json_metric_values(desk_metrics(desk), NULL));
     struct sink sink = {0};
     TRY(sink_open(&sink));
     report_write_object(sink.file, members, "hotspots", &hotspots);
@@ -117,7 +118,7 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     TRY(sink_open(&sink));
     report_write_data(sink.file,
                       &(struct report_data){report_kinds[kind].is_summary ? &desk->view : NULL,
-                                            &table, &warnings},
+                                            &table, &warnings, desk->result->directory},
                       is_json ? 0 : ',');
     return sink_reply(&sink, exchange, is_json ? JSON_TYPE : "text/csv; charset=utf-8");
 }

@@ -60,8 +60,9 @@ def test_the_summary_describes_the_run(profile_of):
     assert isinstance(summary["warnings"], list)
 
 
-def test_collect_ends_with_hot_lines_then_trust_then_the_next_command(profile_of):
-    printed = profile_of("three_to_one.c").collected.stdout.lower()
+def test_collect_ends_with_findings_then_hot_lines_then_trust_then_the_next_command(profile_of):
+    findings, _, printed = profile_of("three_to_one.c").collected.stdout.lower().partition("share")
+    assert "1. " in findings and "`heavy`" in findings
     hot_line = line_of("three_to_one.c", "heavy's hot line")
     parts = ["heavy", f"three_to_one.c:{hot_line}", "light", "whole", "sonde report"]
     places = [printed.index(part) for part in parts]

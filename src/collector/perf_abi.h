@@ -38,6 +38,7 @@ struct perf_attributes {
 #define PERF_MMAP2 (UINT64_C(1) << 23)
 #define PERF_COMM_EXEC (UINT64_C(1) << 24)
 #define PERF_USE_CLOCK_ID (UINT64_C(1) << 25)
+#define PERF_SWITCH_RECORDS (UINT64_C(1) << 26)
 #define PERF_BUILD_ID (UINT64_C(1) << 34)
 #define PERF_INHERIT_THREAD (UINT64_C(1) << 35)
 
@@ -51,6 +52,7 @@ enum {
     PERF_SAMPLE_CALLCHAIN = 1 << 5,
     PERF_SAMPLE_ID = 1 << 6,
     PERF_SAMPLE_PERIOD = 1 << 8,
+    PERF_SAMPLE_RAW = 1 << 10,
     PERF_SAMPLE_REGS_USER = 1 << 12,
     PERF_SAMPLE_STACK_USER = 1 << 13,
 };
@@ -79,6 +81,8 @@ enum {
     PERF_MISC_USER = 2,
     PERF_MISC_COMM_EXEC = 1 << 13,
     PERF_MISC_BUILD_ID = 1 << 14,
+    PERF_MISC_SWITCH_OUT = 1 << 13,
+    PERF_MISC_PREEMPTED = 1 << 14,
 };
 
 enum { PERF_REGS_NONE, PERF_REGS_32, PERF_REGS_64 };
@@ -91,3 +95,4 @@ enum { PERF_HEADER_SIZE = 8, PERF_HEAD_OFFSET = 1024, PERF_TAIL_OFFSET = 1032 };
 #define PERF_IOCTL_ENABLE _IO('$', 0)
 #define PERF_IOCTL_DISABLE _IO('$', 1)
 #define PERF_IOCTL_SET_OUTPUT _IO('$', 5)
+#define PERF_IOCTL_PAUSE_OUTPUT _IOW('$', 9, uint32_t) /* Linux 4.7 */

@@ -1,6 +1,7 @@
 #include "collector/perf_buffers.h"
 
 #include "base/io.h"
+#include "collector/switch_events.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -11,6 +12,8 @@ enum {
     RING_SIZE_MIN = 16 << 10,
     RINGS_TOTAL_MAX = 512 << 20,
     SIDE_BAND_SIZE_MAX = 256 << 10,
+    SWITCHES_SIZE_MAX = 4 << 20,
+    SWITCH_RECORD_ROOM = 128, /* for one, and the record of a loss before it */
     /* A ring must outlast the collector's wait for a CPU. */
     RING_LASTS_MS = 16,
     SAMPLES_IN_RING_MIN = 8,
@@ -29,10 +32,27 @@ static size_t wanted_ring_size(const struct request *request, size_t cpu_count)
 
 static void close_rings(struct perf_buffers *buffers)
 {
-    FOR_EACH (rings, &buffers->cpus) {
-        perf_ring_close(&rings->samples);
-        perf_ring_close(&rings->side_band);
-    }
+    FOR_EACH (rings, &buffers->cpus)
+        FOR_EACH_IN_ARRAY (ring, rings->by_role)
+            perf_ring_close(ring);
+}
+
+static bool open_cpu_rings(const struct switch_events *switches, const struct perf_limits *limits,
+                           struct cpu_rings *rings, size_t size)
+{
+    bool has_stacks = switches && switches->tracker.recorder->request->collects_stacks;
+    const size_t sizes[RING_ROLE_COUNT] = {
+        [RING_SAMPLES] = rings->is_sampled ? size : RING_SIZE_MIN,
+        [RING_SWITCH_STACKS] = switches && switches->tracker.has_exact_stacks ? size : 0,
+        [RING_SWITCHES] = switches ? MIN(has_stacks ? size / 2 : size * 4, SWITCHES_SIZE_MAX) : 0,
+        [RING_SIDE_BAND] = MIN(MAX(size / 8, RING_SIZE_MIN), SIDE_BAND_SIZE_MAX)};
+    /* Side-band wakes us at once, to open a mapped file before it can vanish. */
+    for (enum ring_role role = 0; role < RING_ROLE_COUNT; role++)
+        if (sizes[role] &&
+            !perf_ring_open(&rings->by_role[role], limits, (int)rings->cpu, sizes[role],
+                            role == RING_SIDE_BAND ? 1 : (uint32_t)sizes[role] / 8))
+            return false;
+    return true;
 }
 
 static bool open_rings(struct perf_buffers *buffers, const struct perf_limits *limits,
@@ -41,12 +61,8 @@ static bool open_rings(struct perf_buffers *buffers, const struct perf_limits *l
     /* Most offline CPUs stay so, and must not use up the locked memory. */
     size_t offline_size = MAX(online_size / 8, MIN(online_size, RING_SIZE_WITHOUT_STACKS));
     FOR_EACH (rings, &buffers->cpus) {
-        size_t size = rings->was_offline ? offline_size : online_size;
-        size_t side_band_size = MIN(MAX(size / 8, RING_SIZE_MIN), SIDE_BAND_SIZE_MAX);
-        size = rings->is_sampled ? size : RING_SIZE_MIN;
-        /* Side-band wakes us at once, to open a mapped file before it can vanish. */
-        if (!perf_ring_open(&rings->side_band, limits, (int)rings->cpu, side_band_size, 1) ||
-            !perf_ring_open(&rings->samples, limits, (int)rings->cpu, size, (uint32_t)size / 8)) {
+        if (!open_cpu_rings(buffers->switches, limits, rings,
+                            rings->was_offline ? offline_size : online_size)) {
             int cause = errno;
             close_rings(buffers);
             errno = cause;
@@ -91,7 +107,9 @@ struct error *perf_buffers_open(struct perf_buffers *buffers, const struct perf_
     const struct request *request = parser->recorder->request;
     size_t online_count = 0;
     FOR_EACH (rings, &buffers->cpus)
-        online_count += !rings->was_offline && rings->is_sampled;
+        online_count += !rings->was_offline && (rings->is_sampled || buffers->switches);
+    /* The rings for switches come out of the same share of memory. */
+    online_count *= buffers->switches ? 2 : 1;
     buffers->has_own_clock = limits->missing_flags & PERF_USE_CLOCK_ID;
     size_t wanted = wanted_ring_size(request, online_count), size = wanted;
     while (!open_rings(buffers, limits, size)) {
@@ -136,94 +154,128 @@ void perf_buffers_account(struct perf_buffers *buffers, struct recorder *recorde
     record_losses(&buffers->side_band_lost, recorder, LOSS_SIDE_BAND, side_band_lost);
 }
 
-static void find_next_sample(struct perf_buffers *buffers, struct perf_parser *parser,
-                             struct cpu_rings *rings)
+/*
+ * A ring tells of a loss only with its next record, when the other CPUs' records may have made a
+ * long wait out of the gap. So a ring that is found full counts as a loss once it is read that far.
+ */
+static void check_switch_loss(struct perf_buffers *buffers, struct cpu_rings *rings,
+                              bool is_at_lost_record)
 {
-    struct perf_record record;
-    rings->next_sample_ns = UINT64_MAX;
-    for (; perf_ring_peek(&rings->samples, PERF_SAMPLE_PREFIX_SIZE, &buffers->scratch, &record);
-         perf_ring_advance(&rings->samples)) {
-        if (record.type == PERF_RECORD_SAMPLE) {
-            rings->next_sample_ns = perf_sample_time(parser, &record);
+    bool is_where_full =
+        rings->switches_full_at && rings->by_role[RING_SWITCHES].tail == rings->switches_full_at;
+    if (is_where_full ? !rings->has_told_fullness : is_at_lost_record)
+        switch_events_take_loss(buffers->switches);
+    rings->has_told_fullness |= is_where_full;
+}
+
+static void find_next(struct perf_buffers *buffers, struct perf_parser *parser,
+                      struct cpu_rings *rings, enum ring_role role)
+{
+    struct perf_ring *ring = &rings->by_role[role];
+    bool has_samples = role == RING_SAMPLES || role == RING_SWITCH_STACKS;
+    for (;; perf_ring_advance(ring)) {
+        struct perf_record record = {0};
+        bool has_record = perf_ring_peek(ring, has_samples ? PERF_SAMPLE_PREFIX_SIZE : SIZE_MAX,
+                                         &buffers->scratch, &record);
+        bool is_loss = record.type == PERF_RECORD_LOST;
+        if (role == RING_SWITCHES)
+            check_switch_loss(buffers, rings, is_loss);
+        if (!has_record || (has_samples ? record.type == PERF_RECORD_SAMPLE : !is_loss)) {
+            rings->next_ns[role] = !has_record   ? UINT64_MAX
+                                   : has_samples ? perf_sample_time(parser, &record)
+                                                 : perf_side_band_time(parser, &record);
             return;
         }
-        if (record.type == PERF_RECORD_LOST)
+        if (role == RING_SIDE_BAND)
+            take_loss(&buffers->side_band_lost, parser->recorder, LOSS_SIDE_BAND, &record);
+        if (role == RING_SAMPLES && is_loss)
             take_loss(&buffers->samples_lost, parser->recorder, LOSS_RING_FULL, &record);
-        if (record.type == PERF_RECORD_THROTTLE)
+        if (role == RING_SAMPLES && record.type == PERF_RECORD_THROTTLE)
             recorder_lose(parser->recorder, LOSS_THROTTLED, 1);
     }
 }
 
-static void find_next_side_band(struct perf_buffers *buffers, struct perf_parser *parser,
-                                struct cpu_rings *rings)
-{
-    struct perf_record record;
-    rings->next_side_band_ns = UINT64_MAX;
-    for (; perf_ring_peek(&rings->side_band, SIZE_MAX, &buffers->scratch, &record);
-         perf_ring_advance(&rings->side_band)) {
-        if (record.type != PERF_RECORD_LOST) {
-            rings->next_side_band_ns = perf_side_band_time(parser, &record);
-            return;
-        }
-        take_loss(&buffers->side_band_lost, parser->recorder, LOSS_SIDE_BAND, &record);
-    }
-}
-
-static uint64_t next_time(const struct cpu_rings *rings)
-{
-    return MIN(rings->next_sample_ns, rings->next_side_band_ns);
-}
-
-/* NULL if no record is as early as the horizon. */
-static struct cpu_rings *earliest(struct perf_buffers *buffers, uint64_t horizon)
+/* NULL if no record is as early as the horizon. Of equals, the side-band comes first. */
+static struct cpu_rings *earliest(struct perf_buffers *buffers, uint64_t horizon,
+                                  enum ring_role *first_role)
 {
     struct cpu_rings *first = NULL;
-    FOR_EACH (rings, &buffers->cpus)
-        if (first ? next_time(rings) < next_time(first) : next_time(rings) <= horizon)
-            first = rings;
+    FOR_EACH (rings, &buffers->cpus) {
+        for (enum ring_role role = RING_ROLE_COUNT; role--;) {
+            if (first ? rings->next_ns[role] < horizon : rings->next_ns[role] <= horizon) {
+                first = rings;
+                *first_role = role;
+                horizon = rings->next_ns[role];
+            }
+        }
+    }
     return first;
 }
 
 static void find_next_records(struct perf_buffers *buffers, struct perf_parser *parser)
 {
-    FOR_EACH (rings, &buffers->cpus) {
-        find_next_sample(buffers, parser, rings);
-        find_next_side_band(buffers, parser, rings);
+    FOR_EACH (rings, &buffers->cpus)
+        for (enum ring_role role = 0; role < RING_ROLE_COUNT; role++)
+            find_next(buffers, parser, rings, role);
+}
+
+/* The side-band last, so that it explains all that the others hold. */
+static void note_heads(struct perf_buffers *buffers)
+{
+    for (enum ring_role role = 0; role < RING_ROLE_COUNT; role++) {
+        FOR_EACH (rings, &buffers->cpus) {
+            struct perf_ring *ring = &rings->by_role[role];
+            if (!ring->memory)
+                continue;
+            perf_ring_note_head(ring);
+            if (role == RING_SWITCHES &&
+                ring->head - ring->tail + SWITCH_RECORD_ROOM > ring->size) {
+                rings->switches_full_at = ring->head;
+                rings->has_told_fullness = false;
+            }
+        }
     }
 }
 
-void perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser)
+static void take_record(struct perf_buffers *buffers, struct perf_parser *parser,
+                        const struct cpu_rings *rings, enum ring_role role)
+{
+    struct perf_record record;
+    perf_ring_peek(&rings->by_role[role], SIZE_MAX, &buffers->scratch, &record);
+    if (role == RING_SIDE_BAND) {
+        perf_parse_side_band(parser, &record);
+    } else if (role == RING_SWITCHES) {
+        switch_events_take_switch(buffers->switches, &record);
+    } else if (role == RING_SWITCH_STACKS) {
+        switch_events_take_stack(buffers->switches, &record);
+    } else {
+        const struct planned_event *event =
+            buffers->admit(buffers->context, perf_sample_origin(parser, &record));
+        if (event)
+            perf_parse_sample(parser, event, &record, rings->cpu);
+    }
+}
+
+uint64_t perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser)
 {
     /* Later records wait: an exec or an exit must not overtake samples that are not yet visible. */
     uint64_t horizon = buffers->has_own_clock ? UINT64_MAX - 1 : monotonic_ns();
-    FOR_EACH (rings, &buffers->cpus)
-        perf_ring_note_head(&rings->samples);
-    FOR_EACH (rings, &buffers->cpus)
-        perf_ring_note_head(&rings->side_band);
+    note_heads(buffers);
     find_next_records(buffers, parser);
     uint64_t noted_ns = monotonic_ns();
-    for (struct cpu_rings *rings; (rings = earliest(buffers, horizon));) {
+    enum ring_role role = RING_SAMPLES;
+    for (struct cpu_rings *rings; (rings = earliest(buffers, horizon, &role));) {
         /* No record comes from the future, so the offset closes in on the true one from above. */
-        if (buffers->has_own_clock && (!parser->clock_offset_ns || next_time(rings) > noted_ns)) {
-            parser->clock_offset_ns += noted_ns - next_time(rings);
+        if (buffers->has_own_clock &&
+            (!parser->clock_offset_ns || rings->next_ns[role] > noted_ns)) {
+            parser->clock_offset_ns += noted_ns - rings->next_ns[role];
             find_next_records(buffers, parser);
         }
-        struct perf_record record;
-        if (rings->next_side_band_ns <= rings->next_sample_ns) {
-            perf_ring_peek(&rings->side_band, SIZE_MAX, &buffers->scratch, &record);
-            perf_parse_side_band(parser, &record);
-            perf_ring_advance(&rings->side_band);
-            find_next_side_band(buffers, parser, rings);
-        } else {
-            perf_ring_peek(&rings->samples, SIZE_MAX, &buffers->scratch, &record);
-            const struct planned_event *event =
-                buffers->admit(buffers->context, perf_sample_origin(parser, &record));
-            if (event)
-                perf_parse_sample(parser, event, &record, rings->cpu);
-            perf_ring_advance(&rings->samples);
-            find_next_sample(buffers, parser, rings);
-        }
+        take_record(buffers, parser, rings, role);
+        perf_ring_advance(&rings->by_role[role]);
+        find_next(buffers, parser, rings, role);
     }
+    return MIN(horizon, noted_ns);
 }
 
 void perf_buffers_cleanup(struct perf_buffers *buffers)

@@ -8,9 +8,10 @@ struct cpu_rings {
     uint32_t cpu;
     bool was_offline;
     bool is_sampled; /* threads and mappings are reported from the others too */
-    /* Apart, so that a flood of samples cannot push out the records that explain them. */
-    struct perf_ring samples, side_band;
-    uint64_t next_sample_ns, next_side_band_ns; /* UINT64_MAX for none */
+    struct perf_ring by_role[RING_ROLE_COUNT]; /* without memory if no event needs it */
+    uint64_t next_ns[RING_ROLE_COUNT];         /* of the next record; UINT64_MAX for none */
+    uint64_t switches_full_at; /* where that ring was seen to be full; 0 for nowhere */
+    bool has_told_fullness;
 };
 
 /* A ring tells of a loss only with its next record. Since Linux 6.0 the events count them too. */
@@ -26,6 +27,7 @@ struct perf_buffers {
     /* Gives a sample's event, or NULL if it is not to be recorded. */
     const struct planned_event *(*admit)(void *context, struct sample_origin origin);
     void *context;
+    struct switch_events *switches; /* NULL unless they are watched */
 };
 
 void perf_buffers_add_cpus(struct perf_buffers *buffers, const u32_vector *cpus, bool are_offline,
@@ -35,7 +37,8 @@ bool perf_buffers_cover(const struct perf_buffers *buffers, uint32_t cpu);
 MUST_USE struct error *perf_buffers_open(struct perf_buffers *buffers,
                                          const struct perf_limits *limits,
                                          struct perf_parser *parser);
-void perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser);
+/* Returns the time up to which it has read. */
+uint64_t perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser);
 /* Records the losses that the events have counted in all, as far as no ring has told of them. */
 void perf_buffers_account(struct perf_buffers *buffers, struct recorder *recorder,
                           uint64_t samples_lost, uint64_t side_band_lost);

@@ -59,17 +59,17 @@ void perf_counts_record(const struct perf_watches *watches, struct perf_buffers 
     const perf_plan *plan = watches->plan;
     SCOPED(heap) struct event_totals *all = xcalloc(plan->count, sizeof *all);
     perf_watches_read(watches, all);
-    uint64_t samples_lost = 0, side_band_lost = 0;
+    uint64_t lost[RING_ROLE_COUNT] = {0};
     for (size_t i = 0; i < plan->count; i++)
-        *(plan->items[i].is_side_band ? &side_band_lost : &samples_lost) += all[i].lost;
-    perf_buffers_account(buffers, recorder, samples_lost, side_band_lost);
+        lost[plan->items[i].ring] += all[i].lost;
+    perf_buffers_account(buffers, recorder, lost[RING_SAMPLES], lost[RING_SIDE_BAND]);
     uint64_t time_ns = recorder_time(recorder, monotonic_ns());
     for (size_t i = 0; i < plan->count; i++) {
         struct planned_event *event = &plan->items[i];
         if (!event->info.name || planned_is_absent(event))
             continue;
         /* Before Linux 6.0 only the rings tell of losses, and not whose they were. */
-        if (!samples_lost)
+        if (!lost[RING_SAMPLES])
             all[i].lost = buffers->samples_lost.recorded / MAX(perf_plan_count_sampled(plan), 1);
         struct event_totals totals = subject_share(event, all[i], recorder, subject);
         struct event_totals *recorded = &event->recorded;

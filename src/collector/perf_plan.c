@@ -14,7 +14,7 @@ struct perf_attributes perf_side_band_attributes(void)
 void perf_plan_add_side_band(perf_plan *plan)
 {
     vector_push(plan, (struct planned_event){.attributes = perf_side_band_attributes(),
-                                             .is_side_band = true});
+                                             .ring = RING_SIDE_BAND});
 }
 
 void perf_plan_add_clock(perf_plan *plan, uint64_t interval_ns)
@@ -33,7 +33,7 @@ void perf_plan_add_reference(perf_plan *plan)
         is_needed |= planned_needs_counter(event) && !planned_is_absent(event);
     const struct planned_event *last = vector_last(plan);
     if (is_needed && (planned_needs_counter(last) || planned_is_absent(last) ||
-                      last->leader_distance || last->is_side_band))
+                      last->leader_distance || planned_is_side_band(last)))
         vector_push(plan, (struct planned_event){
                               .attributes = {.type = PERF_TYPE_SOFTWARE, .config = PERF_DUMMY}});
 }
@@ -42,7 +42,7 @@ size_t perf_plan_count_sampled(const perf_plan *plan)
 {
     size_t count = 0;
     FOR_EACH (event, plan)
-        count += planned_is_sampled(event);
+        count += planned_is_sampled(event) && event->ring == RING_SAMPLES;
     return count;
 }
 

@@ -10,6 +10,9 @@ struct event_totals {
     uint64_t value, enabled_ns, running_ns, lost;
 };
 
+/* Each CPU has one of each, so that a flood of one kind of record cannot push out the others. */
+enum ring_role { RING_SAMPLES, RING_SWITCH_STACKS, RING_SWITCHES, RING_SIDE_BAND, RING_ROLE_COUNT };
+
 struct planned_event {
     /*
      * The sampler adds how it starts and is inherited. One that has a name and a period is also
@@ -23,7 +26,7 @@ struct planned_event {
     size_t leader_distance; /* how many places before it its group's leader stands; 0 for none */
     uint32_t group;         /* as it was asked for; 0 for none */
     bool is_for_package;    /* it counts for many CPUs at once, and for no thread */
-    bool is_side_band;      /* never paused, also on CPUs that are not sampled; has its own ring */
+    enum ring_role ring;    /* all but samples come from CPUs that are not sampled too */
 
     uint64_t own_value, foreign_value; /* of the samples that were kept, and turned away */
     struct event_totals closed, recorded;
@@ -31,6 +34,12 @@ struct planned_event {
 
 /* Opened in this order, so a thread that inherits one has all before it. */
 typedef VECTOR(struct planned_event) perf_plan;
+
+/* It is never paused. */
+static inline bool planned_is_side_band(const struct planned_event *event)
+{
+    return event->ring == RING_SIDE_BAND;
+}
 
 static inline bool planned_is_absent(const struct planned_event *event)
 {

@@ -59,7 +59,7 @@ struct sample_origin perf_sample_origin(const struct perf_parser *parser,
     return origin;
 }
 
-static struct chain read_kernel_chain(struct perf_parser *parser, struct reader *body)
+struct chain perf_read_kernel_chain(struct perf_parser *parser, struct reader *body)
 {
     parser->chain.count = 0;
     for (uint64_t left = reader_u64(body); left && !body->failed; left--) {
@@ -70,7 +70,7 @@ static struct chain read_kernel_chain(struct perf_parser *parser, struct reader 
     return (struct chain){parser->chain.items, parser->chain.count};
 }
 
-static bool read_snapshot(struct reader *body, struct snapshot *snapshot)
+bool perf_read_snapshot(struct reader *body, struct snapshot *snapshot)
 {
     uint64_t abi = reader_u64(body);
     if (abi == PERF_REGS_NONE)
@@ -122,8 +122,8 @@ void perf_parse_sample(struct perf_parser *parser, const struct planned_event *e
     struct snapshot snapshot;
     bool is_user = (record->misc & PERF_MISC_MODE_MASK) == PERF_MISC_USER, has_snapshot = false;
     if (type & PERF_SAMPLE_STACK_USER) {
-        sample.stack.kernel = read_kernel_chain(parser, &body);
-        has_snapshot = read_snapshot(&body, &snapshot);
+        sample.stack.kernel = perf_read_kernel_chain(parser, &body);
+        has_snapshot = perf_read_snapshot(&body, &snapshot);
     }
     if (is_user)
         sample.stack.kernel.count = 0;

@@ -40,5 +40,8 @@ uint64_t perf_side_band_time(const struct perf_parser *parser, const struct perf
 uint64_t perf_sample_value(const struct planned_event *event, uint64_t period);
 void perf_parse_sample(struct perf_parser *parser, const struct planned_event *event,
                        const struct perf_record *record, uint32_t cpu);
+/* Parts of a sample. The chain lasts until the next is read. */
+struct chain perf_read_kernel_chain(struct perf_parser *parser, struct reader *body);
+bool perf_read_snapshot(struct reader *body, struct snapshot *snapshot);
 void perf_parse_side_band(struct perf_parser *parser, const struct perf_record *record);
 uint64_t perf_lost_count(const struct perf_record *record);

@@ -5,6 +5,8 @@
 #include "collector/perf_attach.h"
 #include "collector/perf_counts.h"
 #include "collector/procfs.h"
+#include "collector/switch_events.h"
+#include "events/analysis.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -55,13 +57,16 @@ static void complete_plan(struct perf_sampler *sampler)
         attributes->flags |= inheritance;
         if (event->info.name && planned_is_sampled(event))
             perf_shape_samples(&sampler->parser, attributes);
+        if (event->ring == RING_SWITCH_STACKS)
+            switch_events_shape(&sampler->parser, attributes);
+
         if (is_wide && event->info.unit == UNIT_NANOSECONDS)
             attributes->flags |= PERF_EXCLUDE_IDLE;
         if (event->leader_distance) /* a member starts and stops with its leader */
             continue;
-        if (!event->is_side_band || subject->kind == SUBJECT_LAUNCH)
+        if (!planned_is_side_band(event) || subject->kind == SUBJECT_LAUNCH)
             attributes->flags |= PERF_DISABLED;
-        if (subject->kind == SUBJECT_LAUNCH && (event->is_side_band || !starts_paused))
+        if (subject->kind == SUBJECT_LAUNCH && (planned_is_side_band(event) || !starts_paused))
             attributes->flags |= PERF_ENABLE_ON_EXEC;
     }
 }
@@ -131,12 +136,13 @@ static const struct planned_event *admit(void *context, struct sample_origin ori
 static uint64_t prepare(struct sampler *base, poll_list *waits)
 {
     const struct perf_sampler *sampler = (struct perf_sampler *)base;
-    FOR_EACH (rings, &sampler->buffers.cpus) {
-        poll_list_add(waits, rings->samples.fd, POLLIN);
-        poll_list_add(waits, rings->side_band.fd, POLLIN);
-    }
+    FOR_EACH (rings, &sampler->buffers.cpus)
+        FOR_EACH_IN_ARRAY (ring, rings->by_role)
+            if (ring->memory)
+                poll_list_add(waits, ring->fd, POLLIN);
     uint64_t next_ns = MIN(sampler->settle_at_ns, sampler->check_cgroup_at_ns),
              now = monotonic_ns();
+    next_ns = MIN(next_ns, switch_events_deadline_ns(sampler->buffers.switches));
     return next_ns - MIN(next_ns, now);
 }
 
@@ -155,7 +161,9 @@ static void follow_cgroup(struct perf_sampler *sampler)
 static void drain(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
-    perf_buffers_drain(&sampler->buffers, &sampler->parser);
+    uint64_t drained_ns = perf_buffers_drain(&sampler->buffers, &sampler->parser);
+    switch_events_drained(sampler->buffers.switches, drained_ns);
+
     uint64_t now = monotonic_ns();
     if (now >= sampler->check_cgroup_at_ns) {
         sampler->check_cgroup_at_ns = now + CGROUP_CHECK_INTERVAL_NS;
@@ -196,8 +204,18 @@ static void set_enabled(struct sampler *base, bool is_enabled)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     sampler->is_enabled = is_enabled;
+    if (!is_enabled)
+        switch_events_stop(sampler->buffers.switches, &sampler->buffers);
     perf_watches_set_enabled(&sampler->watches, is_enabled);
+    if (is_enabled)
+        switch_events_start(sampler->buffers.switches);
+
     sampler->settle_at_ns = monotonic_ns() + SETTLING_NS;
+}
+
+static void end_epoch(struct sampler *base)
+{
+    switch_events_end_epoch(((struct perf_sampler *)base)->buffers.switches);
 }
 
 static void close_events(struct perf_sampler *sampler)
@@ -212,6 +230,7 @@ static void close_sampler(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     close_events(sampler);
+    switch_events_free(sampler->buffers.switches);
     perf_plan_cleanup(&sampler->plan);
     vector_free(&sampler->parser.chain);
     map_cleanup(&sampler->parser.old_execs.renamed_ns);
@@ -247,6 +266,10 @@ static struct error *open_events(struct perf_sampler *sampler, const u32_vector 
 static struct error *make_plan(struct perf_sampler *sampler)
 {
     perf_plan_add_side_band(&sampler->plan);
+    if (request_watches_switches(sampler->parser.recorder->request))
+        TRY(switch_events_plan(&sampler->watches, &sampler->parser, sampler->subject,
+                               &sampler->buffers.switches));
+
     struct event_trial trial = {&sampler->limits, subject_is_wide(sampler->subject),
                                 &sampler->plan};
     TRY(event_choice_make(&trial, sampler->parser.recorder));
@@ -258,8 +281,8 @@ static struct error *make_plan(struct perf_sampler *sampler)
 struct error *perf_sampler_open(struct recorder *recorder, const struct subject *subject,
                                 struct sampler **out)
 {
-    static const struct sampler_operations operations = {prepare,     drain,         account,
-                                                         set_enabled, close_sampler, NULL};
+    static const struct sampler_operations operations = {
+        .prepare = prepare, drain, account, set_enabled, close_sampler, .end_epoch = end_epoch};
     struct perf_sampler *sampler = xcalloc(1, sizeof *sampler);
     SCOPED(sampler) struct sampler *base = &sampler->base;
     base->operations = &operations;

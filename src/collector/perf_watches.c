@@ -23,7 +23,7 @@ static void read_event(int fd, union reading *reading)
 
 static bool belongs_on(const struct planned_event *event, const struct cpu_rings *rings)
 {
-    return !planned_is_absent(event) && (event->is_side_band || rings->is_sampled) &&
+    return !planned_is_absent(event) && (event->ring != RING_SAMPLES || rings->is_sampled) &&
            planned_covers_cpu(event, rings->cpu);
 }
 
@@ -45,8 +45,7 @@ static bool open_next(struct perf_watches *watches, const struct planned_event *
     union reading reading;
     read_event(opened->fd, &reading);
     map_put(&watches->by_event_id, reading.alone.id, watches->all.count);
-    const struct perf_ring *ring = event->is_side_band ? &rings->side_band : &rings->samples;
-    return ioctl(opened->fd, PERF_IOCTL_SET_OUTPUT, ring->fd) == 0;
+    return ioctl(opened->fd, PERF_IOCTL_SET_OUTPUT, rings->by_role[event->ring].fd) == 0;
 }
 
 static void close_from(struct perf_watches *watches, size_t first)
@@ -126,7 +125,7 @@ void perf_watches_set_enabled(const struct perf_watches *watches, bool is_enable
     for (size_t i = 0; i < watches->all.count; i++) {
         const struct open_event *opened = &watches->all.items[i];
         const struct planned_event *event = &watches->plan->items[i % watches->plan->count];
-        if (opened->fd >= 0 && !opened->is_retired && !event->is_side_band &&
+        if (opened->fd >= 0 && !opened->is_retired && !planned_is_side_band(event) &&
             !event->leader_distance)
             ioctl(opened->fd, is_enabled ? PERF_IOCTL_ENABLE : PERF_IOCTL_DISABLE, 0);
     }

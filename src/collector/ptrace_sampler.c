@@ -235,8 +235,8 @@ DEFINE_CLEANUP(sampler, struct sampler *, close_sampler)
 struct error *ptrace_sampler_open(struct recorder *recorder, const struct subject *subject,
                                   struct sampler **out)
 {
-    static const struct sampler_operations operations = {prepare,     drain,         account,
-                                                         set_enabled, close_sampler, let_go};
+    static const struct sampler_operations operations = {
+        .prepare = prepare, drain, account, set_enabled, close_sampler, let_go};
     const struct request *request = recorder->request;
     struct ptrace_sampler *sampler = xcalloc(1, sizeof *sampler);
     SCOPED(sampler) struct sampler *base = &sampler->base;

@@ -66,16 +66,22 @@ static ssize_t read_memory(uint32_t tid, uint64_t runtime_addr, struct iovec roo
     return memory < 0 ? -1 : pread(memory, room.iov_base, room.iov_len, (off_t)runtime_addr);
 }
 
-bool ptrace_snapshot_take(uint32_t tid, uint8_t *room, size_t room_size, struct snapshot *snapshot)
+void ptrace_snapshot_copy_stack(uint32_t tid, uint8_t *room, size_t room_size,
+                                struct snapshot *snapshot)
 {
-    snapshot->arch = read_registers(tid, &snapshot->registers);
-    if (!snapshot->arch)
-        return false;
     snapshot->start = snapshot->registers.values[snapshot->arch->sp_register];
     ssize_t size =
         room_size ? read_memory(tid, snapshot->start, (struct iovec){room, room_size}) : 0;
     snapshot->memory = room;
     snapshot->size = (uint64_t)MAX(size, 0);
     snapshot->end = snapshot->size == room_size ? SNAPSHOT_FULL : SNAPSHOT_UNREADABLE;
+}
+
+bool ptrace_snapshot_take(uint32_t tid, uint8_t *room, size_t room_size, struct snapshot *snapshot)
+{
+    snapshot->arch = read_registers(tid, &snapshot->registers);
+    if (!snapshot->arch)
+        return false;
+    ptrace_snapshot_copy_stack(tid, room, room_size, snapshot);
     return true;
 }

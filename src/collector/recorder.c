@@ -272,10 +272,35 @@ static bool knows_code_at(struct recorder *recorder, const struct thread *thread
     return is_known;
 }
 
+static void complete_stack(struct recorder *recorder, struct thread *thread, struct stack *stack,
+                           struct snapshot *snapshot, uint64_t time_ns)
+{
+    struct process *process = thread->process;
+    if (stack->kernel.count)
+        kernel_view_update(&recorder->kernel, recorder->encoder, stack->kernel, time_ns);
+    /* Until the kernel has loaded a new program, the registers are still the old one's. */
+    if (process->is_loading && snapshot && stack->kernel.count &&
+        !address_space_find(&process->space, snapshot->registers.pc))
+        snapshot = NULL;
+    /* Neither stack could be unwound, and a nameless thread's would travel unfiltered. */
+    if (snapshot && (!thread->tid || (recorder->is_wide && is_collector(process)))) {
+        stack->user = (struct chain){&snapshot->registers.pc, 1};
+        stack->is_cut = !thread->tid;
+        snapshot = NULL;
+    }
+    if (snapshot) {
+        process->is_loading = false;
+        bool is_known = knows_code_at(recorder, thread, snapshot->registers.pc);
+        snapshot->is_filtered = recorder->request->filters_stacks && is_known;
+    } else if (stack->user.count) {
+        knows_code_at(recorder, thread, stack->user.addresses[0]);
+    }
+    stack->snapshot = snapshot;
+}
+
 void recorder_sample(struct recorder *recorder, struct thread *thread, struct sample sample,
                      struct snapshot *snapshot)
 {
-    struct process *process = thread->process;
     /* A thread that was born as the pause began may have inherited a live event. */
     if (recorder->paused_since_ns && sample.time_ns >= recorder->paused_since_ns)
         return;
@@ -283,29 +308,17 @@ void recorder_sample(struct recorder *recorder, struct thread *thread, struct sa
         recorder_lose(recorder, LOSS_LINK_SLOW, 1);
         return;
     }
-    if (sample.stack.kernel.count)
-        kernel_view_update(&recorder->kernel, recorder->encoder, sample.stack.kernel,
-                           sample.time_ns);
-    /* Until the kernel has loaded a new program, the registers are still the old one's. */
-    if (process->is_loading && snapshot && sample.stack.kernel.count &&
-        !address_space_find(&process->space, snapshot->registers.pc))
-        snapshot = NULL;
-    /* Neither stack could be unwound, and a nameless thread's would travel unfiltered. */
-    if (snapshot && (!thread->tid || (recorder->is_wide && is_collector(process)))) {
-        sample.stack.user = (struct chain){&snapshot->registers.pc, 1};
-        sample.stack.is_cut = !thread->tid;
-        snapshot = NULL;
-    }
-    if (snapshot) {
-        process->is_loading = false;
-        bool is_known = knows_code_at(recorder, thread, snapshot->registers.pc);
-        snapshot->is_filtered = recorder->request->filters_stacks && is_known;
-    } else if (sample.stack.user.count) {
-        knows_code_at(recorder, thread, sample.stack.user.addresses[0]);
-    }
-    sample.stack.snapshot = snapshot;
+    complete_stack(recorder, thread, &sample.stack, snapshot, sample.time_ns);
     sample.time_ns = recorder_time(recorder, sample.time_ns);
     encoder_sample(recorder->encoder, thread, &sample);
+}
+
+void recorder_point(struct recorder *recorder, struct thread *thread, struct interval point,
+                    struct snapshot *snapshot)
+{
+    complete_stack(recorder, thread, &point.stack, snapshot, point.start_ns);
+    point.start_ns = recorder_time(recorder, point.start_ns);
+    encoder_interval(recorder->encoder, thread, &point);
 }
 
 void recorder_lose(struct recorder *recorder, enum loss_cause cause, uint64_t count)

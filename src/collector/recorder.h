@@ -54,6 +54,9 @@ void recorder_map(struct recorder *recorder, struct task_ids ids, const struct m
 /* `snapshot` may be NULL, and may be changed. */
 void recorder_sample(struct recorder *recorder, struct thread *thread, struct sample sample,
                      struct snapshot *snapshot);
+/* The same for an interval that only carries a stack. */
+void recorder_point(struct recorder *recorder, struct thread *thread, struct interval point,
+                    struct snapshot *snapshot);
 void recorder_lose(struct recorder *recorder, enum loss_cause cause, uint64_t count);
 /* Writes the losses so far, and forgets threads that can have no more samples. */
 void recorder_settle(struct recorder *recorder, bool is_final);

@@ -203,6 +203,8 @@ static void keep_schedule(struct run *run)
     } else if (now - run->flushed_ns < FLUSH_INTERVAL_NS) {
         return;
     }
+    if (ends_epoch && run->sampler->operations->end_epoch)
+        run->sampler->operations->end_epoch(run->sampler);
     recorder_settle(recorder, false);
     encoder_flush(recorder->encoder);
     run->flushed_ns = now;

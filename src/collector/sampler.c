@@ -5,6 +5,7 @@
 #include "collector/perf_event.h"
 #include "collector/perf_sampler.h"
 #include "collector/ptrace_sampler.h"
+#include "events/analysis.h"
 
 #include <inttypes.h>
 
@@ -41,11 +42,15 @@ struct error *sampler_open(struct recorder *recorder, const struct subject *subj
                            struct sampler **out)
 {
     const struct request *request = recorder->request;
+    if (request->sampler == SAMPLER_PTRACE && request_watches_switches(request))
+        return error_new(
+            "the ptrace sampler sees no waits; drop --knob sampler=ptrace, or use hotspots");
     if (request->sampler == SAMPLER_PTRACE)
+
         return open_ptrace(recorder, subject, NULL, out);
     SCOPED(error) struct error *error = perf_sampler_open(recorder, subject, out);
     if (!error || request->sampler == SAMPLER_PERF || subject_is_wide(subject) ||
-        !perf_is_out_of_reach(request->collects_stacks))
+        request_watches_switches(request) || !perf_is_out_of_reach(request->collects_stacks))
         return TAKE(error);
     if (subject->kind == SUBJECT_LAUNCH)
         return open_ptrace(recorder, subject, error, out);

@@ -30,6 +30,8 @@ struct sampler_operations {
      * needs prepare and drain until it is closed, just before the collector exits.
      */
     void (*let_go)(struct sampler *sampler);
+    /* Writes what the epoch must hold of intervals that are still open. May be NULL. */
+    void (*end_epoch)(struct sampler *sampler);
 };
 
 /* Opens the sampler that was asked for, or the best one that the target allows. */

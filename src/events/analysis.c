@@ -33,6 +33,12 @@ const struct analysis *analysis_find(const char *name)
     return NULL;
 }
 
+bool request_watches_switches(const struct request *request)
+{
+    const struct analysis *analysis = analysis_find(request->analysis);
+    return analysis && analysis->watches_switches;
+}
+
 bool request_lists_events(const struct request *request)
 {
     return request->event_config && text_equal(request->event_config, "?");

@@ -39,6 +39,7 @@ const struct knob *knob_find(const char *name);
 
 /* Refuses knobs that the request's analysis cannot honour. */
 MUST_USE struct error *analysis_check_knobs(const struct request *request);
+bool request_watches_switches(const struct request *request);
 /* Whether it asks for the names of the target's events, in place of a run. */
 bool request_lists_events(const struct request *request);
 

@@ -62,6 +62,7 @@ static void thread_free(struct tasks *tasks, struct thread *thread)
 {
     process_release(tasks, thread->process);
     snapshot_memory_cleanup(&thread->snapshot);
+    free(thread->switches);
     free(thread->name);
     free(thread);
 }

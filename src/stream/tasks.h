@@ -28,8 +28,9 @@ struct thread {
     bool has_given_name; /* by an annotation, which outranks the system's name */
     uint64_t start_ns;
 
-    uint64_t end_ns; /* 0 while it runs */
-    uint64_t source; /* for the sampler: which of its events speaks for this thread */
+    uint64_t end_ns;               /* 0 while it runs */
+    uint64_t source;               /* for the sampler: which of its events speaks for this thread */
+    struct switch_state *switches; /* for the sampler too; freed with the thread */
     /* The encoder's notes. */
     uint32_t stated_epoch, snapshot_epoch, snapshot_changes;
     uint64_t last_use;

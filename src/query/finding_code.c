@@ -94,7 +94,7 @@ static void ledger_cleanup(struct ledger *ledger)
 static void ledger_add(struct ledger *ledger, uint32_t detail, struct charge charge)
 {
     uint64_t key = (uint64_t)charge.blame << 32 | detail, row = map_get(&ledger->rows, key);
-    if (!row) {
+    if (!row || !ledger->sums.items) {
         vector_push(&ledger->sums, (struct charge){.blame = charge.blame});
         vector_push(&ledger->heaviest, 0);
         map_put(&ledger->rows, key, row = ledger->sums.count);

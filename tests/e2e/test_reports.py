@@ -72,8 +72,10 @@ def test_gprof_cc_gives_callers_and_callees(result):
 
 
 def test_gprof_cc_counts_a_recursive_function_once_a_sample(profile_of):
-    rows = {row["function"]: row for row in profile_of("recursive.c").rows("gprof-cc")}
-    assert rows["bottom"]["samples"] <= rows["descend"]["samples"] <= rows["main"]["samples"]
+    recursive = profile_of("recursive.c")
+    [row] = [row for row in recursive.rows("gprof-cc") if row["function"] == "descend"]
+    within = sum(weight for stack, weight in recursive.stacks().items() if "descend" in stack)
+    assert row["samples"] == within / 1000 > 100
 
 
 def test_modules_have_their_identity_and_symbols(result):

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "collector/trials.h"
 #include "events/analysis.h"
+#include "events/cpu_events.h"
 
 /* Instructions take a lower level, because Intel has the highest on only one counter. */
 #define HOTSPOTS_EVENTS "cycles:P,instructions:ppP"
@@ -178,19 +179,25 @@ static struct error *add_list(struct choice *choice, const char *text)
     return NULL;
 }
 
+static struct error *add_exploration_events(struct choice *choice)
+{
+    SCOPED(cpu_events)
+    struct cpu_events events = cpu_events_choose(&choice->sources, "/proc/cpuinfo");
+    encoder_property(choice->recorder->encoder, "cpu_id", buffer_text(&events.ids));
+    encoder_property(choice->recorder->encoder, "cpu_cores", buffer_text(&events.cores));
+    return add_list(choice, buffer_text(&events.config));
+}
+
 static struct error *add_analysis_events(struct choice *choice)
 {
     struct recorder *recorder = choice->recorder;
     SCOPED(error) struct error *obstacle = trial_counters();
-    /* No one kind of core's cycles would do as the weight of a whole run. */
-    bool leads_with_clock = obstacle || choice->sources.core_count > 1;
-    if (leads_with_clock)
-        perf_plan_add_clock(choice->trial->plan, recorder->request->interval_ns);
+    if (!obstacle)
+        TRY(counter_need(recorder->request) == COUNTERS_NEEDED ? add_exploration_events(choice)
+                                                               : add_list(choice, HOTSPOTS_EVENTS));
+    perf_plan_add_clock(choice->trial->plan, recorder->request->interval_ns);
     if (obstacle)
         return event_choice_forgo(recorder, obstacle->message);
-    TRY(add_list(choice, HOTSPOTS_EVENTS));
-    if (!leads_with_clock)
-        perf_plan_add_clock(choice->trial->plan, recorder->request->interval_ns);
     return choice->present_count ? NULL
                                  : event_choice_forgo(recorder, buffer_text(&choice->absences));
 }

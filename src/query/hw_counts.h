@@ -4,6 +4,9 @@
 
 #include "profile/profile.h"
 
+/* A kind of core that ran less than this part of a cost may be left out of its figures. */
+#define NEGLIGIBLE_CORE_SHARE 0.01
+
 /* The part of the time in which it had a counter. */
 double event_running_share(const struct profile_event *event);
 /* It could not be opened, never got a counter, or got one that is stuck at zero. */

@@ -22,11 +22,25 @@ static void add_to_total(struct view *view, size_t id)
     size_t total_id = total_for(view, &part);
     struct profile_event *total = &view->events.items[total_id];
     view->intakes.items[id].total = COST_FIRST_EVENT + total_id;
-    total->flags =
-        (total->flags | (part.flags & EVENT_ABSENT)) & (part.flags | ~(uint32_t)EVENT_PRECISE);
+    total->flags &= part.flags | ~(uint32_t)EVENT_PRECISE;
     total->period = MIN(total->period, part.period);
     total->enabled_ns += part.enabled_ns;
     total->running_ns += part.running_ns;
+}
+
+/* A thread may pass over one kind of core too quickly for every event to have its turn there. */
+static void mark_absent_totals(struct view *view)
+{
+    for (size_t id = 0; id < view->intakes.count; id++) {
+        const struct profile_event *part = &view->events.items[id];
+        if (!view->intakes.items[id].total || !(part->flags & EVENT_ABSENT))
+            continue;
+        struct profile_event *total =
+            &view->events.items[view->intakes.items[id].total - COST_FIRST_EVENT];
+        if (!part->enabled_ns ||
+            (double)part->enabled_ns > NEGLIGIBLE_CORE_SHARE * (double)total->enabled_ns)
+            total->flags |= EVENT_ABSENT;
+    }
 }
 
 void view_take_events(struct view *view)
@@ -41,6 +55,7 @@ void view_take_events(struct view *view)
     for (size_t id = 0; id < profile->events.count; id++)
         if (event_is_part(profile, &profile->events.items[id]))
             add_to_total(view, id);
+    mark_absent_totals(view);
 }
 
 bool view_has_samples_of(const struct view *view, size_t index)

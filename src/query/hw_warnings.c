@@ -53,7 +53,8 @@ static void warn_of_hidden_kernel(const struct view *view, warning_list *out)
 {
     SCOPED(string_list) string_list names = {0};
     FOR_EACH (event, &view->profile->events)
-        if ((event->flags & (EVENT_USER_ONLY | EVENT_ABSENT)) == EVENT_USER_ONLY)
+        if ((event->flags & (EVENT_USER_ONLY | EVENT_ABSENT)) == EVENT_USER_ONLY &&
+            !text_ends_with(event->name, ":u") && !text_ends_with(event->name, "/u"))
             string_list_add(&names, event->name);
     if (view->time || !names.count)
         return;

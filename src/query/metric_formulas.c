@@ -93,6 +93,8 @@ const struct metric_formula metric_formulas[] = {
      "stall_sb_full) / cycles"},
 
     {NULL, "cpi", "cycles / instructions"},
+    {NULL, "cpi", "cycles:u / instructions:u"},
+    {NULL, "cpi", "cycles:k / instructions:k"},
     {NULL, "front_end_stalls", "stall_frontend / cycles"},
     {NULL, "front_end_stalls", "stalled-cycles-frontend / cycles"},
     {NULL, "back_end_stalls", "stall_backend / cycles"},

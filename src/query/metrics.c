@@ -1,5 +1,6 @@
 #include "query/metrics.h"
 
+#include "query/hw_counts.h"
 #include "query/metric_program.h"
 
 #include <math.h>
@@ -139,21 +140,18 @@ static double evaluate(const struct evaluation *evaluation)
     static const double factors[] = {
         [METRIC_RATIO] = 1, [METRIC_PERCENT] = 100, [METRIC_PER_THOUSAND] = 1000};
     const struct metric *metric = evaluation->metric;
-    double sum = 0, weights = 0;
+    double sum = 0, weights = 0, unknown = 0;
     FOR_EACH (part, &metric->parts) {
         const metric_program *program = program_of(evaluation, part);
         double value = metric_program_run(program, evaluation->counts);
         double weight = metric->parts.count == 1
                             ? 1
                             : evaluation->counts[part->cycles - evaluation->set->events.list.items];
-        if (!program->count && weight > 0)
-            return NAN;
-        if (isfinite(value)) {
-            sum += weight * value;
-            weights += weight;
-        }
+        sum += isfinite(value) ? weight * value : 0;
+        *(isfinite(value) ? &weights : &unknown) += weight;
     }
-    return weights > 0 ? factors[metric->kind->unit] * sum / weights : NAN;
+    return unknown < NEGLIGIBLE_CORE_SHARE * weights ? factors[metric->kind->unit] * sum / weights
+                                                     : NAN;
 }
 
 /* Where one event lacks more samples than the others do, their ratios are off by as much. */

@@ -7,6 +7,7 @@ import "./styles/summary.css";
 import "./styles/viewpoints.css";
 import "./styles/grid.css";
 import "./styles/charts.css";
+import "./styles/timeline.css";
 import "./styles/listing.css";
 import { App } from "./views/App";
 

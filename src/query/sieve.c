@@ -25,17 +25,19 @@ static bool passes(const struct sieve *sieve, const struct tally *tally, unsigne
 }
 
 void sieve_open(struct sieve *sieve, const struct profile *profile,
-                const struct selection *selection, const struct tally *leaves)
+                const struct selection *selection, const struct tally *leaves, bool needs_tasks)
 {
     *sieve = (struct sieve){profile,
                             selection,
                             xcalloc(profile->stacks.count + 1, sizeof(bool)),
                             xcalloc(profile->stall_index.sites.count + 1, sizeof(bool)),
                             xcalloc(profile->threads.count + 1, sizeof(bool)),
-                            .tasks = task_index_of(profile),
+
                             .verdicts = xcalloc(selection->filters.count + 1, sizeof(struct map))};
     FOR_EACH (filter, &selection->filters)
         sieve->judges_samples |= KEYS_OF_SAMPLES >> filter->key & 1;
+    if (sieve->judges_samples || needs_tasks)
+        sieve->tasks = task_index_of(profile);
     for (size_t stack = 0; stack < profile->stacks.count && profile->threads.count; stack++)
         sieve->takes_stack[stack] = passes(sieve, &leaves[stack], KEYS_OF_STACKS);
     for (size_t site = 0; site < profile->stall_index.sites.count; site++)

@@ -27,14 +27,14 @@ struct sieve {
     const struct profile *profile;
     const struct selection *selection;
     bool *takes_stack, *takes_site, *takes_thread;
-    bool judges_samples; /* there is a filter on the CPU or the task */
-    struct task_index tasks;
-    struct map *verdicts; /* one for each filter, since comparing names is slow */
+    bool judges_samples;     /* there is a filter on the CPU or the task */
+    struct task_index tasks; /* empty unless a filter or the view needs it, as it takes a sort */
+    struct map *verdicts;    /* one for each filter, since comparing names is slow */
 };
 
 /* `leaves` has a tally for each stack, then one for each site of stalls. */
 void sieve_open(struct sieve *sieve, const struct profile *profile,
-                const struct selection *selection, const struct tally *leaves);
+                const struct selection *selection, const struct tally *leaves, bool needs_tasks);
 bool sieve_judge_moment(const struct sieve *sieve, uint32_t thread, uint32_t cpu, uint64_t time_ns);
 void sieve_cleanup(struct sieve *sieve);
 

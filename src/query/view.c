@@ -281,7 +281,7 @@ struct error *view_open(struct view *view, const struct profile *profile,
     SCOPED(heap) struct tally *leaves = leaves_of(view);
     SCOPED(heap)
     uint32_t *by_id = xcalloc(MAX(leaf_count(profile), profile->threads.count) + 1, sizeof *by_id);
-    sieve_open(&view->sieve, profile, selection, leaves);
+    sieve_open(&view->sieve, profile, selection, leaves, detail == BY_EVERYTHING);
     if (selection->shows_wakers)
         charge_wakers(view, leaves);
     struct tallying tallying = {view,

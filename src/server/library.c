@@ -13,6 +13,7 @@ struct volume {
     uint64_t stamp;
     struct result *result;
     struct profile *profile;
+    struct span_rows spans;
 
     VECTOR(struct desk *) desks; /* the latest last */
 };
@@ -42,6 +43,7 @@ static void volume_free(struct volume *volume)
         desk_free(*desk);
     vector_free(&volume->desks);
 
+    span_rows_cleanup(&volume->spans);
     profile_cleanup(&volume->profile);
     result_cleanup(&volume->result);
     free(volume->name);
@@ -141,6 +143,7 @@ static struct error *take_desk(struct volume *volume, const struct exchange *exc
         }
     }
     desk->result = volume->result;
+    desk->spans = &volume->spans;
 
     TRY(view_open(&desk->view, volume->profile, &desk->selection, BY_STACK));
     TRY(view_open(&desk->by_thread, volume->profile, &desk->selection, BY_THREAD));

@@ -4,6 +4,7 @@
 
 #include "query/calls.h"
 #include "query/metrics.h"
+#include "query/timeline_spans.h"
 #include "result/result.h"
 #include "server/exchange.h"
 
@@ -13,6 +14,7 @@ struct library;
 struct desk {
     char *key;
     const struct result *result;
+    struct span_rows *spans; /* shared by the desks of a result */
 
     struct selection selection;
     char *event;

@@ -7,7 +7,7 @@
 #include "query/arrange.h"
 #include "query/choice.h"
 #include "query/focus.h"
-#include "query/timeline.h"
+#include "query/timeline_cells.h"
 #include "server/readers.h"
 #include "symbols/demangle.h"
 

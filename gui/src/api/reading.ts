@@ -206,26 +206,6 @@ export interface Flame {
   matched: number;
 }
 
-export interface Lane {
-  name: string;
-  tid: number | null;
-  thread_count: number;
-  is_member: boolean;
-  weight: number;
-  start_time: number;
-  end_time: number;
-  cells: number[];
-}
-
-export interface Timeline {
-  from: number;
-  to: number;
-  total: number[];
-  lane_count: number;
-  first: number;
-  lanes: Lane[];
-}
-
 export interface ListingRow extends ReportRow {
   text: string | null;
   total_percent: number;

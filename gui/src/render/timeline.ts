@@ -1,5 +1,8 @@
-import type { Lane, Run } from "../api/reading";
+import type { Run } from "../api/reading";
+import type { Lane, Span, States, Timeline } from "../api/timeline";
+import { formatCount } from "../model/format";
 import { type Range, ticks } from "../model/time";
+import { cellNanoseconds, peakThreads, STATES, type State } from "../model/timeline";
 import { fitText, type Surface } from "./canvas";
 
 export const RULER_HEIGHT = 18;
@@ -17,10 +20,11 @@ export function paintCells(
   full: number,
   top: number,
   height: number,
+  colour = "var(--busy)",
 ): void {
   const { context, width } = surface;
   const step = width / cells.length;
-  context.fillStyle = surface.colour("var(--busy)");
+  context.fillStyle = surface.colour(colour);
   context.beginPath();
   context.moveTo(0, top + height);
   cells.forEach((value, index) => {
@@ -31,6 +35,59 @@ export function paintCells(
   });
   context.lineTo(width, top + height);
   context.fill();
+}
+
+const STATE_COLOURS: Record<State, string> = {
+  running: "var(--busy)",
+  preempted: "var(--preempted)",
+  waiting: "var(--waiting)",
+};
+
+/** Stacked, with running at the bottom. */
+function paintStates(
+  surface: Surface,
+  states: States,
+  cellTime: number,
+  top: number,
+  height: number,
+): void {
+  const full = peakThreads(states, cellTime) * cellTime;
+  for (const state of [...STATES].reverse()) {
+    const upTo = STATES.slice(0, STATES.indexOf(state) + 1);
+    const cells = states[state].map((own, cell) =>
+      own ? upTo.reduce((sum, lower) => sum + (states[lower][cell] ?? 0), 0) : 0,
+    );
+    paintCells(surface, cells, full, top, height, STATE_COLOURS[state]);
+  }
+}
+
+const SPAN_COLOURS = 6;
+
+/** A name keeps its colour at every zoom and in every lane. */
+function spanColour(name: string | null): string {
+  if (name === null) return "var(--module-other)";
+  const hash = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 65521, 0);
+  return `var(--module-${hash % SPAN_COLOURS})`;
+}
+
+function paintSpans(
+  surface: Surface,
+  range: Range,
+  spans: Span[],
+  top: number,
+  height: number,
+): void {
+  const { context, colour } = surface;
+  for (const [start, end, name, count] of spans) {
+    const x = Math.max(xOf(surface, range, start), 0);
+    const width = Math.min(xOf(surface, range, end), surface.width) - x;
+    context.fillStyle = colour(spanColour(name));
+    context.fillRect(x, top, Math.max(width - 1, 1), height);
+    if (width < 24) continue;
+    const label = count === 1 ? `${name}` : `${formatCount(count)} × ${name ?? "several kinds"}`;
+    context.fillStyle = colour("var(--text)");
+    context.fillText(fitText(context, label, width - 7), x + 3, top + height / 2 + 0.5);
+  }
 }
 
 function paintEvents(
@@ -62,39 +119,39 @@ function paintEvents(
   });
 }
 
-export function paintTotal(
-  surface: Surface,
-  range: Range,
-  run: Run,
-  cells: number[],
-  full: number,
-): void {
+export function paintTotal(surface: Surface, timeline: Timeline, run: Run, full: number): void {
   const { context, colour } = surface;
-  for (const { time, label } of ticks(range, surface.width / 90)) {
-    const x = Math.round(xOf(surface, range, time));
+  for (const { time, label } of ticks(timeline, surface.width / 90)) {
+    const x = Math.round(xOf(surface, timeline, time));
     context.fillStyle = colour("var(--line)");
     context.fillRect(x, 3, 1, surface.height);
     context.fillStyle = colour("var(--muted)");
     if (x + 40 < surface.width) context.fillText(label, x + 4, RULER_HEIGHT / 2 + 1);
   }
-  paintCells(surface, cells, full, RULER_HEIGHT + 2, TOTAL_HEIGHT - 2);
-  paintEvents(surface, range, run, RULER_HEIGHT, true);
+  const [top, height] = [RULER_HEIGHT + 2, TOTAL_HEIGHT - 2];
+  if (timeline.states)
+    paintStates(surface, timeline.states, cellNanoseconds(timeline), top, height);
+  else paintCells(surface, timeline.total, full, top, height);
+  paintEvents(surface, timeline, run, RULER_HEIGHT, true);
 }
 
 export function paintLanes(
   surface: Surface,
-  range: Range,
+  timeline: Timeline,
   run: Run,
-  lanes: Lane[],
   fullOf: (lane: Lane) => number,
 ): void {
-  lanes.forEach((lane, index) => {
+  const height = LANE_HEIGHT - 5;
+  timeline.lanes.forEach((lane, index) => {
     const top = index * LANE_HEIGHT + 3;
-    const start = Math.max(xOf(surface, range, lane.start_time), 0);
-    const end = Math.min(xOf(surface, range, lane.end_time), surface.width);
+    paintSpans(surface, timeline, lane.spans, top - 1, height + 2);
+    if (!lane.cells.length) return;
+    const start = Math.max(xOf(surface, timeline, lane.start_time), 0);
+    const end = Math.min(xOf(surface, timeline, lane.end_time), surface.width);
     surface.context.fillStyle = surface.colour("var(--alive)");
-    surface.context.fillRect(start, top, Math.max(end - start, 0), LANE_HEIGHT - 5);
-    paintCells(surface, lane.cells, fullOf(lane), top, LANE_HEIGHT - 5);
+    surface.context.fillRect(start, top, Math.max(end - start, 0), height);
+    if (lane.states) paintStates(surface, lane.states, cellNanoseconds(timeline), top, height);
+    else paintCells(surface, lane.cells, fullOf(lane), top, height);
   });
-  paintEvents(surface, range, run, 0, false);
+  paintEvents(surface, timeline, run, 0, false);
 }

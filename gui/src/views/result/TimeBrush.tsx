@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { formatSeconds } from "../../model/format";
 import { type Range, rangeText } from "../../model/time";
@@ -10,6 +11,7 @@ interface Props {
   onZoom(range: Range): void;
   onMove(scale: number, shift: number): void;
   onScroll(pixels: number): void;
+  tipAt(pointer: { x: number; y: number }): ComponentChildren;
 }
 
 const SHORTEST_DRAG = 3;
@@ -22,7 +24,8 @@ const MOVES: Record<string, [scale: number, shift: number]> = {
 };
 
 /** Lies over the timeline's graphs: takes a drag, and shades what the time filter leaves out. */
-export function TimeBrush({ width, shown, filtered, onZoom, onMove, onScroll }: Props) {
+export function TimeBrush({ width, shown, filtered, onZoom, onMove, onScroll, tipAt }: Props) {
+  const [pointer, setPointer] = useState<{ x: number; y: number }>();
   const [drag, setDrag] = useState<{ start: number; end: number; isOver: boolean }>();
   const clamp = (x: number) => Math.min(Math.max(x, 0), width);
   const timeAt = (x: number) => shown.from + (x / width) * (shown.to - shown.from);
@@ -54,14 +57,19 @@ export function TimeBrush({ width, shown, filtered, onZoom, onMove, onScroll }: 
         class="brush-surface"
         aria-label="Time range: plus and minus zoom, arrows pan, Enter filters"
         onKeyDown={onKeyDown}
-        onWheel={(event) => onScroll(event.deltaY)}
+        onWheel={(event) => {
+          setPointer(undefined);
+          onScroll(event.deltaY);
+        }}
+        onPointerLeave={() => setPointer(undefined)}
         onPointerDown={(event) => {
           event.currentTarget.setPointerCapture(event.pointerId);
           setDrag({ start: event.offsetX, end: event.offsetX, isOver: false });
         }}
-        onPointerMove={(event) =>
-          setDrag((now) => (now && !now.isOver ? { ...now, end: clamp(event.offsetX) } : now))
-        }
+        onPointerMove={(event) => {
+          setPointer({ x: clamp(event.offsetX), y: event.offsetY });
+          setDrag((now) => (now && !now.isOver ? { ...now, end: clamp(event.offsetX) } : now));
+        }}
         onPointerUp={() =>
           setDrag((now) =>
             now && Math.abs(now.end - now.start) >= SHORTEST_DRAG
@@ -70,6 +78,7 @@ export function TimeBrush({ width, shown, filtered, onZoom, onMove, onScroll }: 
           )
         }
       />
+      {pointer && !drag && tipAt(pointer)}
       {drag?.isOver && (
         <div
           class="brush-actions"

@@ -1,8 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Lane, Timeline } from "../../api/reading";
-import { formatCount } from "../../model/format";
+import type { Timeline } from "../../api/timeline";
+import { plural } from "../../model/format";
 import { toggled } from "../../model/route";
 import { moved, parseRange, type Range, rangeText } from "../../model/time";
+import { cellNanoseconds, peakThreads, STATES } from "../../model/timeline";
 import { surfaceOf } from "../../render/canvas";
 import {
   LANE_HEIGHT,
@@ -18,40 +19,21 @@ import { useSize } from "../../state/size";
 import { preference, useStore } from "../../state/store";
 import { theme } from "../../state/theme";
 import { Awaited } from "../common/Awaited";
-import { Icon } from "../common/Icon";
 import { TimeBrush } from "./TimeBrush";
+import { TimelineLabel } from "./TimelineLabel";
+import { TimelineTip } from "./TimelineTip";
 
 const LABEL_WIDTH = 230;
 const CELL_WIDTH = 3;
 /** Lanes are asked for in whole pages, so that most scrolling needs no request. */
 const LANE_PAGE = 16;
-const lanesHeight = preference("lanes-height", 4 * LANE_HEIGHT);
+const EVENTS_GROUP = "[events]";
+/** Negative until the user has dragged the grip. */
+const lanesHeight = preference("lanes-height", -1);
 
-function LaneLabel({ lane, isOpen, onOpen }: { lane: Lane; isOpen: boolean; onOpen(): void }) {
-  const { route, weight } = useReading();
-  const isGroup = lane.tid === null;
-  return (
-    <button
-      type="button"
-      class={lane.is_member ? "lane member" : "lane"}
-      aria-expanded={isGroup ? isOpen : undefined}
-      aria-pressed={isGroup ? undefined : route.thread.includes(`${lane.tid}`)}
-      title={isGroup ? "Show or hide its threads" : "Add to or take from the thread filter"}
-      onClick={isGroup ? onOpen : () => navigate({ thread: toggled(route.thread, `${lane.tid}`) })}
-    >
-      {isGroup && <Icon name="chevron" />}
-      <span class="name">
-        {lane.name}{" "}
-        <span class="muted">{isGroup ? `× ${formatCount(lane.thread_count)}` : lane.tid}</span>
-      </span>
-      <span class="muted">{weight.format(lane.weight)}</span>
-    </button>
-  );
-}
-
-function Grip() {
-  const resize = (height: number) =>
-    lanesHeight.set(Math.min(Math.max(height, 0), innerHeight * 0.55));
+function Grip({ height }: { height: number }) {
+  const resize = (wanted: number) =>
+    lanesHeight.set(Math.min(Math.max(wanted, 0), innerHeight * 0.55));
   const step = (key: string) =>
     key === "ArrowUp" ? LANE_HEIGHT : key === "ArrowDown" ? -LANE_HEIGHT : 0;
   return (
@@ -59,8 +41,8 @@ function Grip() {
       class="grip"
       tabIndex={0}
       aria-label="Height of the timeline"
-      aria-valuenow={useStore(lanesHeight)}
-      onKeyDown={(event) => resize(lanesHeight.value + step(event.key))}
+      aria-valuenow={height}
+      onKeyDown={(event) => resize(height + step(event.key))}
       onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
       onPointerMove={(event) =>
         event.buttons && resize(innerHeight - event.clientY - RULER_HEIGHT - TOTAL_HEIGHT)
@@ -70,15 +52,18 @@ function Grip() {
 }
 
 export function TimelinePane() {
-  const { route, selection, overview, weight } = useReading();
+  const { route, selection, overview, viewpoint, weight } = useReading();
   const { run } = overview;
   const [scroller, size] = useSize<HTMLDivElement>();
   const totalCanvas = useRef<HTMLCanvasElement>(null);
   const lanesCanvas = useRef<HTMLCanvasElement>(null);
   const [first, setFirst] = useState(0);
-  const [open, setOpen] = useState<string[]>([]);
+  const [flipped, setFlipped] = useState<string[]>([]);
+  const open = viewpoint.report === "hw-events" ? toggled(flipped, EVENTS_GROUP) : flipped;
   const hasOpened = useRef(false);
-  const height = useStore(lanesHeight);
+  const chosenHeight = useStore(lanesHeight);
+  const usualLanes = viewpoint.name === "hotspots" ? 4 : 7;
+  const height = chosenHeight < 0 ? usualLanes * LANE_HEIGHT : chosenHeight;
   const width = size.width - LABEL_WIDTH;
   const whole = { from: run.start_time, to: run.start_time + Math.max(run.elapsed_time, 1e-3) };
   const shown = parseRange(route.zoom, whole) ?? whole;
@@ -95,16 +80,13 @@ export function TimelinePane() {
 
   // A pool of like threads would otherwise show as a single lane.
   useLayoutEffect(() => {
-    const heaviest = timeline?.lanes[0];
-    if (heaviest?.tid === null && !hasOpened.current) setOpen([heaviest.name]);
+    const heaviest = timeline?.lanes.find(({ kind }) => kind === "threads");
+    if (heaviest?.tid === null && !hasOpened.current) setFlipped(toggled(flipped, heaviest.name));
     hasOpened.current ||= Boolean(heaviest);
   }, [timeline]);
 
   // For CPU time a full cell is whole CPUs; for other events it is the busiest cell.
-  const cpuCell =
-    timeline && weight.isCpuTime
-      ? ((timeline.to - timeline.from) * 1e9) / timeline.total.length
-      : 0;
+  const cpuCell = timeline && weight.isCpuTime ? cellNanoseconds(timeline) : 0;
   const unitsIn = (values: number[]) =>
     Math.max(
       Math.min(Math.ceil(Math.max(...values) / cpuCell - 0.25), run.target.cpu_count ?? Infinity),
@@ -116,10 +98,12 @@ export function TimelinePane() {
     if (!timeline) return;
     const total = surfaceOf(totalCanvas.current, width, RULER_HEIGHT + TOTAL_HEIGHT);
     const lanes = surfaceOf(lanesCanvas.current, width, timeline.lanes.length * LANE_HEIGHT);
-    if (total) paintTotal(total, timeline, run, timeline.total, fullOf(timeline.total));
+    if (total) paintTotal(total, timeline, run, fullOf(timeline.total));
     if (lanes)
-      paintLanes(lanes, timeline, run, timeline.lanes, (lane) =>
-        fullOf(cpuCell ? lane.cells : timeline.total),
+      paintLanes(lanes, timeline, run, (lane) =>
+        lane.kind === "event"
+          ? Math.max(...lane.cells, 1)
+          : fullOf(cpuCell ? lane.cells : timeline.total),
       );
   }, [timeline, width, look]);
 
@@ -129,15 +113,26 @@ export function TimelinePane() {
     });
   return (
     <section class="timeline" aria-label="Timeline" style={{ "--label-width": `${LABEL_WIDTH}px` }}>
-      <Grip />
+      <Grip height={height} />
       <div class="timeline-total" style={{ height: RULER_HEIGHT + TOTAL_HEIGHT }}>
         <div>
-          <strong>{weight.isCpuTime ? "CPU use" : weight.title}</strong>
+          <strong>
+            {timeline?.states ? "Threads" : weight.isCpuTime ? "CPU use" : weight.title}
+          </strong>
           <span class="muted">
-            {timeline &&
-              cpuCell > 0 &&
-              `0 to ${unitsIn(timeline.total)} CPU${unitsIn(timeline.total) > 1 ? "s" : ""}`}
+            {timeline?.states
+              ? `0 to ${peakThreads(timeline.states, cellNanoseconds(timeline))}`
+              : timeline && cpuCell > 0 && `0 to ${plural(unitsIn(timeline.total), "CPU")}`}
           </span>
+          {timeline?.states && (
+            <span class="timeline-legend">
+              {STATES.map((state) => (
+                <span key={state} data-state={state}>
+                  {state}
+                </span>
+              ))}
+            </span>
+          )}
           <span class="hint">
             {route.zoom ? (
               <button type="button" class="link" onClick={() => zoomTo(whole)}>
@@ -163,11 +158,11 @@ export function TimelinePane() {
             <div style={{ height: lane_count * LANE_HEIGHT, paddingTop: firstLane * LANE_HEIGHT }}>
               <div>
                 {lanes.map((lane) => (
-                  <LaneLabel
-                    key={`${lane.name} ${lane.tid} ${lane.start_time}`}
+                  <TimelineLabel
+                    key={`${lane.kind} ${lane.depth} ${lane.name} ${lane.tid} ${lane.start_time}`}
                     lane={lane}
                     isOpen={open.includes(lane.name)}
-                    onOpen={() => setOpen(toggled(open, lane.name))}
+                    onOpen={() => setFlipped(toggled(flipped, lane.name))}
                   />
                 ))}
               </div>
@@ -176,6 +171,11 @@ export function TimelinePane() {
           )}
         </Awaited>
       </div>
+      {timeline?.hides_deeper_tasks && (
+        <p class="hint note">
+          Tasks nested deeper than these are left out; the Tasks viewpoint has them all.
+        </p>
+      )}
       <TimeBrush
         width={width}
         shown={shown}
@@ -183,6 +183,16 @@ export function TimelinePane() {
         onZoom={zoomTo}
         onMove={(scale, shift) => zoomTo(moved(shown, whole, scale, shift))}
         onScroll={(pixels) => scroller.current?.scrollBy(0, pixels)}
+        tipAt={(pointer) =>
+          timeline && (
+            <TimelineTip
+              timeline={timeline}
+              pointer={pointer}
+              width={width}
+              scrollTop={scroller.current?.scrollTop ?? 0}
+            />
+          )
+        }
       />
     </section>
   );

@@ -55,6 +55,7 @@ test:
 	@scripts/fetch-musl
 	@scripts/fetch-gui-packages
 	@scripts/fetch-sshd
+	@scripts/fetch-ittapi
 	@$(submake) WERROR=ON test-unit test-e2e test-e2e-sanitized
 
 test-unit: test-programs sanitize

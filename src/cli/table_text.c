@@ -30,6 +30,16 @@ static char *spell_code(const char *text)
     return text_printable(buffer_text(&spaced));
 }
 
+static char *spell_duration(uint64_t time_ns)
+{
+    static const char *const units[] = {"us", "ms", "s"};
+    double amount = (double)time_ns / 1000;
+    size_t unit = 0;
+    for (; amount >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1000;
+    return xasprintf("%.3f%s", amount, units[unit]);
+}
+
 static char *spell_cell(const struct table *table, const struct column *column,
                         const struct cell *cell)
 {
@@ -51,6 +61,10 @@ static char *spell_cell(const struct table *table, const struct column *column,
         return xasprintf("0x%" PRIx64, cell->number);
     case COLUMN_NANOSECONDS:
         return xstrdup(figure_seconds(cell->number).text);
+    case COLUMN_DURATION:
+        return spell_duration(cell->number);
+    case COLUMN_RATE:
+        return xasprintf("%.1f/s", cell->real);
     case COLUMN_PERCENT:
         return xasprintf("%.1f%%", cell->real);
     case COLUMN_CODE:

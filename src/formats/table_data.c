@@ -12,11 +12,11 @@ void write_seconds(FILE *out, uint64_t time_ns)
 
 static void write_number(FILE *out, const struct column *column, const struct cell *cell)
 {
-    if (column->type == COLUMN_NANOSECONDS)
+    if (column->type == COLUMN_NANOSECONDS || column->type == COLUMN_DURATION)
         write_seconds(out, cell->number);
     else if (column->type == COLUMN_METRIC)
         fprintf(out, "%.4f", cell->real);
-    else if (column->type == COLUMN_PERCENT)
+    else if (column_is_real(column))
         fprintf(out, "%.3f", cell->real);
     else
         fprintf(out, column->type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, cell->number);

@@ -33,9 +33,7 @@ static int cell_compare(const struct column *column, const struct cell *a, const
         return a->is_set - b->is_set;
     if (column_is_text(column))
         return strcmp(a->text, b->text);
-    return column->type == COLUMN_PERCENT || column->type == COLUMN_METRIC
-               ? COMPARE(a->real, b->real)
-               : COMPARE(a->number, b->number);
+    return column_is_real(column) ? COMPARE(a->real, b->real) : COMPARE(a->number, b->number);
 }
 
 static int doubt_of(const struct cell *cell)

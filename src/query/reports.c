@@ -15,6 +15,7 @@ const struct report_kind report_kinds[] = {
     {"waits", "Who waits for what, where, and who ends the wait", report_waits,
      .takes_groups = true, .event = "wait-time",
      .text_keys = "function,source-line,wait-kind,wait-object"},
+    {"tasks", "The tasks and frames that the program marked", .make = report_tasks},
     {"modules", "Each binary, its symbols, and where they were looked for", .make = report_modules},
     {"source", "A function's cost by line", report_source, .lists_function = true},
     {"assembly", "A function's cost by instruction", report_assembly, .lists_function = true},

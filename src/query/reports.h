@@ -19,7 +19,7 @@ struct question {
 typedef struct error *report_maker(const struct question *question, struct table *table);
 
 MUST_USE report_maker report_top_functions, report_hotspots, report_hw_events, report_top_down,
-    report_callstacks, report_gprof_cc, report_waits, report_modules, report_source,
+    report_callstacks, report_gprof_cc, report_waits, report_tasks, report_modules, report_source,
     report_assembly;
 
 struct report_kind {

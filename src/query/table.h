@@ -15,6 +15,8 @@ enum column_type {
     COLUMN_ID,
     COLUMN_ADDRESS,
     COLUMN_NANOSECONDS,
+    COLUMN_DURATION, /* nanoseconds that were measured, not sampled, and may be very few */
+    COLUMN_RATE,     /* a second */
     COLUMN_PERCENT,
     COLUMN_METRIC,
 };
@@ -86,6 +88,11 @@ static inline struct cell *table_cell(const struct table *table, uint32_t row, s
 static inline bool column_is_text(const struct column *column)
 {
     return column->type <= COLUMN_CODE;
+}
+
+static inline bool column_is_real(const struct column *column)
+{
+    return column->type >= COLUMN_RATE;
 }
 
 /* These fill the last row. A NULL text leaves the cell empty. */

@@ -1,5 +1,7 @@
 #include "query/tasks.h"
 
+#include "base/hash.h"
+
 static int span_compare(const void *left, const void *right)
 {
     const struct task_span *a = left, *b = right;
@@ -18,14 +20,32 @@ static size_t span_around(const struct task_index *index, size_t count, uint32_t
     return count && index->spans.items[count - 1].thread == thread ? count : 0;
 }
 
+static u32_vector first_rows_of(const struct profile *profile)
+{
+    u32_vector rows = {0};
+    SCOPED(map) struct map by_serial = {0};
+    FOR_EACH (thread, &profile->threads) {
+        if (!thread->serial || !map_get(&by_serial, thread->serial))
+            map_put(&by_serial, thread->serial, rows.count + 1);
+        vector_push(&rows, (uint32_t)map_get(&by_serial, thread->serial) - 1);
+    }
+    return rows;
+}
+
+static uint32_t first_row(const struct task_index *index, uint32_t thread)
+{
+    return thread < index->first_rows.count ? index->first_rows.items[thread] : thread;
+}
+
 struct task_index task_index_of(const struct profile *profile)
 {
-    struct task_index index = {0};
+    struct task_index index = {.first_rows = first_rows_of(profile)};
     FOR_EACH (interval, &profile->intervals)
         if (interval->kind == INTERVAL_TASK)
-            vector_push(&index.spans, (struct task_span){interval->thread, interval->start_ns,
-                                                         interval->start_ns + interval->duration_ns,
-                                                         interval->name, 0});
+            vector_push(&index.spans,
+                        (struct task_span){first_row(&index, interval->thread), interval->start_ns,
+                                           interval->start_ns + interval->duration_ns,
+                                           interval->name, 0});
     vector_sort(&index.spans, span_compare);
     FOR_EACH (span, &index.spans)
         span->enclosing =
@@ -33,9 +53,9 @@ struct task_index task_index_of(const struct profile *profile)
     return index;
 }
 
-const char *task_at(const struct task_index *index, uint32_t thread, uint64_t time_ns)
+size_t task_span_at(const struct task_index *index, uint32_t thread, uint64_t time_ns)
 {
-    struct task_span moment = {.thread = thread, .start_ns = time_ns};
+    struct task_span moment = {.thread = first_row(index, thread), .start_ns = time_ns};
     size_t low = 0, high = index->spans.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -44,11 +64,17 @@ const char *task_at(const struct task_index *index, uint32_t thread, uint64_t ti
         else
             high = middle;
     }
-    size_t found = span_around(index, low, thread, time_ns);
+    return span_around(index, low, moment.thread, time_ns);
+}
+
+const char *task_at(const struct task_index *index, uint32_t thread, uint64_t time_ns)
+{
+    size_t found = task_span_at(index, thread, time_ns);
     return found ? index->spans.items[found - 1].name : NULL;
 }
 
 void task_index_cleanup(struct task_index *index)
 {
     vector_free(&index->spans);
+    vector_free(&index->first_rows);
 }

@@ -118,10 +118,13 @@ def test_a_server_that_fights_over_a_lock_has_all_its_time_counted(sonde, target
     assert result.shares("function", *OWN_TIME)["parse_request"] > 30
 
 
-def test_threads_born_during_the_attach_count_once(sonde, unique, start):
+@pytest.mark.parametrize("events", [None, "cpu-clock,cpu-clock:name=again,task-clock:sa=0"])
+def test_threads_born_during_the_attach_count_once(sonde, unique, start, events):
     options = ["--target-process", unique.name, "--wait-for-process"]
     options += ["-k", "sampling-interval=0.25", "-k", "enable-stack-collection=false"]
-    with collecting(sonde, *options, state="waiting") as process:
+    options += ["-k", f"event-config={events}"] if events else []
+    analysis = "events" if events else "hotspots"
+    with collecting(sonde, *options, state="waiting", analysis=analysis) as process:
         program = start(unique, "burst", "120")
         await_state(sonde, process, "running")
         program.stdin.close()
@@ -134,6 +137,8 @@ def test_threads_born_during_the_attach_count_once(sonde, unique, start):
     assert len(samples) == 120
     assert sum(count > 1.6 * statistics.median(samples) for count in samples) < 6
     assert counted_seconds(result) == approx(used, rel=0.1)
+    for event in result.summary()["events"]:
+        assert event["count"] / 1e9 == approx(used, rel=0.1)
 
 
 def test_a_thousand_idle_threads_stay_idle_under_a_low_soft_limit(sonde, service, start):

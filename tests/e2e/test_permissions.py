@@ -1,21 +1,11 @@
 """What is left when limits, sysctls and seccomp filters take things away, and what is said."""
 
-import contextlib
 import os
 
 import pytest
 
+from tests.support.boards import sysctl
 from tests.support.programs import copy_into
-
-
-@contextlib.contextmanager
-def sysctl(board, name, value):
-    path = f"/proc/sys/kernel/{name}"
-    before = board.shell(f"cat {path}; echo {value} >{path}").strip()
-    try:
-        yield
-    finally:
-        board.shell(f"echo {before} >{path}")
 
 
 def check_sampled(result, sampler, *parts):

@@ -17,9 +17,9 @@ def await_state(sonde, process, *states):
 
 
 @contextlib.contextmanager
-def collecting(sonde, *options, state="running"):
+def collecting(sonde, *options, state="running", analysis="hotspots"):
     """Gives Sonde's process, once the collection has reached the state."""
-    with sonde.start("collect", "hotspots", *options) as process:
+    with sonde.start("collect", analysis, *options) as process:
         await_state(sonde, process, state)
         yield process
 

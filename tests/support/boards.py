@@ -1,5 +1,6 @@
 """The emulated boards: a real kernel, busybox and dropbear under QEMU."""
 
+import contextlib
 import fcntl
 import os
 import platform
@@ -85,3 +86,13 @@ class Board:
             'cat >"$p" && chmod 755 "$p" && echo "$p"',
             program.read_bytes(),
         ).strip()
+
+
+@contextlib.contextmanager
+def sysctl(board, name, value):
+    path = f"/proc/sys/kernel/{name}"
+    before = board.shell(f"cat {path}; echo {value} >{path}").strip()
+    try:
+        yield
+    finally:
+        board.shell(f"echo {before} >{path}")

@@ -77,7 +77,7 @@ static void add_intervals(struct task_totals *totals, const struct view *view)
 }
 
 static void charge(struct task_totals *totals, const struct task_index *index,
-                   const struct profile_sample *sample)
+                   const struct profile_sample *sample, uint64_t cpu_ns)
 {
     size_t innermost = task_span_at(index, sample->thread, sample->time_ns);
     for (size_t at = innermost; at; at = index->spans.items[at - 1].enclosing) {
@@ -86,8 +86,8 @@ static void charge(struct task_totals *totals, const struct task_index *index,
         if (!total || total->last_sample == sample)
             continue;
         total->last_sample = sample;
-        total->cpu_ns += sample->value;
-        total->self_cpu_ns += at == innermost ? sample->value : 0;
+        total->cpu_ns += cpu_ns;
+        total->self_cpu_ns += at == innermost ? cpu_ns : 0;
     }
 }
 
@@ -108,11 +108,11 @@ static struct error *add_cpu_time(struct task_totals *totals, const struct view 
         TRY(view_open(&wider, asked->profile, &selection, BY_THREAD));
         sieve = &wider.sieve;
     }
+    SCOPED(task_index) struct task_index index = task_index_of(asked->profile);
     FOR_EACH (sample, &asked->profile->samples)
-        if (COST_FIRST_EVENT + (size_t)sample->event == asked->time &&
-            sample->time_ns >= totals->from_ns && sample->time_ns < totals->to_ns &&
-            sieve_takes(sieve, sample))
-            charge(totals, &sieve->tasks, sample);
+        if (view_sample_is_of(asked, sample, asked->time) && sample->time_ns >= totals->from_ns &&
+            sample->time_ns < totals->to_ns && sieve_takes(sieve, sample))
+            charge(totals, &index, sample, view_sample_value(asked, sample));
     return NULL;
 }
 

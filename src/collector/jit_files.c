@@ -109,13 +109,20 @@ static struct jit_file *follow_perf_map(struct recorder *recorder, struct proces
     return add_file(recorder, process, CODE_FILE_PERF_MAP, "/tmp");
 }
 
+/* Its map names interpreted functions too, even if it never compiles one. */
+static bool is_node(const struct module_info *module)
+{
+    return text_ends_with(module->path, "/node") || strstr(module->path, "/libnode.so");
+}
+
 void jit_files_note_mapping(struct recorder *recorder, struct process *process,
                             const struct mapped_file *file, const struct module_info *module)
 {
     if (text_starts_with(path_base_name(module->path), "jit-") &&
         text_ends_with(module->path, ".dump"))
         follow_jitdump(recorder, process, file, module->path);
-    else if (!process->space.has_generated_code && module_may_be_generated(module))
+    else if (!process->space.has_generated_code &&
+             (module_may_be_generated(module) || is_node(module)))
         follow_perf_map(recorder, process);
 }
 

@@ -128,8 +128,7 @@ void jit_index_add_notices(const struct jit_index *index, struct profile *profil
          "jitdump records with a clock other than the monotonic or the TSC",
          "they count from when they were written"},
         {doubts ? index->doubtful_stacks : 0,
-         "stacks named from a perf map line that came after them, or close to another for its "
-         "address",
+         "stacks whose generated code a perf map named only later, or renamed at about that time",
          "such a name is wrong if the address was reused; jitdump has exact times"},
     };
     FOR_EACH_IN_ARRAY (notice, notices) {

@@ -4,8 +4,8 @@
 #include "unwind/code_walk.h"
 #include "unwind/rule_book.h"
 
-/* V8 checks that its code is still valid before it makes a frame; a stub makes none. */
-enum { PROLOGUE_SIZE = 24, STUB_SIZE = 64 };
+/* A function no longer than this is likely to make no frame. */
+enum { STUB_SIZE = 64 };
 
 static uint64_t word_at(const struct snapshot *snapshot, uint64_t address)
 {
@@ -38,7 +38,7 @@ static struct leaf_guess guess_from_stack(const struct snapshot *snapshot,
 {
     const struct arch *arch = snapshot->arch;
     uint64_t sp = snapshot->registers.values[arch->sp_register], top = word_at(snapshot, sp);
-    bool is_early = code->handle && snapshot->registers.pc - code->start <= PROLOGUE_SIZE;
+    bool is_early = code->handle && snapshot->registers.pc - code->start <= GENERATED_PROLOGUE_SIZE;
     if (address_space_find(space, top))
         return (struct leaf_guess){LEAF_FRAMELESS,
                                    is_early || (code->handle && code->size <= STUB_SIZE)};
@@ -84,6 +84,8 @@ struct rule generated_leaf_rule(const struct snapshot *snapshot, enum leaf_shape
     const struct arch *arch = snapshot->arch;
     int link = unwind_arch_of(arch)->link_register;
     struct rule_draft draft = {.rule = {.kind = RULE_STEP, .cfa_register = arch->sp_register}};
+    if (shape == LEAF_FRAMED)
+        return frame_pointer_rule(arch, arena);
     if (shape == LEAF_AS_CODE_SAYS) {
         if (!read_code(snapshot, code, arena, &draft))
             return (struct rule){.kind = RULE_NONE};

@@ -14,6 +14,9 @@ struct generated_code {
     struct bytes bytes; /* may be empty */
 };
 
+/* V8 checks that its code is still valid before it makes a frame. */
+enum { GENERATED_PROLOGUE_SIZE = 24 };
+
 enum leaf_shape { LEAF_FRAMED, LEAF_FRAMELESS, LEAF_HALF_FRAMED, LEAF_AS_CODE_SAYS };
 
 struct leaf_guess {

@@ -1,18 +1,9 @@
-#include "unwind/unwinder.h"
+#include "unwind/walk.h"
 
 #include "stream/words.h"
 #include "unwind/frame_state.h"
 
 enum { FRAME_LIMIT = 1 << 16, SIGNAL_FRAME_SIZE_LIMIT = 64 << 10 };
-
-struct unwinder {
-    unwind_module_source *source;
-    void *context;
-    struct generated_source generated;
-    struct arena arena;
-    struct hash_index by_key;
-    site_list sites;
-};
 
 struct unwinder *unwinder_new(unwind_module_source *source, void *context)
 {
@@ -35,7 +26,7 @@ void unwinder_free(struct unwinder *unwinder)
     free(unwinder);
 }
 
-static struct code_site *intern_site(struct unwinder *unwinder, struct code_site key)
+struct code_site *unwinder_intern_site(struct unwinder *unwinder, struct code_site key)
 {
     uint64_t hash = hash_pair((uint64_t)key.generated << 32 | key.module,
                               key.file_offset << 1 | key.follows_call);
@@ -54,7 +45,8 @@ static struct code_site *intern_site(struct unwinder *unwinder, struct code_site
     return *vector_last(&unwinder->sites);
 }
 
-static struct generated_code find_generated(const struct unwinder *unwinder, uint64_t runtime_addr)
+struct generated_code unwinder_find_generated(const struct unwinder *unwinder,
+                                              uint64_t runtime_addr)
 {
     const struct generated_source *source = &unwinder->generated;
     return source->find ? source->find(source->context, runtime_addr) : (struct generated_code){0};
@@ -67,13 +59,13 @@ static struct code_site *find_site(struct unwinder *unwinder, const struct addre
     struct code_site key = {.module = mapping ? mapping->module : NO_MODULE,
                             .follows_call = follows_call};
     key.file_offset = mapping ? runtime_addr - mapping->start + mapping->file_offset : 0;
-    struct code_site *site = intern_site(unwinder, key);
+    struct code_site *site = unwinder_intern_site(unwinder, key);
     if (!site->is_generated)
         return site;
-    struct generated_code code = find_generated(unwinder, runtime_addr - follows_call);
+    struct generated_code code = unwinder_find_generated(unwinder, runtime_addr - follows_call);
     key.generated = code.handle;
     key.generated_offset = (uint32_t)(runtime_addr - code.start);
-    return code.handle ? intern_site(unwinder, key) : site;
+    return code.handle ? unwinder_intern_site(unwinder, key) : site;
 }
 
 void unwind_chain(struct unwinder *unwinder, const struct address_space *space, struct chain chain,
@@ -228,14 +220,40 @@ static void name_interpreted(struct unwinder *unwinder, struct walk *walk, uint6
     if (!code.handle)
         return;
     out->count -= is_trampoline;
-    vector_push(out, intern_site(unwinder, (struct code_site){.module = NO_MODULE,
-                                                              .generated = code.handle}));
+    vector_push(out, unwinder_intern_site(unwinder, (struct code_site){.module = NO_MODULE,
+                                                                       .generated = code.handle}));
 }
 
-/* `first`, if it is given, stands for the site of the pc. */
-static enum unwind_stop walk_stack(struct unwinder *unwinder, const struct address_space *space,
-                                   const struct snapshot *snapshot, struct code_site *first,
-                                   site_list *out)
+struct code_site *unwinder_reshape(struct unwinder *unwinder, const struct snapshot *snapshot,
+                                   const struct code_site *site, enum leaf_shape shape,
+                                   const struct generated_code *code)
+{
+    struct code_site key = *site;
+    key.variant = (uint8_t)(UINT8_MAX - shape);
+    key.has_rule = false;
+    key.handle = 0;
+    struct code_site *other = unwinder_intern_site(unwinder, key);
+    if (!other->has_rule)
+        other->rule = generated_leaf_rule(snapshot, shape, code, &unwinder->arena);
+    other->has_rule = true;
+    return other;
+}
+
+/* V8's baseline code begins by calling a builtin that makes its frame for it. */
+static bool awaits_its_frame(struct walk *walk, const struct address_space *space,
+                             const struct code_site *site, const struct code_site *callee)
+{
+    uint64_t top = 0;
+    return site->generated && site->generated_offset <= GENERATED_PROLOGUE_SIZE &&
+           callee->rule.is_guess && !callee->is_generated &&
+           walk->state.snapshot->arch->id == ARCH_X86_64 &&
+           frame_read_word(&walk->state, walk->sp, &top) == READ_OK &&
+           address_space_find(space, top);
+}
+
+enum unwind_stop unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
+                               const struct snapshot *snapshot, struct stand_in stand_in,
+                               site_list *out)
 {
     const struct arch *arch = snapshot->arch;
     uint64_t code_mask = arch->signs_pointers ? address_space_mask(space) : UINT64_MAX;
@@ -248,9 +266,12 @@ static enum unwind_stop walk_stack(struct unwinder *unwinder, const struct addre
     for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
         bool is_thumb = arch->id == ARCH_ARMV7 && walk.state.pc & 1;
         walk.state.pc = (walk.state.pc & code_mask) - is_thumb;
-        struct code_site *site = first && !last ? first
-                                                : find_site(unwinder, space, walk.state.pc,
-                                                            last && !last->is_signal_frame);
+        struct code_site *site =
+            find_site(unwinder, space, walk.state.pc, last && !last->is_signal_frame);
+        if (site == stand_in.usual)
+            site = stand_in.other;
+        else if (depth == 1 && awaits_its_frame(&walk, space, site, *vector_last(out)))
+            site = unwinder_reshape(unwinder, snapshot, site, LEAF_FRAMELESS, NULL);
         if (site->module == NO_MODULE && last)
             return last->is_guess ? STOP_NO_RULE : STOP_BAD_RETURN;
         vector_push(out, site);
@@ -276,91 +297,4 @@ static enum unwind_stop walk_stack(struct unwinder *unwinder, const struct addre
             name_interpreted(unwinder, &walk, pc, frame_addr, out);
     }
     return STOP_BAD_RETURN;
-}
-
-/*
- * The tables of glibc's string functions for i686 lose count of their pushes. These are leaves that
- * save a few registers at most, so the first code address on the stack is where they return to.
- */
-static struct code_site *mend_small_leaf(struct unwinder *unwinder,
-                                         const struct address_space *space,
-                                         const struct snapshot *snapshot,
-                                         const struct code_site *site)
-{
-    enum { WORD_LIMIT = 4 };
-    const struct arch *arch = snapshot->arch;
-    if (arch->id != ARCH_I686 || site->rule.cfa_expression || site->rule.is_signal_frame ||
-        site->rule.cfa_register != arch->sp_register)
-        return NULL;
-    struct frame_state state = {.snapshot = snapshot};
-    uint64_t slot = snapshot->registers.values[arch->sp_register], word = 0;
-    for (uint8_t words = 1; words <= WORD_LIMIT; words++, slot += arch->word_size) {
-        if (frame_read_word(&state, slot, &word) != READ_OK || !address_space_find(space, word))
-            continue;
-        static const struct restore pops_return = {SAVED_PC_REGISTER, RESTORE_AT_OFFSET, -4, NULL};
-        struct code_site mended = *site;
-        mended.variant = words;
-        mended.rule = (struct rule){.kind = RULE_STEP,
-                                    .is_guess = true,
-                                    .cfa_register = arch->sp_register,
-                                    .cfa_offset = words * arch->word_size,
-                                    .return_register = SAVED_PC_REGISTER,
-                                    .restore_count = 1,
-                                    .restores = &pops_return};
-        return intern_site(unwinder, mended);
-    }
-    return NULL;
-}
-
-/* Walks again, as if the innermost function had no frame, and keeps the likelier walk. */
-static enum unwind_stop retry_generated_leaf(struct unwinder *unwinder,
-                                             const struct address_space *space,
-                                             const struct snapshot *snapshot, enum unwind_stop stop,
-                                             size_t first, site_list *out)
-{
-    struct generated_code code = find_generated(unwinder, snapshot->registers.pc);
-    struct leaf_guess guess = generated_leaf_guess(snapshot, space, &code);
-    if (guess.shape == LEAF_FRAMED)
-        return stop;
-    struct code_site key = *out->items[first];
-    key.variant = guess.shape;
-    key.has_rule = false;
-    key.handle = 0;
-    struct code_site *site = intern_site(unwinder, key);
-    if (!site->has_rule)
-        site->rule = generated_leaf_rule(snapshot, guess.shape, &code, &unwinder->arena);
-    site->has_rule = true;
-    size_t second = out->count;
-    enum unwind_stop other = walk_stack(unwinder, space, snapshot, site, out);
-    /* An old return address would not lead on through a frame that is measured from it. */
-    bool is_likely = guess.is_likely ||
-                     (out->count > second + 2 && !out->items[second + 1]->is_generated &&
-                      out->items[second + 1]->rule.cfa_register == snapshot->arch->sp_register);
-    bool is_better = other == STOP_WHOLE
-                         ? is_likely || stop != STOP_WHOLE
-                         : is_likely && other == stop && out->count - second > second - first;
-    if (is_better)
-        vector_splice(out, first, second - first, 0);
-    else
-        out->count = second;
-    return is_better ? other : stop;
-}
-
-enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
-                              const struct snapshot *snapshot, site_list *out)
-{
-    size_t first = out->count;
-    enum unwind_stop stop = walk_stack(unwinder, space, snapshot, NULL, out);
-    if (out->items[first]->is_generated)
-        return retry_generated_leaf(unwinder, space, snapshot, stop, first, out);
-    if ((stop != STOP_BAD_RETURN && stop != STOP_FILTERED_REGISTER) || out->count != first + 1)
-        return stop;
-    struct code_site *site = out->items[first],
-                     *mended = mend_small_leaf(unwinder, space, snapshot, site);
-    out->count = first;
-    if (mended && walk_stack(unwinder, space, snapshot, mended, out) == STOP_WHOLE)
-        return STOP_WHOLE;
-    out->count = first;
-    vector_push(out, site);
-    return stop;
 }

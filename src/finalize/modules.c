@@ -26,6 +26,8 @@ void module_set_state(struct module_set *set, uint32_t stream_id, const struct m
     struct module_work *module = work_for(set, stream_id);
     module_info_cleanup(&module->info);
     module_info_copy(&module->info, info);
+    if (module_may_be_generated(info))
+        module->info.kind = MODULE_ANONYMOUS;
 }
 
 bool module_is_kernel(const struct module_work *module)
@@ -153,9 +155,8 @@ struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
 
 struct unwind_module module_set_for_unwinding(void *set, uint32_t stream_id)
 {
-    const struct module_info *info = &work_for(set, stream_id)->info;
     /* It gets no row unless some of it stays without a name. */
-    if (info->kind == MODULE_ANONYMOUS || module_may_be_generated(info))
+    if (work_for(set, stream_id)->info.kind == MODULE_ANONYMOUS)
         return (struct unwind_module){.is_generated = true};
     struct module_work *module = module_set_reach(set, stream_id);
     const char *path = module->info.path;

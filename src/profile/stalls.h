@@ -32,6 +32,12 @@ struct stall_index {
 /* Adds the markers to the profile's stacks, so it comes once, after the profile is saved. */
 void profile_index_stalls(struct profile *profile);
 
+static inline uint32_t stall_waker_stack(const struct stall_index *index,
+                                         const struct stall_site *site)
+{
+    return site->waker_stack ? site->waker_stack : index->unknown_waker;
+}
+
 /* The share of its span that was spent off the CPU. */
 static inline double stall_density(const struct stall *stall)
 {

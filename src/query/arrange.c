@@ -12,8 +12,11 @@ static struct error *find_column(const struct table *table, const char *name, si
         *at = '_';
     FOR_EACH (column, &table->columns) {
         *index = (size_t)(column - table->columns.items);
+        SCOPED(heap)
+        char *header = column->group ? xasprintf("%s.%s", column->group, column->key) : NULL;
         if (column->formats & IN_DATA &&
-            (strcasecmp(column->key, key) == 0 || strcasecmp(column->key, name) == 0))
+            (strcasecmp(column->key, key) == 0 || strcasecmp(column->key, name) == 0 ||
+             (header && strcasecmp(header, name) == 0)))
             return NULL;
         if (column->formats & IN_DATA)
             string_list_add_once(&keys, column->key);

@@ -265,6 +265,26 @@ struct outline_rows outline_stacks(const struct outline *outline)
     return finish(&gathering);
 }
 
+struct outline_rows outline_wakers(const struct outline *outline)
+{
+    const struct view *view = outline->view;
+    struct gathering gathering = gathering_for(outline);
+    SCOPED(outline_rows) struct outline_rows stacks = outline_stacks(outline);
+    SCOPED(heap) bool *belongs = xcalloc(outline->tree->calls.count, sizeof *belongs);
+    FOR_EACH (row, &stacks.rows)
+        belongs[row->id] = true;
+    FOR_EACH (tally, &view->tallies) {
+        if (!tally_is_wait(tally) || !is_in_groups(outline, tally) ||
+            !belongs[call_of(outline, tally)])
+            continue;
+        size_t row = row_for(
+            &gathering, (struct outline_row){
+                            .id = stall_waker_stack(&view->profile->stall_index, tally->site)});
+        costs_add(&gathering.out.total, row, view_cost(view, tally));
+    }
+    return finish(&gathering);
+}
+
 void outline_rows_cleanup(struct outline_rows *rows)
 {
     vector_free(&rows->rows);

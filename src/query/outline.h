@@ -40,4 +40,6 @@ struct outline_rows outline_neighbours(const struct outline *outline, bool wants
 struct outline_rows outline_functions(const struct outline *outline);
 /* The stacks that belong to the node. Each id is the node of the call tree where one ends. */
 struct outline_rows outline_stacks(const struct outline *outline);
+/* The stacks that ended the node's waits. Each id is a stack of the profile. */
+struct outline_rows outline_wakers(const struct outline *outline);
 void outline_rows_cleanup(struct outline_rows *rows);

@@ -121,7 +121,7 @@ static void charge_wakers(const struct view *view, struct tally *leaves)
     for (; leaf->site; leaf++) {
         if (!tally_is_wait(leaf))
             continue;
-        leaf->stack = leaf->site->waker_stack ? leaf->site->waker_stack : index->unknown_waker;
+        leaf->stack = stall_waker_stack(index, leaf->site);
         struct tally caller = caller_find(&finder, leaf->stack);
         leaf->location = caller.location;
         leaf->frame = caller.frame;

@@ -227,6 +227,28 @@ json_t *mention_function(json_t *functions, const struct profile *profile, uint3
     return json_integer(function);
 }
 
+static json_t *json_calls(json_t *functions, const struct outline *outline, uint64_t call)
+{
+    const struct call *calls = outline->tree->calls.items;
+    json_t *frames = json_array();
+    for (; call; call = calls[call].caller)
+        json_array_append_new(
+            frames, mention_function(functions, outline->view->profile, calls[call].function));
+    return frames;
+}
+
+static json_t *json_stack(json_t *functions, const struct view *view, uint32_t stack)
+{
+    const struct profile *profile = view->profile;
+    json_t *frames = json_array();
+    for (; stack; stack = profile->stacks.items[stack].caller)
+        for (uint32_t frame = view_frame(view, stack); frame;
+             frame = profile->frames.items[frame].caller)
+            json_array_append_new(frames, mention_function(functions, profile,
+                                                           profile->frames.items[frame].function));
+    return frames;
+}
+
 struct error *read_stacks(struct exchange *exchange, struct desk *desk)
 {
     const struct view *view = &desk->view;
@@ -234,7 +256,10 @@ struct error *read_stacks(struct exchange *exchange, struct desk *desk)
     uint64_t limit = STACK_LIMIT, count = 0;
     TRY(exchange_number(exchange, "limit", STACK_LIMIT, &limit));
     TRY(open_node(exchange, desk, false, &node));
-    SCOPED(outline_rows) struct outline_rows found = outline_stacks(&node.outline);
+    bool wants_wakers = exchange_text(exchange, "wakers");
+    SCOPED(outline_rows)
+    struct outline_rows found =
+        wants_wakers ? outline_wakers(&node.outline) : outline_stacks(&node.outline);
     SCOPED(costs) struct costs total = view_new_costs(view);
     json_t *stacks = json_array(), *functions = json_object();
     for (size_t i = 0; i < found.rows.count; i++) {
@@ -243,12 +268,9 @@ struct error *read_stacks(struct exchange *exchange, struct desk *desk)
         /* A stack that only other events have reached is not one of this weight's. */
         if ((!cost[view->weight] && !cost[COST_SAMPLES]) || count++ >= limit)
             continue;
-        json_t *frames = json_array();
-        for (uint64_t call = found.rows.items[i].id; call;
-             call = node.outline.tree->calls.items[call].caller)
-            json_array_append_new(frames,
-                                  mention_function(functions, view->profile,
-                                                   node.outline.tree->calls.items[call].function));
+        uint64_t id = found.rows.items[i].id;
+        json_t *frames = wants_wakers ? json_stack(functions, view, (uint32_t)id)
+                                      : json_calls(functions, &node.outline, id);
         json_array_append_new(
             stacks, json_pack("{s:o, s:o}", "cost", json_cost(view, cost), "frames", frames));
     }

@@ -1,92 +1,16 @@
 /* Exact figures, on profiles that are written out by hand. */
-#include "formats/exporters.h"
 #include "formats/table_data.h"
 #include "profile/builder.h"
-#include "query/arrange.h"
 #include "query/choice.h"
 #include "query/reports.h"
 #include "query/summary.h"
+#include "support_profile.h"
 #include "support_test.h"
-
-#define MS UINT64_C(1000000)
-
-enum { APP = 1, LIBC, KERNEL };
-
-static void start_profile(struct builder *builder)
-{
-    builder_open(builder);
-    builder_module(builder, (struct profile_module){"app", "/bin/app", "", MODULE_FILE,
-                                                    .symbols = SYMBOLS_DEBUG_INFO});
-    builder_module(builder, (struct profile_module){"libc.so.6", "/lib/libc.so.6", "", MODULE_FILE,
-                                                    .symbols = SYMBOLS_TABLE});
-    builder_module(builder, (struct profile_module){"vmlinux", "vmlinux", "", MODULE_KERNEL,
-                                                    .symbols = SYMBOLS_TABLE});
-    struct profile *profile = builder->profile;
-    vector_push(&profile->events,
-                (struct profile_event){"cpu-clock", UNIT_NANOSECONDS, .period = MS});
-    vector_push(&profile->processes, (struct profile_process){10, "app"});
-    vector_push(&profile->threads, (struct profile_thread){.tid = 10, .name = "app"});
-    profile->run.has_end = true;
-}
-
-/* Names between bars, outermost first. "c:" and "k:" put one in libc and in the kernel. */
-static void add_sample(struct builder *builder, const char *names, uint64_t time_ms,
-                       uint64_t value_ms)
-{
-    SCOPED(string_list) string_list frames = {0};
-    string_list_split(&frames, names, "|");
-    uint32_t stack = 0;
-    FOR_EACH (text, &frames) {
-        uint32_t module = text_starts_with(*text, "c:")   ? LIBC
-                          : text_starts_with(*text, "k:") ? KERNEL
-                                                          : APP;
-        const char *name = *text + (module == APP ? 0 : 2);
-        uint64_t address = hash_bytes(bytes_of_text(name));
-        uint32_t function = builder_function(
-            builder, (struct profile_function){name, .module = module, .address = address});
-        uint32_t location = builder_location(builder, module, address);
-        builder->profile->locations.items[location].frame =
-            builder_frame(builder, (struct profile_frame){.function = function});
-        stack = text_equal(name, STACK_CUT_NAME) ? builder_marker_stack(builder, name)
-                                                 : builder_stack(builder, stack, location);
-    }
-    vector_push(&builder->profile->samples,
-                (struct profile_sample){time_ms * MS, value_ms * MS, .stack = stack});
-}
-
-static char *folded(const struct builder *builder, struct selection selection)
-{
-    SCOPED(view) struct view view;
-    assert_no_error(view_open(&view, builder->profile, &selection, BY_EVERYTHING));
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    folded_write(out, &view);
-    fclose(out);
-    return text;
-}
 
 static char *csv(const struct builder *builder, report_maker *make, const char *keys,
                  const char *columns, size_t limit)
 {
-    struct selection selection = {0};
-    SCOPED(view) struct view view;
-    assert_no_error(view_open(&view, builder->profile, &selection, BY_EVERYTHING));
-    struct question question = {.view = &view};
-    struct arrangement arrangement = {.limit = limit};
-    assert_no_error(key_list_parse(&question.keys, keys));
-    string_list_split(&arrangement.columns, columns, ",");
-    SCOPED(table) struct table table = {0};
-    assert_no_error(make(&question, &table));
-    assert_no_error(table_arrange(&table, &arrangement));
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    table_write_csv(out, &table, ',');
-    fclose(out);
-    vector_free(&question.keys);
-    string_list_cleanup(&arrangement.columns);
-    return text;
+    return csv_of(builder, (struct selection){0}, make, keys, columns, limit);
 }
 
 TEST(samples_are_weighted_by_their_period)

@@ -8,6 +8,7 @@ import { Awaited } from "../common/Awaited";
 import { Icon } from "../common/Icon";
 
 const STACK_LIMIT = 25;
+const WEIGHTS_OF_WAITS = ["wait-time", "wait-count", "wall-time"];
 
 function StackViewer({ reply }: { reply: Stacks }) {
   const { weight, colourOf } = useReading();
@@ -80,20 +81,35 @@ function StackViewer({ reply }: { reply: Stacks }) {
 
 /** The selected node's heaviest stacks, innermost frame first. */
 export function StackPane({ shape }: { shape: string }) {
-  const { route, selection } = useReading();
+  const { route, selection, weight } = useReading();
+  const [wantsWakers, setWantsWakers] = useState(false);
+  const hasWakers = WEIGHTS_OF_WAITS.includes(weight.event);
+  const wakers = hasWakers && wantsWakers;
   const request = useRequest<Stacks>("stacks", {
     ...selection,
     shape,
     path: route.path,
     limit: STACK_LIMIT,
+    wakers,
   });
   return (
     <aside class="pane stack-pane" aria-label="Heaviest stacks">
       <h2 class="pane-title">
-        {route.path ? "Heaviest stacks of the selection" : "Heaviest stacks"}
+        <span class="name">
+          {wakers
+            ? "Stacks that ended the waits"
+            : route.path
+              ? "Heaviest stacks of the selection"
+              : "Heaviest stacks"}
+        </span>
+        {hasWakers && (
+          <button type="button" class="link" onClick={() => setWantsWakers(!wakers)}>
+            {wakers ? "Waiters" : "Wakers"}
+          </button>
+        )}
       </h2>
       <Awaited request={request}>
-        {(reply) => <StackViewer key={route.path} reply={reply} />}
+        {(reply) => <StackViewer key={`${route.path} ${wakers}`} reply={reply} />}
       </Awaited>
     </aside>
   );

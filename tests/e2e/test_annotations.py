@@ -165,6 +165,20 @@ def test_a_full_ring_drops_whole_tasks_counts_them_and_never_blocks(sonde, build
     assert counts["outer"] + counts["inner"] + dropped == 100_000
 
 
+def test_the_program_and_the_user_steer_the_same_run(sonde, build):
+    with start_annotated(sonde, build, "outlast") as process:
+        process.stdout.readline()
+        assert process.stdout.readline() == b"ready\n"
+        assert '"paused"' in sonde.run("command", "pause", "-r", "r000hs", "--format=json").stdout
+        answer(process)
+        assert process.stdout.readline() == b"ready\n"
+        status = sonde.run("command", "mark", "-r", "r000hs", "--format=json").stdout
+        sonde.run("command", "stop", "-r", "r000hs")
+        sonde.finish(process)
+    assert '"paused"' not in status
+    assert counts_of(sonde.result("r000hs")) == {"before": 1, "whole": 1}
+
+
 def test_a_program_runs_on_after_a_detach(sonde, build):
     with start_annotated(sonde, build, "outlast") as process:
         process.stdout.readline()
@@ -210,6 +224,14 @@ def test_a_program_linked_with_libittnotify_shows_its_tasks(sonde, itt_user, tar
 
 def test_itt_works_with_the_ptrace_sampler(sonde, itt_user):
     check_itt(sonde.collect(itt_user, options=[*PTRACE, *QUIET]))
+
+
+@pytest.mark.parametrize("analysis", ["threading", "events --knob event-config=page-faults"])
+def test_other_analyses_have_the_tasks_too(sonde, itt_user, analysis):
+    sonde.run("collect", *analysis.split(), *QUIET, "-r", "result", "--", itt_user)
+    tasks = tasks_of(sonde.result("result"))
+    assert counts_of(sonde.result("result")) == ITT_WORK
+    assert ("cpu_time" in tasks["inner"]) == (analysis == "threading")
 
 
 def test_itt_works_standalone(sonde, itt_user, build_tree):

@@ -234,6 +234,11 @@ def test_other_analyses_have_the_tasks_too(sonde, itt_user, analysis):
     assert ("cpu_time" in tasks["inner"]) == (analysis == "threading")
 
 
+def test_itt_works_on_a_kernel_without_memfd(sonde, itt_user, build):
+    sonde.wrapper = [build("refuse_calls.c"), "memfd_create"]
+    check_itt(sonde.collect(itt_user, options=QUIET))
+
+
 def test_itt_works_standalone(sonde, itt_user, build_tree):
     collector = standalone.collectors_of(build_tree) / NATIVE_ARCH / "sonde-collector"
     standalone.runner_for(sonde, collector).run("record", "-o", "run", itt_user)

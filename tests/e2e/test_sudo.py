@@ -173,6 +173,12 @@ os.execvpe("sh", words[words.index("sh"):], kept)
 
 
 @needs_root
+def test_annotations_reach_roots_collector(sonde, imitation, build):
+    result = sonde.collect(build("ring_writer.c"), options=[imitation(), "--no-summary"])
+    assert [row["task"] for row in result.rows("tasks")] == ["old", "old"]
+
+
+@needs_root
 def test_a_local_program_keeps_its_terminal_and_setting(sonde, imitation):
     script = 'echo ready; read -r word </dev/tty; test -t 0 && echo "$word,$SUDO_USER,$PWD,`umask`"'
     shown = type_on_terminal(sonde, [imitation(), "sh", "-c", script], {"ready": "typed\n"})

@@ -16,6 +16,7 @@ static const struct {
     const char *name;
     unsigned number, error;
 } calls[] = {
+    {"memfd_create", SYS_memfd_create, ENOSYS},
     {"perf_event_open", SYS_perf_event_open, ENOSYS},
     {"process_vm_readv", SYS_process_vm_readv, ENOSYS},
     {"signalfd", SYS_signalfd4, ENOSYS},

@@ -125,6 +125,10 @@ enum {
     FUTEX_PRIVATE = 128,
 };
 
+/* The bits of a musl mutex's futex word. */
+#define MUSL_HAS_WAITERS 0x80000000U
+#define MUSL_IS_BUSY 0x10U
+
 struct futex_call {
     uint32_t command, value;
     bool is_private;
@@ -172,7 +176,7 @@ static bool is_in_innermost_frames(const struct wait_evidence *evidence)
 
 static enum wait_kind judge_futex(const struct wait_evidence *evidence)
 {
-    const uint32_t musl_busy_mutex = 0x80000010; /* EBUSY, and the bit for waiters */
+
     struct futex_call call = futex_call_of(&evidence->call);
     if (call.command == FUTEX_LOCK_PI || call.command == FUTEX_LOCK_PI2)
         return WAIT_MUTEX;
@@ -182,7 +186,7 @@ static enum wait_kind judge_futex(const struct wait_evidence *evidence)
         return judge_glibc_futex(evidence, call);
     if (evidence->clues.library_kind)
         return evidence->clues.library_kind;
-    if (call.command == FUTEX_WAIT && call.value == musl_busy_mutex)
+    if (call.command == FUTEX_WAIT && call.value == (MUSL_HAS_WAITERS | MUSL_IS_BUSY))
         return WAIT_MUTEX;
     bool is_condition =
         call.command == FUTEX_WAIT && call.value == 2 && is_in_innermost_frames(evidence);
@@ -191,7 +195,7 @@ static enum wait_kind judge_futex(const struct wait_evidence *evidence)
 
 static struct wait_verdict futex_verdict(const struct wait_evidence *evidence)
 {
-    enum { RWLOCK_FUTEX_OFFSET = 8 };
+    enum { RWLOCK_FUTEX_OFFSET = 8, MUSL_MUTEX_FUTEX_OFFSET = 4 };
     enum wait_kind kind = judge_futex(evidence);
     struct futex_call call = futex_call_of(&evidence->call);
     bool is_glibc = evidence->library != LIBRARY_OTHER;
@@ -206,6 +210,9 @@ static struct wait_verdict futex_verdict(const struct wait_evidence *evidence)
         address &= ~UINT64_C(7);
     if (is_glibc && kind == WAIT_RWLOCK && address)
         address -= RWLOCK_FUTEX_OFFSET;
+    if (!is_glibc && kind == WAIT_MUTEX && call.command == FUTEX_WAIT &&
+        call.value & MUSL_HAS_WAITERS && address)
+        address -= MUSL_MUTEX_FUTEX_OFFSET;
     return (struct wait_verdict){.kind = kind,
                                  address,
                                  evidence->arch->word_size == 4 ? kinds[kind].narrow_size

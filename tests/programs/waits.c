@@ -11,6 +11,7 @@
 #include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,6 +27,8 @@ struct {
     char jobs[64];
     pthread_mutex_t lock;
 } pool = {{1}, PTHREAD_MUTEX_INITIALIZER};
+
+extern pthread_mutex_t *lock_of_library(void) __attribute__((weak));
 
 static int ping[2], pong[2];
 static volatile int is_done;
@@ -56,6 +59,7 @@ static pthread_t start(void *(*function)(void *))
 TIMED(update_table, pthread_mutex_lock(&table_lock); pthread_mutex_unlock(&table_lock))
 TIMED(take_nap, usleep(200000))
 TIMED(take_job, pthread_mutex_lock(&pool.lock))
+TIMED(use_library, pthread_mutex_lock(lock_of_library()))
 TIMED(read_index, pthread_rwlock_rdlock(&index_lock))
 TIMED(take_slot, sem_wait(&free_slots))
 TIMED(line_up, pthread_barrier_wait(&start_line))
@@ -107,15 +111,30 @@ KEPT void every_kind(void)
         pthread_join(threads[i], NULL);
 }
 
+KEPT void library(void)
+{
+    pthread_mutex_lock(lock_of_library());
+    pthread_t thread = start(use_library);
+    take_nap(NULL);
+    pthread_mutex_unlock(lock_of_library());
+    pthread_join(thread, NULL);
+}
+
+static void print_pid(void)
+{
+    printf("%d\n", (int)getpid());
+    fflush(stdout);
+}
+
 /* Until it is ended. */
 KEPT void deadlock(void)
 {
     pthread_mutex_lock(&table_lock);
     pthread_t thread = start(update_table);
     usleep(50000);
-    puts("ready");
-    fflush(stdout);
+    print_pid();
     pthread_join(thread, NULL);
+    is_done = 1;
 }
 
 KEPT void *return_ball(void *unused)
@@ -128,17 +147,20 @@ KEPT void *return_ball(void *unused)
 
 KEPT void *serve_ball(void *unused)
 {
+    pthread_setname_np(pthread_self(), "server");
     long rounds = 0;
     for (char ball = 0; !is_done; rounds++)
         if (write(ping[1], &ball, 1) < 0 || read(pong[0], &ball, 1) < 0)
             break;
     close(ping[1]);
-    printf("rounds %ld\n", rounds);
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    printf("rounds %ld\nblocked %ld\n", rounds, usage.ru_nvcsw);
     return unused;
 }
 
-/* Two threads on one CPU switch as fast as they can, while the others wait for long. */
-KEPT void ping_pong(void)
+/* Two threads on one CPU switch as fast as they can meanwhile. */
+static void play_during(void (*scene)(void))
 {
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -146,10 +168,29 @@ KEPT void ping_pong(void)
     sched_setaffinity(0, sizeof one, &one);
     pthread_t server = start(serve_ball), returner = start(return_ball);
     usleep(100000);
-    lock_and_sleep();
+    scene();
     is_done = 1;
     pthread_join(server, NULL);
     pthread_join(returner, NULL);
+}
+
+static void ping_pong(void)
+{
+    play_during(lock_and_sleep);
+}
+
+/* For each byte of input, it waits for it and then works for 0.1 s. */
+KEPT void serve_input(void)
+{
+    print_pid();
+    for (char byte; read(0, &byte, 1) > 0; print_pid())
+        for (double began = now(); now() < began + 0.1;)
+            continue;
+}
+
+static void noisy_service(void)
+{
+    play_during(serve_input);
 }
 
 int main(int count, char **arguments)
@@ -160,6 +201,8 @@ int main(int count, char **arguments)
     } scenes[] = {{"lock-and-sleep", lock_and_sleep},
                   {"every-kind", every_kind},
                   {"deadlock", deadlock},
+                  {"library", library},
+                  {"noisy-service", noisy_service},
                   {"ping-pong", ping_pong}};
     if (pipe(ping) || pipe(pong))
         return 1;

@@ -1,5 +1,7 @@
 #include "cli/metric_text.h"
 
+#include "query/hw_intake.h"
+
 enum { FIGURE_WIDTH = 8, COUNT_WIDTH = 17, SAMPLES_WIDTH = 9, ADVICE_WIDTH = 100 };
 
 #define UNCERTAIN_LEGEND "? rests on too few samples: collect for longer to trust it"
@@ -19,7 +21,7 @@ static void print_advice(const struct console *console, const char *subject,
 {
     size_t width = console->width ? MIN(console->width, ADVICE_WIDTH) : ADVICE_WIDTH;
     SCOPED(heap)
-    char *text = xasprintf("%s is over %g%s. %s", subject, kind->threshold,
+    char *text = xasprintf("%s: over %g%s. %s", subject, kind->threshold,
                            kind->unit == METRIC_PERCENT ? "%" : "", kind->advice);
     for (const char *at = text; *at; at += strspn(at, " ")) {
         size_t length = strlen(at);
@@ -30,12 +32,13 @@ static void print_advice(const struct console *console, const char *subject,
     }
 }
 
-void metric_print_legend(const struct console *console, const struct table *table)
+void metric_print_legend(const struct console *console, const struct table *table,
+                         const size_t *widths)
 {
     bool has_uncertain = false, has_printed = false;
     for (size_t index = 0; index < table->columns.count; index++) {
         const struct column *column = &table->columns.items[index];
-        if (column->type != COLUMN_METRIC || !(column->formats & IN_TEXT))
+        if (column->type != COLUMN_METRIC || !widths[index])
             continue;
         bool has_flagged = false;
         FOR_EACH (row, &table->order) {
@@ -63,7 +66,7 @@ static void print_event(const struct console *console, const struct event_readin
                   event->is_sampled ? figure_count(event->samples).text : "-");
     if (event->is_absent)
         console_print(console, TONE_FAINT, "  not counted");
-    else if (event->running_share < 1)
+    else if (event->running_share < 1 && !event->is_total)
         console_print(console, TONE_FAINT, "  scaled: ran %.1f%% of the time",
                       (double)(int)(1000 * event->running_share) / 10);
     if (event->is_precise && event->is_sampled)
@@ -71,9 +74,11 @@ static void print_event(const struct console *console, const struct event_readin
     putc('\n', console->file);
 }
 
-static void print_events(const struct console *console, const struct view *view,
+void metric_print_events(const struct console *console, const struct view *view,
                          const struct event_readings *events)
 {
+    if (view_has_only_a_clock(view))
+        return;
     const char *title = selection_is_narrowed(view->selection) ? "Event (whole run)" : "Event";
     size_t width = strlen(title);
     FOR_EACH (event, &events->list)
@@ -100,12 +105,19 @@ static const struct metric *metric_at(const struct metric_set *set, const struct
     return NULL;
 }
 
+static const char *column_title(const struct metric_set *set, size_t column)
+{
+    return column                       ? set->events.pmus.items[column - 1]
+           : set->events.pmus.count > 1 ? "All"
+                                        : "Value";
+}
+
 static int column_width(const struct metric_set *set, size_t column)
 {
     bool is_used = false;
     FOR_EACH (metric, &set->metrics)
         is_used |= metric == metric_at(set, metric->kind, column);
-    size_t heading = column ? text_width(set->events.pmus.items[column - 1]) + 1 : 0;
+    size_t heading = text_width(column_title(set, column)) + 1;
     return is_used ? 2 + (int)MAX(heading, FIGURE_WIDTH) : 0;
 }
 
@@ -119,8 +131,7 @@ static void print_metric_line(const struct console *console, const struct metric
         const struct metric *metric = kind ? metric_at(set, kind, column) : NULL;
         struct metric_value value = metric ? metric_of_view(set, metric) : (struct metric_value){0};
         SCOPED(heap)
-        char *text = kind ? metric_spell(kind, value)
-                          : xasprintf("%s ", column ? set->events.pmus.items[column - 1] : "Value");
+        char *text = kind ? metric_spell(kind, value) : xasprintf("%s ", column_title(set, column));
         if (column_width(set, column))
             buffer_printf(&line, "%*s", column_width(set, column), text);
         is_flagged |= value.is_flagged;
@@ -158,10 +169,8 @@ static void print_metrics(const struct console *console, const struct metric_set
 
 void metric_print_summary(const struct console *console, const struct view *view)
 {
-    if (view->profile->events.count == (view->time ? 1 : 0))
-        return;
+
     SCOPED(metric_set) struct metric_set set = metric_set_of(view);
     if (set.metrics.count)
         print_metrics(console, &set);
-    print_events(console, view, &set.events);
 }

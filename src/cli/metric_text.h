@@ -6,7 +6,10 @@
 
 /* Ends with its mark, or a space. */
 NEVER_NULL char *metric_spell(const struct metric_kind *kind, struct metric_value value);
-/* Explains the marks in the table's text, and gives the advice for what it flags. */
-void metric_print_legend(const struct console *console, const struct table *table);
+/* Explains the marks in the columns that have a width, and gives the advice for what they flag. */
+void metric_print_legend(const struct console *console, const struct table *table,
+                         const size_t *widths);
 /* The summary's sections, each followed by an empty line. None for a result with only a clock. */
 void metric_print_summary(const struct console *console, const struct view *view);
+void metric_print_events(const struct console *console, const struct view *view,
+                         const struct event_readings *events);

@@ -206,6 +206,7 @@ void summary_print(const struct console *console, const struct view *view,
                      "No samples: the program used too little CPU time. Give it more work, or try "
                      "--knob sampling-interval=0.1");
     putc('\n', console->file);
+    metric_print_events(console, view, &summary.events);
     print_trust(console, view, &summary);
     if (warnings->count)
         putc('\n', console->file);

@@ -8,6 +8,7 @@
 enum {
     GAP = 2,
     NARROWEST_TEXT = 12,
+    READABLE_NAME = 20,
     /* In a pipe, a longer name pushes the rest of its own line aside, not every line. */
     WIDEST_PADDING = 72,
     HOT_PERCENT = 10,
@@ -92,6 +93,29 @@ static void measure(struct layout *layout)
             width = MAX(width, text_width(text) + indent_of(column, &table->rows.items[*row]));
         }
         layout->widths[index] = layout->console->width ? width : MIN(width, WIDEST_PADDING);
+    }
+}
+
+/* Returns how many columns had to go, for the names to stay readable. */
+static size_t drop_dispensable(struct layout *layout)
+{
+    const struct table *table = layout->table;
+    for (size_t dropped = 0;; dropped++) {
+        size_t total = 0, *victim = NULL;
+        unsigned most = 1;
+        for (size_t index = 0; index < table->columns.count; index++) {
+            const struct column *column = &table->columns.items[index];
+            size_t width = layout->widths[index];
+            size_t least = column->type == COLUMN_TEXT ? NARROWEST_TEXT : READABLE_NAME;
+            total += width ? (column_is_text(column) ? MIN(width, least) : width) + GAP : 0;
+            if (width && column->dispensability >= most) {
+                most = column->dispensability;
+                victim = &layout->widths[index];
+            }
+        }
+        if (!victim || total <= layout->console->width + GAP)
+            return dropped;
+        *victim = 0;
     }
 }
 
@@ -196,6 +220,7 @@ void table_print(const struct console *console, const struct table *table)
     SCOPED(heap) size_t *widths = xcalloc(table->columns.count + 1, sizeof *widths);
     struct layout layout = {console, table, widths};
     measure(&layout);
+    size_t dropped = console->width ? drop_dispensable(&layout) : 0;
     if (console->width)
         fit(&layout);
     print_line(&layout, NO_ROW);
@@ -211,7 +236,11 @@ void table_print(const struct console *console, const struct table *table)
         if (!row->list || !row->note)
             print_line(&layout, *id);
     }
-    metric_print_legend(console, table);
+    metric_print_legend(console, table, widths);
+    if (dropped)
+        console_line(console, TONE_FAINT,
+                     "This terminal is too narrow for %zu more column%s; a pipe gets all", dropped,
+                     dropped == 1 ? "" : "s");
     if (table->footnote)
         console_line(console, TONE_FAINT, "%s", table->footnote);
 }

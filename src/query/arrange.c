@@ -144,8 +144,11 @@ static struct error *pick_columns(struct table *table, const string_list *names)
         TRY(find_column(table, *name, &index));
         is_picked[index] = true;
     }
-    for (size_t index = 0; index < table->columns.count; index++)
+    for (size_t index = 0; index < table->columns.count; index++) {
         table->columns.items[index].formats = is_picked[index] ? IN_ALL : 0;
+        table->columns.items[index].dispensability = 0;
+    }
+    table->footnote = NULL;
     return NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "query/hw_columns.h"
 
+enum { DISPENSABLE_METRIC = 1, DISPENSABLE_COUNT };
+
 /* The whole CPU's figure stands for those of its kinds of core. */
 static bool is_metric_shown(const struct metric_set *set, const struct metric *metric,
                             enum event_display display)
@@ -21,7 +23,8 @@ static void add_metrics(struct table *table, enum event_display display)
                             metric->pmu ? arena_printf(&table->arena, "%s/%s", metric->pmu, heading)
                                         : heading,
                             COLUMN_METRIC, is_metric_shown(set, metric, display) ? IN_ALL : IN_DATA,
-                            .group = group, (size_t)(metric - set->metrics.items)});
+                            .group = group, (size_t)(metric - set->metrics.items),
+                            metric == set->metrics.items ? 0 : DISPENSABLE_METRIC});
     }
 }
 
@@ -44,6 +47,7 @@ static void show_events(struct table *table, struct column_range costs, const st
             (has_cpi && is_time && display == SHOW_CPI && !table->is_listing)) {
             column->formats = IN_ALL;
             column->title = is_time ? "CPU Time" : column->key;
+            column->dispensability = shows_all ? 0 : DISPENSABLE_COUNT;
         } else {
             hidden += !is_time;
         }

@@ -58,6 +58,11 @@ void view_take_events(struct view *view)
     mark_absent_totals(view);
 }
 
+bool view_has_only_a_clock(const struct view *view)
+{
+    return view->profile->events.count == (view->time ? 1 : 0);
+}
+
 bool view_has_samples_of(const struct view *view, size_t index)
 {
     if (index == COST_SAMPLES || view_is_stall_event(view, index))

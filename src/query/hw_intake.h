@@ -6,6 +6,7 @@
 
 /* Fills the view's `events` and `intakes`. */
 void view_take_events(struct view *view);
+bool view_has_only_a_clock(const struct view *view);
 /* False for an index of a cost that stays zero, as its event is absent or only counted. */
 bool view_has_samples_of(const struct view *view, size_t index);
 /* The first event that has samples, or its total. */

@@ -1,12 +1,15 @@
 #include "query/metrics.h"
 
 #include "query/hw_counts.h"
+#include "query/hw_intake.h"
 #include "query/metric_program.h"
 
 #include <math.h>
 
 /* A figure is uncertain if its standard error is more than this part of it. */
 #define TOLERATED_ERROR 0.2
+/* With fewer, that error is itself a guess. */
+enum { FEWEST_SAMPLES = 10 };
 
 /* One kind of core's share in a metric. */
 struct metric_part {
@@ -75,8 +78,8 @@ static void add_whole_metric(struct metric_set *set, const struct metric_kind *k
 struct metric_set metric_set_of(const struct view *view)
 {
     struct metric_set set = {.view = view};
-    /* A lone clock needs no pass over its samples. */
-    if (view->profile->events.count == (view->time ? 1 : 0))
+
+    if (view_has_only_a_clock(view))
         return set;
     set.events = event_readings_of(view);
     for (const struct metric_kind *kind = metric_kinds; kind->key; kind++) {
@@ -203,7 +206,8 @@ struct metric_value metric_of_cost(const struct metric_set *set, const struct me
     /* Events that were counted at different times can give a share that is none. */
     double value = fmax(0, kind->unit == METRIC_PERCENT ? fmin(exact, 100) : exact);
     double error = fmax(standard_error(&evaluation, exact), fabs(exact - value));
-    bool is_uncertain = error > fmax(TOLERATED_ERROR * value, kind->resolution);
+    bool is_uncertain = error > fmax(TOLERATED_ERROR * value, kind->resolution) ||
+                        (cost && cost[COST_SAMPLES] < FEWEST_SAMPLES);
     return (struct metric_value){
         true, is_uncertain, !is_uncertain && kind->threshold > 0 && value > kind->threshold, value};
 }

@@ -83,7 +83,7 @@ struct column_range table_add_costs(struct table *table, const struct view *view
                                                                                      : IN_DATA;
         add_cost(table, "",
                  (struct column){name, title ? title : name, COLUMN_COUNT, formats, FORM_VALUES,
-                                 group, source});
+                                 .group = group, source});
     }
     add_cost(table, prefix,
              (struct column){"percent",

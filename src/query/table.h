@@ -39,6 +39,7 @@ struct column {
     enum cost_form form;
     const char *group; /* the JSON object that holds it, or NULL for the row's own */
     size_t source;     /* for a cost, the index of its number; for a metric, its index in the set */
+    unsigned dispensability; /* a narrow terminal drops the highest first; 0 always stays */
 };
 
 struct cell {

@@ -89,13 +89,13 @@ def test_flags_come_with_advice_and_few_samples_with_a_mark(explore):
     assert marked("heavy", "is_flagged") == {"cpi", "back_end_bound", "cache_mpki"}
     assert marked("light", "is_flagged") == {"front_end_bound"}
     assert not marked("heavy", "is_uncertain") | marked("light", "is_uncertain")
-    assert marked("run_rounds", "is_uncertain") >= {"cpi", *TOP_DOWN}
+    assert marked("run_rounds", "is_uncertain") == set(rows["run_rounds"]["metrics"])
     assert not marked("run_rounds", "is_flagged")
     text = result.report("hw-events")
     assert re.search(r"2\.50! +7\.5% +8\.3% +2\.5% +76\.7%! .* heavy", text)
     assert re.search(r"0\.50\? .* run_rounds", text)
-    assert "! Back-end bound is over 20%. The core waits for data" in text
-    assert "? rests on too few samples" in text and "Bad speculation is over" not in text
+    assert "! Back-end bound: over 20%. The core waits for data" in text
+    assert "? rests on too few samples" in text and "Bad speculation: over" not in text
     back_end = run_metrics(result)["back_end_bound"]
     assert (back_end["is_flagged"], back_end["threshold"], back_end["unit"]) == (True, 20, "percent")
     assert " ".join(result.report("summary").split()).count(back_end["advice"]) >= 1
@@ -104,6 +104,22 @@ def test_flags_come_with_advice_and_few_samples_with_a_mark(explore):
     assert "back_end_bound" in heavy["flagged"].split() and "cpi" in rounds["uncertain"].split()
     assert [row["function"] for row in result.rows("hw-events", "--sort-asc", "cpi")] == [
         "light", "heavy", "run_rounds"]
+
+
+def test_a_narrow_terminal_keeps_the_names_and_the_top_down_shares(explore, sonde):
+    explore("skylake")
+    text = re.sub(r"\x1b\[\d*m", "", sonde.run_on_terminal("report", "hw-events", columns=100))
+    assert max(map(len, text.splitlines())) <= 100
+    assert re.search(r"12\.0% +5\.0% +3\.0% +80\.0%! +heavy +three_to_one", text)
+    assert "too narrow for 3 more columns" in text
+
+
+def test_the_mark_follows_the_sampling_error(import_lines):
+    # The ratio of two counts of N samples is good to about sqrt(2 / N): 32% at 20, 10% at 200.
+    rows = import_lines(["event cycles 0 0 1000", "event instructions 0 0 1000"]
+                        + ["{heavy} 0 1000", "{heavy} 1 1000"] * 200
+                        + ["{light} 0 1000", "{light} 1 1000"] * 20).rows("hotspots")
+    assert [row["metrics"]["cpi"]["is_uncertain"] for row in rows] == [False, True]
 
 
 def test_multiplexed_counts_are_scaled_everywhere(explore):
@@ -186,7 +202,7 @@ def test_kinds_of_core_add_up_to_the_weight(explore):
     assert result.rows("hotspots", "--event", "cpu_atom/cycles/")[0]["samples"] == 600
     on_atom = machine["cpu_atom"][1].formulas(counts_of(machine, "cpu_atom", SAMPLES))
     assert_values(rows_by(result, "cpuid")[1]["metrics"], on_atom | {"cpu_core/retiring": None})
-    assert re.search(r"^Metric +Value +cpu_atom +cpu_core$", result.report("summary"), re.MULTILINE)
+    assert re.search(r"^Metric +All +cpu_atom +cpu_core$", result.report("summary"), re.MULTILINE)
 
 
 def test_a_core_without_an_event_leaves_no_total_of_it(explore):
@@ -235,3 +251,25 @@ def test_a_result_without_a_clock_has_no_cpu_time(import_lines):
                  "source", "assembly"):
         text = result.report(kind)
         assert "300" in text and "CPU" not in text and "0.000 s" not in text, text
+
+
+@pytest.mark.parametrize("atom_ms, total", [(5, 100), (50, None)])
+def test_a_brief_stay_on_a_core_does_not_cost_the_total(import_lines, atom_ms, total):
+    result = import_lines([
+        "event cpu_atom/branches/ 0 0 100", "event cpu_core/branches/ 0 0 100", "{heavy} 1 100",
+        f"count 0 0 {atom_ms}000000 0", "count 1 100 1000000000 1000000000"])
+    assert [event["count"] for event in result.summary()["events"]] == [None, 100, total]
+
+
+def test_the_board_is_explored_as_the_cortex_a53_that_it_is(sonde, build, arm64_board):
+    program = build("three_to_one.c", "-static", compiler=arm64_board.compiler)
+    sonde.run("collect", "general-exploration", *arm64_board.options(), "--upload", "-r", "ge",
+              "--", program, "0.5")
+    result = sonde.result("ge")
+    summary, events = result.summary(), run_events(result)
+    assert summary["target"]["cpu_cores"].endswith("=cortex-a53") and summary["cpu_time"] > 0
+    # 21 events take turns on 7 counters, and the emulator counts only cycles.
+    assert 0.1 < events["cycles"]["running_share"] < 0.7 and events["cycles"]["count"] > 0
+    assert events["l1d_cache"]["is_absent"] and events["ld_dep_stall"]["count"] is None
+    assert {metric["value"] for metric in summary["metrics"]} == {None}
+    assert "heavy" in rows_by(result, "function")

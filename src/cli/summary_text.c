@@ -4,6 +4,7 @@
 #include "cli/metric_text.h"
 #include "cli/table_text.h"
 #include "cli/wait_text.h"
+#include "query/hw_intake.h"
 #include "query/keys.h"
 #include "query/summary.h"
 #include "symbols/demangle.h"
@@ -197,6 +198,8 @@ void summary_print(const struct console *console, const struct view *view,
         console_line(console, TONE_PLAIN,
                      "No samples: the run was paused throughout. 'sonde command resume' or "
                      "--resume-after starts sampling");
+    else if (!view_has_samples_of(view, view->weight))
+        console_line(console, TONE_PLAIN, "No samples: the events were only counted");
     else if (!summary.run_samples && !view->time && view->events.count)
         console_line(console, TONE_PLAIN,
                      "No samples: no event came up to its period. NAME:sa=PERIOD in --knob "

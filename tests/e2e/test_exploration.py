@@ -253,6 +253,12 @@ def test_a_result_without_a_clock_has_no_cpu_time(import_lines):
         assert "300" in text and "CPU" not in text and "0.000 s" not in text, text
 
 
+def test_a_result_with_only_totals_says_so(import_lines):
+    result = import_lines(["event page-faults 0 0 0", "count 0 1234 5 5"])
+    assert re.search(r"only counted\s+Event .*\npage-faults +1,234 +-", result.report("summary"))
+    assert result.rows("hotspots") == result.rows("hw-events") == []
+
+
 @pytest.mark.parametrize("atom_ms, total", [(5, 100), (50, None)])
 def test_a_brief_stay_on_a_core_does_not_cost_the_total(import_lines, atom_ms, total):
     result = import_lines([

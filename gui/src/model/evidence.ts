@@ -10,7 +10,8 @@ function placeOf({ report, function: name, function_id }: Evidence): Partial<Rou
   const source = { view: "source", function: name ?? "" };
   const places: Record<string, Partial<Route>> = {
     summary: { view: "summary" },
-    "top-down": { view: "top-down" },
+    // A function may stand at many places of that tree, and here they are all in one.
+    "top-down": path ? { view: "caller-callee", path } : { view: "top-down" },
     "gprof-cc": { view: "caller-callee", path },
     modules: { view: "bottom-up", grouping: "module" },
     tasks: { view: "summary", viewpoint: "tasks" },

@@ -134,11 +134,7 @@ function metricColumn(metric: MetricInfo): Column {
 }
 
 /** The address may name any event that has samples, as a finding's evidence does. */
-export function measuresFor(
-  overview: Overview,
-  viewpoint: Viewpoint,
-  route: Pick<Route, "event" | "view">,
-) {
+export function measuresFor(overview: Overview, viewpoint: Viewpoint, route: Route) {
   const { events, metrics, total } = overview;
   const named = (name?: string) => events.find((event) => event.name === name && event.is_sampled);
   const rank = (event: EventInfo) => (event.name === overview.weight ? 0 : event.is_part ? 2 : 1);
@@ -152,7 +148,11 @@ export function measuresFor(
   const columns = [
     ...metrics.filter((metric) => viewpoint.showsMetric?.(metric)).map(metricColumn),
     ...ordered
-      .filter((event) => event !== chosen && viewpoint.showsEvent?.(event))
+      .filter(
+        (event) =>
+          event !== chosen &&
+          viewpoint.showsEvent?.(event, route.view === "bottom-up" ? route.grouping : ""),
+      )
       .map((event) => eventColumn(event, costColumn(measure(event), total))),
     ...(viewpoint.showsCounts ? [costColumn(SAMPLES, total)] : []),
   ];

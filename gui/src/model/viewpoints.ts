@@ -12,7 +12,7 @@ export interface Viewpoint {
   weights(events: EventInfo[]): EventInfo[];
   /** The usual weight of the flame graph, where that differs. */
   flameWeight?: string;
-  showsEvent?(event: EventInfo): boolean;
+  showsEvent?(event: EventInfo, grouping: string): boolean;
   showsMetric?(metric: MetricInfo): boolean;
   /** Even a clock is shown as a plain count. */
   showsCounts?: boolean;
@@ -31,6 +31,12 @@ function clockOrFirst(events: EventInfo[]): EventInfo[] {
   const clock = sampled(events).find((event) => event.is_cpu_time);
   return clock ? [clock] : sampled(events).slice(0, 1);
 }
+
+const WAIT_GROUPINGS = {
+  "wait-object": "Object / Function / Call Stack",
+  "wait-kind": "Kind of Wait / Function / Call Stack",
+  waker: "Waker / Function / Call Stack",
+};
 
 const HOTSPOTS: Viewpoint = {
   name: "hotspots",
@@ -71,12 +77,11 @@ const VIEWPOINTS: Viewpoint[] = [
     weights: (events) => [...events.filter((event) => event.is_stall), ...clockOrFirst(events)],
     flameWeight: "wall-time",
     report: "waits",
-    showsEvent: (event) => (event.is_stall ? event.name !== "wall-time" : event.is_cpu_time),
-    groupings: {
-      "wait-object": "Object / Function / Call Stack",
-      "wait-kind": "Kind of Wait / Function / Call Stack",
-      waker: "Waker / Function / Call Stack",
-    },
+    showsEvent: ({ name, is_stall, is_cpu_time }, grouping) =>
+      Object.hasOwn(WAIT_GROUPINGS, grouping)
+        ? is_stall && name.startsWith("wait-")
+        : is_cpu_time || (is_stall && name !== "wall-time"),
+    groupings: WAIT_GROUPINGS,
   },
   {
     name: "tasks",

@@ -56,9 +56,10 @@ async function open(page, result) {
   return arrival(page);
 }
 
-async function startRun(page, analysis, program, prepare) {
+async function startRun(page, analysis, [program, argument], prepare) {
   await press(page, "New analysis");
   await page.getByLabel("Program", { exact: true }).fill(program);
+  await page.getByLabel("Arguments").fill(argument);
   await page.locator(`.analysis input[value="${analysis}"]`).check();
   const found = {
     knobs: await page.locator(".knob label").allInnerTexts(),
@@ -87,6 +88,7 @@ async function hardwareEvents(page, result) {
   await open(page, result);
   await choose(page, "Viewpoint", "hardware-events");
   const found = { events: await table(page, "Events") };
+  found.line = await hotLine(page);
   await showView(page, "Bottom-up");
   found.rows = await grid(page);
   found.notes = await page.locator("th small").allInnerTexts();
@@ -119,18 +121,17 @@ async function hotLine(page) {
   };
 }
 
-/** How many of the canvas's pixels are nearest to each state's colour. */
-function statePixels(canvas) {
-  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, 19);
-  const counts = {};
-  for (const state of ["running", "preempted", "waiting"]) {
-    const hex = getComputedStyle(canvas).getPropertyValue(`--${state}`).match(/\w\w/g);
-    const isNear = (at) =>
-      hex.every((part, index) => Math.abs(Number.parseInt(part, 16) - data[at + index]) < 6);
-    counts[state] = 0;
-    for (let at = 0; at < data.length; at += 4) counts[state] += isNear(at);
-  }
-  return counts;
+/** How many pixels of a column of the top box have each state's colour. */
+function stateThickness(canvas) {
+  const { data } = canvas.getContext("2d").getImageData(canvas.width / 2, 0, 1, 19);
+  const pixels = Array.from({ length: 19 }, (_, row) => data.slice(4 * row, 4 * row + 3));
+  const countOf = (state) => {
+    const parts = getComputedStyle(canvas).getPropertyValue(`--${state}`).match(/\w\w/g);
+    const isNear = (pixel) =>
+      parts.every((part, at) => Math.abs(Number.parseInt(part, 16) - pixel[at]) < 6);
+    return [state, pixels.filter(isNear).length];
+  };
+  return Object.fromEntries(["running", "preempted", "waiting"].map(countOf));
 }
 
 await runScenario({
@@ -142,8 +143,8 @@ await runScenario({
     return found;
   },
 
-  async events(page, { program }) {
-    const found = await startRun(page, "events", program, async () => {
+  async events(page, { program, pages }) {
+    const found = await startRun(page, "events", [program, pages], async () => {
       const obstacle = await page.locator("#obstacle").innerText();
       await page.getByLabel("Find an event").fill("faults");
       for (const name of [/^page-faults/, /^minor-faults/])
@@ -165,12 +166,11 @@ await runScenario({
   },
 
   async threading(page, { program }) {
-    const found = await startRun(page, "threading", program);
+    const found = await startRun(page, "threading", [program, "lock"]);
     found.waits = await table(page, "Top waits");
     found.concurrency = await page.locator(".histogram span").allInnerTexts();
     await page.locator(".findings a").first().click();
-    await settled(page);
-    found.evidence = await page.locator(".view").first().innerText();
+    found.evidence = await page.locator('tr[aria-selected="true"] > :first-child').innerText();
     await open(page, found.result);
     await showView(page, "Bottom-up");
     for (const grouping of ["thread", "wait-kind", "wait-object", "function"]) {
@@ -184,7 +184,7 @@ await runScenario({
     const flames = page.getByLabel("Flame graph", { exact: true });
     await flames.hover({ position: { x: 200, y: 8 } });
     found.readout = await page.locator(".readout > *").allInnerTexts();
-    found.pixels = await flames.evaluate(statePixels);
+    found.thickness = await flames.evaluate(stateThickness);
     await choose(page, "Viewpoint", "hotspots");
     await showView(page, "Bottom-up");
     found.hotspots = await grid(page);

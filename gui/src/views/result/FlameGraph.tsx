@@ -21,7 +21,7 @@ import { useStore } from "../../state/store";
 import { theme } from "../../state/theme";
 import { Awaited } from "../common/Awaited";
 import { Select } from "../common/fields";
-import { Swatch } from "../summary/charts";
+import { StateLegend, Swatch } from "../summary/charts";
 import { ModuleName, NoSamples } from "./cells";
 import { StackPane } from "./StackPane";
 import { RouteSearch, select } from "./Trees";
@@ -34,6 +34,8 @@ function heatOf(box: Box, whole: number): string {
   const self = box.weight - box.children.reduce((sum, child) => sum + child.weight, 0);
   return `var(--heat-${box.isAbove ? 0 : HEAT_STEPS.filter((step) => self >= step * whole).length})`;
 }
+
+const rootLabel = (box: Box) => (box.states.length ? "All thread time" : "All samples");
 
 const COLOURINGS = { module: "By module", heat: "By own cost" };
 
@@ -61,7 +63,7 @@ function Readout({ flame, box }: { flame: Flame; box: Box | undefined }) {
           <strong>{weight.format(box.weight)}</strong>
           <span>{formatPercent(shareOf(box.weight, flame.nodes[0]?.[2] ?? 0))}</span>
           <span class="name" title={named.function ?? ""}>
-            {box.depth ? named.label : "All samples"}
+            {box.depth ? named.label : rootLabel(box)}
           </span>
           <ModuleName name={named.module} />
           <span class="muted spacer">{named.place}</span>
@@ -103,7 +105,7 @@ function Flames({ flame }: { flame: Flame }) {
     paintFlame(surface, boxes, {
       scrollTop,
       selected,
-      labelOf: (box) => (box.depth ? (namedOf(box)?.label ?? "") : "All samples"),
+      labelOf: (box) => (box.depth ? (namedOf(box)?.label ?? "") : rootLabel(box)),
       bandsOf: (box) => {
         if (colouring === "state") return stateBands(box);
         if (colouring === "module") return [[colourOf(namedOf(box)?.module ?? ""), 1]];
@@ -193,16 +195,7 @@ export function FlameGraph() {
             <output>{formatPercent(shareOf(request.reply?.matched ?? 0, whole))} matched</output>
           )}
           <span class="spacer" />
-          {colouring.chosen === "state" && !route.root && !route.search && (
-            <span class="legend">
-              {STATES.map(({ key, title }) => (
-                <Swatch key={key} colour={key}>
-                  {title}
-                </Swatch>
-              ))}
-            </span>
-          )}
-
+          {colouring.chosen === "state" && !route.root && !route.search && <StateLegend />}
           {route.root && (
             <button type="button" onClick={() => navigate({ root: "", path: "" })}>
               Reset zoom

@@ -6,7 +6,7 @@ import { navigate } from "../../state/route";
 import { Icon } from "../common/Icon";
 
 const CHARACTER_WIDTH = 7.6;
-const TITLE_CHARACTERS = 24;
+const TITLE_CHARACTERS = 56;
 
 /** In pixels, with room for the mark of sorting. */
 export function widthOf({ width, title, note }: Column): number {

@@ -1,6 +1,6 @@
 import { useId } from "preact/hooks";
 import type { Analysis, KnobField, TargetCheck } from "../../api/running";
-import { sentence } from "../../model/format";
+
 import { fieldsOf, isTrue } from "../../model/knobs";
 import { More } from "../common/form";
 import { EventPicker } from "./EventPicker";
@@ -91,7 +91,9 @@ function AnalysisChoice({
       <span class="muted name spacer">{summary}</span>
       {support?.supported === false && <span class="badge warning">not on this target</span>}
       {isChosen && support?.reason && (
-        <p class={support.supported ? "help" : "help doubtful"}>{sentence(support.reason)}</p>
+        <p class="help">
+          {support.supported ? "Available" : "Not available"}: {support.reason}
+        </p>
       )}
     </label>
   );

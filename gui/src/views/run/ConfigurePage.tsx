@@ -185,10 +185,10 @@ export function ConfigurePage() {
         <div>
           <TargetSection check={check} suggested={suggested} />
           <SubjectSection />
+          <LimitsSection />
         </div>
         <div>
           <AnalysisSection check={check.reply} suggested={suggested} />
-          <LimitsSection />
         </div>
       </div>
       <StartBar check={check.reply} />

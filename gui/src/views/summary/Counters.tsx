@@ -31,7 +31,7 @@ export function EventTable() {
             <th>Event</th>
             <th class="number">Count</th>
             <th class="number">Samples</th>
-            <th class="number">A sample every</th>
+
             <th
               class="number"
               title="Events that take turns on a counter are scaled up to the whole time"
@@ -59,15 +59,14 @@ export function EventTable() {
               {is_absent ? (
                 <>
                   <td class="number absent">absent</td>
-                  <td colSpan={3} class="muted">
+                  <td colSpan={2} class="number muted">
                     The target could not count it
                   </td>
                 </>
               ) : (
                 <>
                   <td class="number">{formatCount(count ?? 0)}</td>
-                  <td class="number">{period ? formatCount(samples) : "–"}</td>
-                  <td class="number">{period ? formatCount(period) : "not sampled"}</td>
+                  <td class="number">{period ? formatCount(samples) : "not sampled"}</td>
                   <td class="number">{formatPercent(running_share ?? 1)}</td>
                 </>
               )}

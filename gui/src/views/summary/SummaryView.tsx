@@ -214,11 +214,11 @@ function Occupancy({ summary: { run, busy_cpus } }: { summary: Summary }) {
 
 function Details() {
   const { run, created, target, path, events } = useReading().overview;
-  const period = run.events[0]?.period ?? 0;
-  const every = events[0]?.unit === "nanoseconds" ? `${period / 1e6} ms of` : formatCount(period);
+  const clock = events.find((event) => event.is_cpu_time && event.is_sampled);
+  const period = run.events.find(({ name }) => name === clock?.name)?.period;
   const details = {
     Command: run.command,
-    Analysis: `${run.analysis}, by ${run.sampler}${period ? `, every ${every} ${run.events[0]?.name}` : ""}`,
+    Analysis: `${run.analysis}, by ${run.sampler}${period ? `, every ${period / 1e6} ms of ${clock?.name}` : ""}`,
     Ended:
       run.end_reason === "exited" && run.exit_status !== null
         ? `exit status ${run.exit_status}`

@@ -7,7 +7,7 @@ import { useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
 import { openFunction } from "../../state/route";
 import { Awaited, Placeholder } from "../common/Awaited";
-import { StackedBar } from "./charts";
+import { StackedBar, StateLegend } from "./charts";
 
 const LISTED_WAITS = 10;
 
@@ -20,7 +20,10 @@ export function ThreadTime({ summary: { run } }: { summary: Summary }) {
   });
   return whole ? (
     <section class="wide">
-      <h2>Where the threads' time went</h2>
+      <div class="titled">
+        <h2>Where the threads' time went</h2>
+        <StateLegend />
+      </div>
       <StackedBar label="Thread time" parts={parts} />
     </section>
   ) : null;
@@ -28,16 +31,17 @@ export function ThreadTime({ summary: { run } }: { summary: Summary }) {
 
 function WaitRows({ rows, whole }: { rows: WaitRow[]; whole: number }) {
   if (!rows.length) return <Placeholder title="No thread waited here" />;
+  const hasWakers = rows.some((row) => row.waker);
   return (
-    <table class="grid" aria-label="Top waits">
+    <table class="grid counts" aria-label="Top waits">
       <thead>
         <tr>
           <th>Waiting function</th>
           <th class="cost-column">Wait Time</th>
           <th class="number">Waits</th>
           <th class="kind-column">Kind</th>
-          <th>Object</th>
-          <th>Woken by</th>
+          <th class="module-column">Object</th>
+          {hasWakers && <th class="module-column">Woken by</th>}
         </tr>
       </thead>
       <tbody>
@@ -57,9 +61,11 @@ function WaitRows({ rows, whole }: { rows: WaitRow[]; whole: number }) {
             <td class="number">{formatCount(row.wait_count)}</td>
             <td>{row.wait_kind}</td>
             <td title={row.wait_object ?? ""}>{row.wait_object}</td>
-            <td class="muted" title={row.waker ?? ""}>
-              {row.waker}
-            </td>
+            {hasWakers && (
+              <td class="muted" title={row.waker ?? ""}>
+                {row.waker}
+              </td>
+            )}
           </tr>
         ))}
       </tbody>
@@ -68,7 +74,13 @@ function WaitRows({ rows, whole }: { rows: WaitRow[]; whole: number }) {
 }
 
 export function TopWaits({ summary }: { summary: Summary }) {
-  const query = { ...useReading().selection, report: "waits", format: "json", limit: LISTED_WAITS };
+  const query = {
+    ...useReading().selection,
+    report: "waits",
+    format: "json",
+    "group-by": "function,wait-kind,wait-object",
+    limit: LISTED_WAITS,
+  };
   const request = useRequest<Report<WaitRow>>("export", query);
   return (
     <section class="wide">

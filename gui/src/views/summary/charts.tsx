@@ -1,3 +1,4 @@
+import { STATES } from "../../model/flame";
 import { formatSeconds, shareOf } from "../../model/format";
 
 const HISTOGRAM_BARS = 32;
@@ -80,6 +81,18 @@ export function Swatch({ colour, children }: { colour: string; children: string 
   return (
     <span class="module" style={{ "--colour": `var(--${colour})` }}>
       {children}
+    </span>
+  );
+}
+
+export function StateLegend() {
+  return (
+    <span class="legend">
+      {STATES.map(({ key, title }) => (
+        <Swatch key={key} colour={key}>
+          {title}
+        </Swatch>
+      ))}
     </span>
   );
 }

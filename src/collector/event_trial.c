@@ -164,6 +164,9 @@ struct error *event_trial_settle(const struct event_trial *trial)
 {
     struct planned_event *event = vector_last(trial->plan);
     TRY(check_modes(trial, event));
+    if (event->attributes.type == PERF_TYPE_HARDWARE || event->attributes.type == PERF_TYPE_CACHE)
+        TRY(trial_counters());
+
     size_t leader_distance = event->leader_distance;
     int cause = 0;
     for (int concession = 0; concession < 4; concession++) {
@@ -176,8 +179,7 @@ struct error *event_trial_settle(const struct event_trial *trial)
     errno = cause;
     if (cause == EACCES || cause == EPERM || cause == EMFILE)
         return perf_event_error(1);
-    if (event->attributes.type != PERF_TYPE_SOFTWARE && event->attributes.type <= PERF_TYPE_RAW &&
-        planned_needs_counter(event))
+    if (event->attributes.type == PERF_TYPE_RAW)
         TRY(trial_counters());
     return error_new("this CPU or kernel does not offer it%s (%s)",
                      trial->limits->is_user_only && cause != ENOENT ? " without --sudo" : "",

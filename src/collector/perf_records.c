@@ -125,15 +125,21 @@ void perf_parse_sample(struct perf_parser *parser, const struct planned_event *e
         sample.stack.kernel = perf_read_kernel_chain(parser, &body);
         has_snapshot = perf_read_snapshot(&body, &snapshot);
     }
-    if (is_user)
+    struct thread *thread = recorder_thread(parser->recorder, ids, sample.time_ns);
+    /* A counter's interrupt can come late, in a kernel that the event was to leave out. */
+    bool has_skidded =
+        !is_user && planned_needs_counter(event) &&
+        (event->info.flags & EVENT_USER_ONLY || event->attributes.flags & PERF_EXCLUDE_KERNEL);
+    if (has_skidded && (!has_snapshot || thread->process->is_loading))
+        return;
+    if (is_user || has_skidded)
         sample.stack.kernel.count = 0;
     else if (!sample.stack.kernel.count)
         sample.stack.kernel = (struct chain){&pc, 1};
     if (is_user && !has_snapshot)
         sample.stack.user = (struct chain){&pc, 1};
     sample.stack.is_cut = !(type & PERF_SAMPLE_STACK_USER) || (is_user && !has_snapshot);
-    recorder_sample(parser->recorder, recorder_thread(parser->recorder, ids, sample.time_ns),
-                    sample, has_snapshot ? &snapshot : NULL);
+    recorder_sample(parser->recorder, thread, sample, has_snapshot ? &snapshot : NULL);
 }
 
 static void parse_mapping(struct perf_parser *parser, const struct perf_record *record,

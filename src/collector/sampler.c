@@ -46,7 +46,6 @@ struct error *sampler_open(struct recorder *recorder, const struct subject *subj
         return error_new(
             "the ptrace sampler sees no waits; drop --knob sampler=ptrace, or use hotspots");
     if (request->sampler == SAMPLER_PTRACE)
-
         return open_ptrace(recorder, subject, NULL, out);
     SCOPED(error) struct error *error = perf_sampler_open(recorder, subject, out);
     if (!error || request->sampler == SAMPLER_PERF || subject_is_wide(subject) ||

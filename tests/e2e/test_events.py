@@ -132,13 +132,14 @@ def test_cycles_split_three_to_one_at_the_emulators_cpi(arm64_signing_board, son
     program = board.install(build("three_to_one.c", compiler=board.compiler))
     with sysctl(board, "perf_event_paranoid", 2):
         result = collect(sonde, "advanced-hotspots", *board.options("user"),
-                         "--knob", "sampling-interval=4", "--", program, "2")
+                         "--knob", "sampling-interval=4", "--", program, "1")
     events = events_of(result)
     assert list(events) == ["cycles", "instructions", "cpu-clock"]
     # QEMU's cycle is 1 ns, and on this board an instruction takes 8.
     assert events["cycles"]["count"] / events["instructions"]["count"] == approx(8, rel=0.001)
     assert {event["running_share"] for event in events.values()} == {1}
     assert not events["cycles"]["is_precise"]
+    assert "kernel hides its addresses" not in warnings_of(result)
     cycles = counts_by_function(result, "cycles")
     assert cycles["heavy"] / (cycles["heavy"] + cycles["light"]) == approx(0.75, abs=0.04)
     assert any(stack[-3:] == ("main", "run_rounds", "heavy") for stack in result.stacks())

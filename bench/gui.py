@@ -13,8 +13,8 @@ SCENARIO = Path(__file__).resolve().parent.parent / "gui/tests/browser/speed.mjs
 FIRST_VIEW_GOAL_MS, CHANGE_GOAL_MS = 1000, 100
 
 
-def measure(sonde: Path, directory: str) -> dict[str, float]:
-    subprocess.run([sonde.parent / "tests/synthesize", "large", "1000000", "1000"],
+def measure(sonde: Path, directory: str, extras: list[str]) -> dict[str, float]:
+    subprocess.run([sonde.parent / "tests/synthesize", "large", "1000000", "1000", *extras],
                    cwd=directory, check=True)
     with subprocess.Popen([sonde, "gui", "--no-browser", "-q"], cwd=directory,
                           stdout=subprocess.PIPE, text=True) as server:
@@ -33,8 +33,10 @@ def measure(sonde: Path, directory: str) -> dict[str, float]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m bench.gui", description=__doc__)
     parser.add_argument("--sonde", type=Path, default=Path("build/sonde"))
+    parser.add_argument("extras", nargs="*", help="waits=N, tasks=N or events=N, to add those")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="sonde-bench-") as directory:
-        times = measure(parser.parse_args().sonde.resolve(), directory)
+        times = measure(arguments.sonde.resolve(), directory, arguments.extras)
     goals = {name: FIRST_VIEW_GOAL_MS if name == "first view" else CHANGE_GOAL_MS for name in times}
     print("\nThe page, on a million samples and a thousand threads")
     for name, time in times.items():

@@ -1,43 +1,43 @@
 /* How the threads' lives divide into running, being preempted and waiting. */
 #include "query/waits.h"
 
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS };
+enum { LONGEST_INSERTION = 64 };
 
-struct span {
+struct period {
     uint64_t start_ns, end_ns;
 };
 
-static struct span overlap(struct span a, struct span b)
+static struct period overlap(struct period a, struct period b)
 {
     uint64_t start_ns = MAX(a.start_ns, b.start_ns);
-    return (struct span){start_ns, MAX(MIN(a.end_ns, b.end_ns), start_ns)};
+    return (struct period){start_ns, MAX(MIN(a.end_ns, b.end_ns), start_ns)};
 }
 
-static struct span range_of(const struct view *view)
+static struct period range_of(const struct view *view)
 {
     const struct selection *selection = view->selection;
-    struct span run = {view->profile->run.start_ns, view->profile->run.end_ns};
+    struct period run = {view->profile->run.start_ns, view->profile->run.end_ns};
     return selection->has_time_range
-               ? overlap(run, (struct span){selection->from_ns, selection->to_ns})
+               ? overlap(run, (struct period){selection->from_ns, selection->to_ns})
                : run;
 }
 
-static struct span life_of(const struct profile *profile, const struct profile_thread *thread)
+static struct period life_of(const struct profile *profile, const struct profile_thread *thread)
 {
-    return (struct span){thread->start_ns, thread->end_ns ? thread->end_ns : profile->run.end_ns};
+    return (struct period){thread->start_ns, thread->end_ns ? thread->end_ns : profile->run.end_ns};
 }
 
-static struct span span_of(const struct stall *stall)
+static struct period span_of(const struct stall *stall)
 {
-    return (struct span){stall->start_ns, stall->end_ns};
+    return (struct period){stall->start_ns, stall->end_ns};
 }
 
-static uint64_t length_of(struct span span)
+static uint64_t length_of(struct period span)
 {
     return span.end_ns - span.start_ns;
 }
 
-static uint64_t lives_within(const struct view *view, struct span range)
+static uint64_t lives_within(const struct view *view, struct period range)
 {
     const struct profile *profile = view->profile;
     uint64_t time_ns = 0;
@@ -72,54 +72,90 @@ struct edge {
 
 typedef VECTOR(struct edge) edge_list;
 
-static void add_edges(edge_list *edges, struct span range, struct span span, struct edge change)
+/*
+ * Edges are dealt into buckets of time, of which each is then sorted alone: a qsort of them all
+ * takes a third of a second over a million waits. The first round only counts.
+ */
+struct dealing {
+    struct period range;
+    unsigned shift;
+    size_t *places; /* by bucket: its size, and in the second round its next free place */
+    struct edge *edges;
+};
+
+static inline void deal(const struct dealing *dealing, struct edge edge)
 {
-    span = overlap(range, span);
+    size_t place = dealing->places[edge.time_ns >> dealing->shift]++;
+    if (dealing->edges)
+        dealing->edges[place] = edge;
+}
+
+static inline void deal_period(const struct dealing *dealing, struct period span,
+                               struct edge change)
+{
+    uint64_t start_ns = dealing->range.start_ns;
+    span = overlap(dealing->range, span);
     if (!length_of(span))
         return;
-    vector_push(edges,
-                (struct edge){span.start_ns - range.start_ns, change.threads, change.pauses});
-    vector_push(edges,
-                (struct edge){span.end_ns - range.start_ns, -change.threads, -change.pauses});
+    deal(dealing, (struct edge){span.start_ns - start_ns, change.threads, change.pauses});
+    deal(dealing, (struct edge){span.end_ns - start_ns, -change.threads, -change.pauses});
 }
 
-/* By radix, since qsort takes a third of a second over a million waits. */
-static void sort_edges(edge_list *edges, uint64_t latest_ns)
-{
-    SCOPED(heap) struct edge *sorted = xreallocarray(NULL, edges->count + 1, sizeof *sorted);
-    for (unsigned shift = 0; shift < 64 && latest_ns >> shift; shift += RADIX_BITS) {
-        size_t places[RADIX + 1] = {0};
-        FOR_EACH (edge, edges)
-            places[(edge->time_ns >> shift) % RADIX + 1]++;
-        for (size_t digit = 1; digit < RADIX; digit++)
-            places[digit] += places[digit - 1];
-        FOR_EACH (edge, edges)
-            sorted[places[(edge->time_ns >> shift) % RADIX]++] = *edge;
-        struct edge *spare = edges->items;
-        *edges = (edge_list){sorted, edges->count, edges->count};
-        sorted = spare;
-    }
-}
-
-static edge_list edges_of(const struct view *view, struct span range)
+static void deal_all(const struct dealing *dealing, const struct view *view)
 {
     const struct profile *profile = view->profile;
     const struct stall_index *index = &profile->stall_index;
-    edge_list edges = {0};
-    vector_reserve(&edges, 2 * (index->stalls.count + profile->threads.count) + 2);
-    add_edges(&edges, range, range, (struct edge){0});
+    deal_period(dealing, dealing->range, (struct edge){0});
     for (size_t id = 0; id < profile->threads.count; id++)
         if (view->sieve.takes_thread[id])
-            add_edges(&edges, range, life_of(profile, &profile->threads.items[id]),
-                      (struct edge){.threads = 1});
-    FOR_EACH (pause, &profile->stall_index.pauses)
-        add_edges(&edges, range, span_of(pause), (struct edge){.pauses = 1});
+            deal_period(dealing, life_of(profile, &profile->threads.items[id]),
+                        (struct edge){.threads = 1});
+    FOR_EACH (pause, &index->pauses)
+        deal_period(dealing, span_of(pause), (struct edge){.pauses = 1});
     FOR_EACH (stall, &index->stalls)
         if (view->sieve.takes_thread[stall->thread] && index->sites.items[stall->site].kind)
-            add_edges(&edges, range, span_of(stall),
-                      (struct edge){.threads = (float)-stall_density(stall)});
-    sort_edges(&edges, length_of(range));
-    return edges;
+            deal_period(dealing, span_of(stall),
+                        (struct edge){.threads = (float)-stall_density(stall)});
+}
+
+static int edge_compare(const void *left, const void *right)
+{
+    return COMPARE(((const struct edge *)left)->time_ns, ((const struct edge *)right)->time_ns);
+}
+
+static void sort_bucket(struct edge *edges, size_t count)
+{
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        struct edge edge = edges[sorted];
+        size_t place = sorted;
+        for (; place && edges[place - 1].time_ns > edge.time_ns; place--)
+            edges[place] = edges[place - 1];
+        edges[place] = edge;
+        if (sorted - place > LONGEST_INSERTION) {
+            qsort(edges, count, sizeof *edges, edge_compare);
+            return;
+        }
+    }
+}
+
+static edge_list edges_of(const struct view *view, struct period range)
+{
+    struct dealing dealing = {.range = range};
+    while (length_of(range) >> dealing.shift > view->profile->stall_index.stalls.count / 4 + 1)
+        dealing.shift++;
+    size_t bucket_count = (size_t)(length_of(range) >> dealing.shift) + 1, count = 0;
+    SCOPED(heap) size_t *places = xcalloc(bucket_count, sizeof *places);
+    dealing.places = places;
+    deal_all(&dealing, view);
+    for (size_t bucket = 0; bucket < bucket_count; bucket++) {
+        count += places[bucket];
+        places[bucket] = count - places[bucket];
+    }
+    dealing.edges = xcalloc(count + 1, sizeof *dealing.edges);
+    deal_all(&dealing, view);
+    for (size_t bucket = 0, first = 0; bucket < bucket_count; first = places[bucket++])
+        sort_bucket(dealing.edges + first, places[bucket] - first);
+    return (edge_list){dealing.edges, count, count};
 }
 
 static void add_time(u64_vector *histogram, size_t threads, uint64_t time_ns)

@@ -202,27 +202,48 @@ static inline size_t find_tally(struct tallying *tallying, struct occasion occas
     return *known - 1;
 }
 
+/* Until all are added, a tally's count holds only how it differs from its cost's. */
+static void add_other_sample(struct view *view, size_t tally, const struct profile_sample *sample,
+                             size_t counted)
+{
+    uint64_t *cost = costs_row(&view->costs, tally), value = view_sample_value(view, sample);
+    bool is_counted = view_sample_is_of(view, sample, counted);
+    cost[COST_SAMPLES] += is_counted;
+    cost[COST_FIRST_EVENT + sample->event] += value;
+    if (view->intakes.items[sample->event].total)
+        cost[view->intakes.items[sample->event].total] += value;
+    view->tallies.items[tally].sample_count += (uint32_t)!sample->continues - is_counted;
+}
+
+/* The hottest loop of every query. A plain sample begins a record, carries the weight and needs no
+ * scaling. */
 static void add_up_samples(struct tallying *tallying)
 {
     struct view *view = tallying->view;
+    const struct sieve sieve = view->sieve;
     uint64_t from_ns = tallying->from_ns, to_ns = tallying->to_ns;
-    size_t counted =
-        view->stalls && view->weight == view->stalls + WALL_TIME ? view->time : view->weight;
+    size_t width = view->costs.width,
+           counted =
+               view->stalls && view->weight == view->stalls + WALL_TIME ? view->time : view->weight;
+    size_t plain = counted - COST_FIRST_EVENT;
+    if (plain >= view->profile->events.count || view->intakes.items[plain].scale != 1 ||
+        view->intakes.items[plain].total)
+        plain = SIZE_MAX;
     FOR_EACH (sample, &view->profile->samples) {
-        if (sample->time_ns < from_ns || sample->time_ns >= to_ns ||
-            !sieve_takes(&view->sieve, sample))
+        if (sample->time_ns < from_ns || sample->time_ns >= to_ns || !sieve_takes(&sieve, sample))
             continue;
         size_t tally = find_tally(tallying, (struct occasion){sample->stack, sample->thread,
                                                               sample->cpu, sample->time_ns});
-        size_t index = COST_FIRST_EVENT + (size_t)sample->event;
-        uint64_t *cost = view->costs.numbers.items + tally * view->costs.width;
-        uint64_t value = view_sample_value(view, sample);
-        cost[COST_SAMPLES] += view_sample_is_of(view, sample, counted);
-        cost[index] += value;
-        if (view->intakes.items[sample->event].total)
-            cost[view->intakes.items[sample->event].total] += value;
-        view->tallies.items[tally].sample_count += !sample->continues;
+        uint64_t *cost = view->costs.numbers.items + tally * width;
+        if (sample->event == plain && !sample->continues) {
+            cost[COST_SAMPLES]++;
+            cost[counted] += sample->value;
+        } else {
+            add_other_sample(view, tally, sample, counted);
+        }
     }
+    FOR_EACH (tally, &view->tallies)
+        tally->sample_count += (uint32_t)view_cost(view, tally)[COST_SAMPLES];
 }
 
 static uint64_t part_of(uint64_t whole, double share)

@@ -22,8 +22,9 @@ static const char libc_names[] =
     "recvfrom recvmmsg recvmsg scanf sccp select semop semtimedop send sendfile sendmmsg sendmsg "
     "sendto sigsuspend sigtimedwait sigwait sigwaitinfo sleep splice sync syscall system do_system "
     "usleep vfprintf wait wait3 wait4 waitid waitpid write writev malloc calloc realloc free "
-    "sched_yield ";
-static const char *const wrapper_prefixes[] = {"std::", "__gthread_", "__gnu_cxx::", "<std::"};
+    "sched_yield start_thread clone clone3 ";
+static const char *const wrapper_prefixes[] = {
+    "std::", "__gthread_", "__gnu_cxx::", "<std::", "execute_native_thread_routine"};
 static const char *const system_folders[] = {"/usr/include/", "/include/c++/", "/lib/gcc/",
                                              "/sysdeps/", "/rustc/"};
 

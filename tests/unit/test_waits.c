@@ -99,6 +99,8 @@ TEST(a_wait_is_charged_to_the_code_that_asked_for_it)
         {"main|take(int)|void std::condition_variable::wait<F>(F)|c:pthread_cond_wait",
          "take(int)"},
         {"main|std::string load(int)|c:read", "std::string load(int)"},
+        {"clone3|start_thread|execute_native_thread_routine|std::thread::_M_run()|usleep",
+         "std::thread::_M_run()"},
         {"main|c:qsort|compare|c:read", "compare"},
         {"c:start_thread|c:timer_helper|k:schedule", "timer_helper"},
     };
@@ -177,6 +179,21 @@ TEST(thread_time_and_concurrency_cover_the_threads_lives)
     assert_int_equal(time.preempted_ns, 100 * MS);
     assert_int_equal(time.waiting_ns, 600 * MS);
     assert_milliseconds(concurrency_histogram(&view), "200 600 200 ");
+}
+
+TEST(concurrency_holds_for_a_burst_of_waits_in_any_order)
+{
+    SCOPED(builder) struct builder builder;
+    start_threads(&builder);
+    for (uint64_t turn = 500; turn--;) {
+        struct profile_interval *wait = add_wait(&builder, 0, 0, 0, "mutex", "take");
+        wait->start_ns = turn * 4000;
+        wait->duration_ns = 2000;
+    }
+    profile_index_stalls(builder.profile);
+    SCOPED(view) struct view view;
+    assert_no_error(view_open(&view, builder.profile, &(struct selection){0}, BY_STACK));
+    assert_milliseconds(concurrency_histogram(&view), "0 401 599 ");
 }
 
 TEST(a_pause_is_not_taken_for_running)
@@ -265,6 +282,7 @@ RUN_TESTS(cmocka_unit_test(the_report_says_who_waits_for_what_and_who_ends_it),
           cmocka_unit_test(filters_choose_waits_and_the_wakers_stacks_can_stand_for_them),
           cmocka_unit_test(a_time_range_cuts_waits_and_shares_out_merged_ones),
           cmocka_unit_test(thread_time_and_concurrency_cover_the_threads_lives),
+          cmocka_unit_test(concurrency_holds_for_a_burst_of_waits_in_any_order),
           cmocka_unit_test(a_pause_is_not_taken_for_running),
           cmocka_unit_test(a_result_without_waits_names_the_analysis_that_has_them),
           cmocka_unit_test(the_timeline_divides_each_threads_life_into_states),

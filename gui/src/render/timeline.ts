@@ -86,7 +86,7 @@ function paintSpans(
     if (width < 24) continue;
     const label = count === 1 ? `${name}` : `${formatCount(count)} × ${name ?? "several kinds"}`;
     context.fillStyle = colour("var(--text)");
-    context.fillText(fitText(context, label, width - 7), x + 3, top + height / 2 + 0.5);
+    context.fillText(fitText(context, label, width - 5), x + 3, top + height / 2 + 0.5);
   }
 }
 

@@ -5,13 +5,12 @@ import subprocess
 import pytest
 
 from tests.support.gui import serving
-from tests.support.machine import PROJECT
 
 
 @pytest.fixture
-def server(sonde, tmp_path):
+def server(sonde, build_tree, tmp_path):
     path = tmp_path / "server"
-    subprocess.run([PROJECT / "build/tests/synthesize", path, "4000", "3", "waits=30", "tasks=18",
+    subprocess.run([build_tree / "tests/synthesize", path, "4000", "3", "waits=30", "tasks=18",
                     "events=2"], check=True)
     with serving(sonde, path) as gui:
         yield gui, path

@@ -7,11 +7,6 @@
 
 enum { WAIT_ROWS = 5, HISTOGRAM_ROWS = 8, BAR_WIDTH = 30 };
 
-static double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
 static void print_thread_time(const struct console *console, struct thread_time time)
 {
     const struct {

@@ -34,6 +34,11 @@ static inline bool costs_is_zero(struct costs *costs, size_t row)
     return true;
 }
 
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
 static inline void costs_cleanup(struct costs *costs)
 {
     vector_free(&costs->numbers);

@@ -341,6 +341,5 @@ void view_cleanup(struct view *view)
 
 double view_percent(const struct view *view, const uint64_t *cost)
 {
-    uint64_t total = view->total[view->weight];
-    return total ? 100 * (double)cost[view->weight] / (double)total : 0;
+    return percent_of(cost[view->weight], view->total[view->weight]);
 }

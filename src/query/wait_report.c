@@ -28,8 +28,7 @@ static uint32_t add_row(struct table *table, const struct view *view, const stru
     uint32_t id = table_add_row(table, NO_ROW, weight);
     table_set_number(table, TIME_COLUMN, row->time_ns);
     table_set_number(table, COUNT_COLUMN, row->count);
-    *table_cell(table, id, SHARE_COLUMN) =
-        (struct cell){true, .real = total ? 100 * (double)weight / (double)total : 0};
+    *table_cell(table, id, SHARE_COLUMN) = (struct cell){true, .real = percent_of(weight, total)};
     return id;
 }
 

@@ -49,11 +49,6 @@ char *command_for_result(const char *action, const char *result_directory)
     return buffer_take_text(&command);
 }
 
-static double percent_of(uint64_t part, uint64_t whole)
-{
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
 static double seconds(uint64_t time_ns)
 {
     return (double)time_ns / (double)NS_PER_SECOND;

@@ -138,12 +138,12 @@ static void add_events(struct profile *profile, uint64_t count)
     static const char *const names[] = {"cycles", "instructions", "page-faults", "cache-misses"};
     enum { PERIOD = 100000, WAVES = 12 };
     size_t timed = profile->samples.count;
-    for (uint16_t event = 1; event <= MIN(count, COUNT_OF(names)); event++) {
+    for (size_t event = 1; event <= MIN(count, COUNT_OF(names)); event++) {
         vector_push(&profile->events,
                     (struct profile_event){names[event - 1], UNIT_COUNT, .period = PERIOD});
         for (size_t id = 0; id < timed; id += event) {
             struct profile_sample sample = profile->samples.items[id];
-            sample.event = event;
+            sample.event = (uint16_t)event;
             sample.value = PERIOD;
             if (id * WAVES / timed % (event + 1U) != event)
                 vector_push(&profile->samples, sample);

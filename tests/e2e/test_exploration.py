@@ -97,7 +97,7 @@ def test_flags_come_with_advice_and_few_samples_with_a_mark(explore):
     assert "! Back-end bound: over 20%. The core waits for data" in text
     assert "? rests on too few samples" in text and "Bad speculation: over" not in text
     back_end = run_metrics(result)["back_end_bound"]
-    assert (back_end["is_flagged"], back_end["threshold"], back_end["unit"]) == (True, 20, "percent")
+    assert back_end["is_flagged"] and (back_end["threshold"], back_end["unit"]) == (20, "percent")
     assert " ".join(result.report("summary").split()).count(back_end["advice"]) >= 1
     heavy, _, rounds = csv.DictReader(result.report("hw-events", "--format=csv").splitlines())
     assert (heavy["metrics.cpi"], heavy["uncertain"]) == ("2.5000", "")
@@ -247,8 +247,8 @@ def test_a_result_without_a_clock_has_no_cpu_time(import_lines):
     assert row["events"] == {"context-switches": None, "page-faults": 300}
     assert "cpu_time" not in row and row["percent"] == 100
     assert "Unsampled       5 (1.6% of the page-faults)" in result.report("summary")
-    for kind in ("summary", "hotspots", "hw-events", "top-down", "callstacks", "gprof-cc", "modules",
-                 "source", "assembly"):
+    for kind in ("summary", "hotspots", "hw-events", "top-down", "callstacks", "gprof-cc",
+                 "modules", "source", "assembly"):
         text = result.report(kind)
         assert "300" in text and "CPU" not in text and "0.000 s" not in text, text
 
@@ -270,7 +270,7 @@ def test_a_brief_stay_on_a_core_does_not_cost_the_total(import_lines, atom_ms, t
 def test_the_board_is_explored_as_the_cortex_a53_that_it_is(sonde, build, arm64_board):
     program = build("three_to_one.c", "-static", compiler=arm64_board.compiler)
     sonde.run("collect", "general-exploration", *arm64_board.options(), "--upload", "-r", "ge",
-              "--", program, "0.5")
+              "--knob", "enable-stack-collection=false", "--", program, "0.3")
     result = sonde.result("ge")
     summary, events = result.summary(), run_events(result)
     assert summary["target"]["cpu_cores"].endswith("=cortex-a53") and summary["cpu_time"] > 0

@@ -17,8 +17,8 @@ cmake = cmake -S . -G Ninja --log-level=NOTICE -DSONDE_WERROR=$(WERROR)
 pytest = $(PYTHON) -m pytest -n $(JOBS) --maxprocesses 4
 # These reach nearly all of the host's code. The others mostly wait for a collector or a board.
 sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_line control \
-    damaged_files debug_files exploration finalize finding_source grouping gui_server moving projects \
-    released_formats reports source ssh)
+    damaged_files debug_files exploration finalize finding_source grouping gui_server moving \
+    projects released_formats reports source ssh)
 submake = $(MAKE) --no-print-directory
 
 .PHONY: all configure collectors sanitize test-programs demo test test-unit test-e2e \

@@ -84,13 +84,11 @@ const struct selection_part selection_parts[] = {
 
 struct seconds_text seconds_text_of(uint64_t time_ns)
 {
-    uint64_t fraction = time_ns % NS_PER_SECOND;
-    int digits = 9;
-    for (; digits > 1 && fraction % 10 == 0; digits--)
-        fraction /= 10;
     struct seconds_text out;
-    snprintf(out.text, sizeof out.text, "%" PRIu64 ".%0*" PRIu64, time_ns / NS_PER_SECOND, digits,
-             fraction);
+    int length = snprintf(out.text, sizeof out.text, "%" PRIu64 ".%09" PRIu64,
+                          time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND);
+    while (out.text[length - 1] == '0' && out.text[length - 2] != '.')
+        out.text[--length] = 0;
     return out;
 }
 

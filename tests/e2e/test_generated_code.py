@@ -84,6 +84,7 @@ def test_a_map_older_than_its_process_is_not_believed(sonde, generator):
     script = """echo "0 1 stale" >/tmp/perf-$$.map; touch -d '1 hour ago' /tmp/perf-$$.map
         exec "$0" silent"""
     result = sonde.collect("sh", "-c", script, generator)
+    remove_map(result)
     assert "older than its process" in warnings(result)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import socket
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -130,7 +131,9 @@ def test_a_threads_rows_and_stacks_are_its_own(gui, profile_of):
     process = rows("process")[f"family ({first['pid']})"]
     thread = rows("process", process["id"])[f"first ({first['tid']})"]
     assert thread["total"][0] == first["samples"] < process["total"][0]
-    functions = {name: row["total"][0] for name, row in rows("thread", thread["id"]).items()}
+    functions = Counter()  # libc and the vDSO each have a clock_gettime
+    for row in gui.get("outline", result=result.path, shape="thread", path=thread["id"])["rows"]:
+        functions[row["label"]] += row["total"][0]
     assert functions == result.samples_by("function", "--filter", "thread=first")
     path = f"{process['id']}.{thread['id']}"
     stacks = gui.get("stacks", result=result.path, shape="process", path=path)

@@ -171,7 +171,7 @@ static int decline(void)
     return 0;
 }
 
-/* A table of pointers would need two relocations a row, at several times the size. */
+/* A table of pointers would need relocations, at several times the size. */
 #define FUNCTIONS(ROW)                                                                             \
     ROW(domain_create, create_domain)                                                              \
     ROW(string_handle_create, create_string_handle)                                                \
@@ -195,16 +195,9 @@ static int decline(void)
 
 static void *function_for(const struct api_entry *entry)
 {
-#define NAME(name, function) #name "\0"
-#define POINTER(name, function) (void *)(function),
-    void *const functions[] = {FUNCTIONS(POINTER)};
-    void *const *function = functions;
-    for (const char *name = FUNCTIONS(NAME); *name; function++) {
-        if (strcmp(entry->name + sizeof "__itt", name) == 0)
-            return *function;
-        while (*name++) {
-        }
-    }
+    const char *wanted = entry->name + sizeof "__itt";
+#define RETURN_IF_WANTED(name, function) if (strcmp(wanted, #name) == 0) return (void *)(function);
+    FUNCTIONS(RETURN_IF_WANTED)
     return entry->null_function;
 }
 

@@ -49,12 +49,14 @@ static void add_interval(struct task_totals *totals, const struct profile_interv
         return;
     bool is_frame = interval->kind == INTERVAL_FRAME;
     struct map *names = &totals->by_name[is_frame];
-    if (!map_get(names, (uintptr_t)interval->name)) {
+    size_t row = map_get(names, (uintptr_t)interval->name);
+    vector_reserve(&totals->rows, 1);
+    if (!row) {
         vector_push(&totals->rows,
                     (struct task_total){interval->name, is_frame, .first_ns = start_ns});
-        map_put(names, (uintptr_t)interval->name, totals->rows.count);
+        map_put(names, (uintptr_t)interval->name, row = totals->rows.count);
     }
-    struct task_total *total = &totals->rows.items[map_get(names, (uintptr_t)interval->name) - 1];
+    struct task_total *total = &totals->rows.items[row - 1];
     if (!total->count++ || end_ns - start_ns > total->longest_ns) {
         total->longest_ns = end_ns - start_ns;
         total->longest_start_ns = start_ns;

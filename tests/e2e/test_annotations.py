@@ -211,7 +211,8 @@ def check_itt(result):
     stacks = result.stacks("--filter", "task=inner")
     assert any("decode" in stack for stack in stacks)
     assert not any("unwanted" in stack for stack in result.stacks())
-    assert set(result.samples_by("thread", "--filter", "task=inner")) == {"a name of more than 15 bytes"}
+    threads = result.samples_by("thread", "--filter", "task=inner")
+    assert set(threads) == {"a name of more than 15 bytes"}
 
 
 def test_a_program_linked_with_libittnotify_shows_its_tasks(sonde, itt_user, target):

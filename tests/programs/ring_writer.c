@@ -2,7 +2,6 @@
  * Speaks version 1 of the annotation protocol from docs/annotations.md alone, as a program that was
  * built long ago does. Never bring it up to date. An argument makes it misbehave.
  */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>

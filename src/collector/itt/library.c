@@ -196,7 +196,9 @@ static int decline(void)
 static void *function_for(const struct api_entry *entry)
 {
     const char *wanted = entry->name + sizeof "__itt";
-#define RETURN_IF_WANTED(name, function) if (strcmp(wanted, #name) == 0) return (void *)(function);
+#define RETURN_IF_WANTED(name, function)                                                           \
+    if (strcmp(wanted, #name) == 0)                                                                \
+        return (void *)(function);
     FUNCTIONS(RETURN_IF_WANTED)
     return entry->null_function;
 }

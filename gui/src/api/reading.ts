@@ -156,6 +156,7 @@ export interface TaskRow {
   longest_time: number;
   longest_start: number;
   cpu_time?: number | null;
+  self_cpu_time?: number | null;
   rate?: number | null;
 }
 

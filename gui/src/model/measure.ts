@@ -137,7 +137,9 @@ function metricColumn(metric: MetricInfo): Column {
 export function measuresFor(overview: Overview, viewpoint: Viewpoint, route: Route) {
   const { events, metrics, total } = overview;
   const named = (name?: string) => events.find((event) => event.name === name && event.is_sampled);
-  const rank = (event: EventInfo) => (event.name === overview.weight ? 0 : event.is_part ? 2 : 1);
+  // Those of the whole CPU come before those of one kind of core.
+  const rank = ({ name, is_part }: EventInfo) =>
+    name === overview.weight ? -1 : Number(name.endsWith("/")) + Number(is_part);
   const ordered = events.toSorted((a, b) => rank(a) - rank(b));
   const offered = viewpoint.weights(ordered);
   const chosen =

@@ -21,6 +21,8 @@ export interface Viewpoint {
   usualGrouping?: string;
   /** The kind of report that has its grid, if not `hotspots`. */
   report?: string;
+  /** The one that has its summary's table, if `summary` does not. */
+  summaryReport?: string;
 }
 
 const isSampled = (event: EventInfo) => event.is_sampled && !event.is_stall;
@@ -76,7 +78,8 @@ const VIEWPOINTS: Viewpoint[] = [
     isOffered: ({ events }) => events.some((event) => event.is_stall),
     weights: (events) => [...events.filter((event) => event.is_stall), ...clockOrFirst(events)],
     flameWeight: "wall-time",
-    report: "waits",
+    summaryReport: "waits",
+
     showsEvent: ({ name, is_stall, is_cpu_time }, grouping) =>
       Object.hasOwn(WAIT_GROUPINGS, grouping)
         ? is_stall && name.startsWith("wait-")
@@ -91,6 +94,7 @@ const VIEWPOINTS: Viewpoint[] = [
     weights: (events) => [...clockOrFirst(events), ...events.filter((event) => event.is_stall)],
     groupings: { task: "Task / Function / Call Stack" },
     usualGrouping: "task",
+    summaryReport: "tasks",
   },
 ];
 

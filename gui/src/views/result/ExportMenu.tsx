@@ -26,12 +26,8 @@ function reportsOf(route: Route, viewpoint: Viewpoint): Query[] {
     flame: [{ report: route.inverted ? "callstacks" : "top-down" }],
     source: ["source", "assembly"].map((report) => ({ report, function: route.function })),
   };
-  return (
-    reports[route.view] ?? [
-      { report: "summary" },
-      ...(viewpoint.name === "tasks" ? [{ report: "tasks" }] : []),
-    ]
-  );
+  const summaries = ["summary", viewpoint.summaryReport].filter(Boolean);
+  return reports[route.view] ?? summaries.map((report) => ({ report }));
 }
 
 export function ExportMenu() {

@@ -46,7 +46,11 @@ function TaskLine({ row, most }: { row: TaskRow; most: number }) {
           {formatDuration(row.longest_time)}
         </button>
       </td>
-      <td class="number">{typeof row.cpu_time === "number" ? formatSeconds(row.cpu_time) : "–"}</td>
+      {[row.cpu_time, row.self_cpu_time].map((time, index) => (
+        <td key={index} class="number">
+          {typeof time === "number" ? formatSeconds(time) : "–"}
+        </td>
+      ))}
     </tr>
   );
 }
@@ -65,6 +69,12 @@ function TaskRows({ rows }: Report<TaskRow>) {
             <th class="number">Mean</th>
             <th class="number">Longest</th>
             <th class="number">CPU Time</th>
+            <th
+              class="number"
+              title="Outside the tasks that it encloses: what its filter and its group hold"
+            >
+              Own CPU Time
+            </th>
           </tr>
         </thead>
         <tbody>

@@ -68,7 +68,7 @@ export function StackedBar({ label, parts }: { label: string; parts: Part[] }) {
           >
             {amount / whole >= NARROWEST_LABELLED && (
               <span class="name">
-                {title} <strong>{text}</strong>
+                <strong>{text}</strong> {title}
               </span>
             )}
           </li>

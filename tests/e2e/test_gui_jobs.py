@@ -50,6 +50,19 @@ def test_ctrl_c_stops_the_run_and_keeps_its_result(sonde, build):
     assert sonde.result("r000hs").summary()["state"] == "complete"
 
 
+@pytest.mark.parametrize("events", ["page-faults:sa=1", "page-faults:sa=1,cpu-clock"])
+def test_the_live_cpu_time_is_of_the_clocks_samples_alone(sonde, build, events):
+    words = ["collect", "events", "-k", f"event-config={events}", "--", build("until_stopped.c")]
+    has_clock = "cpu-clock" in events
+    with serving(sonde) as gui:
+        job = post(gui, "jobs", arguments=words)["id"]
+        progress = awaited(gui, job, lambda found: found["output"] and found["progress"][
+            "cpu_time" if has_clock else "samples"])["progress"]
+    assert progress["has_cpu_time"] == has_clock
+    # Any program faults dozens of times as it starts.
+    assert 0 <= progress["cpu_time"] <= has_clock * (progress["samples"] - 10) / 1000
+
+
 def test_only_the_end_of_the_output_is_kept(sonde):
     with serving(sonde) as gui:
         job = collect(gui, "--", "sh", "-c", r"yes | head -c 3000000; printf '\0é\377end'")

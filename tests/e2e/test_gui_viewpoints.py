@@ -151,7 +151,7 @@ def test_threading_shows_waits_from_the_finding_to_the_flame_graph(sonde, build)
     assert found["concurrency"][:len(summary["concurrency"])] == [
         seconds(time) if time else "" for time in summary["concurrency"]]
     assert found["findings"] == [item["text"].replace("`", "") for item in summary["findings"]]
-    assert found["evidence"] == summary["findings"][0]["evidence"]["function"]
+    assert found["evidence"] == "update_table"
 
     def waits(keys, label):
         return [(label.format_map(row), seconds(row["wait_time"]), count(row["wait_count"]))

@@ -89,6 +89,7 @@ export interface Run {
   samples: number;
   lost_samples: number;
   complete_stacks: number;
+  incomplete_stacks: { cause: string; samples: number }[];
   capture_bytes: number;
   events: {
     name: string;

@@ -9,7 +9,6 @@ function placeOf({ report, function: name, function_id }: Evidence): Partial<Rou
   const rows = { view: "bottom-up", grouping: "function", path };
   const source = { view: "source", function: name ?? "" };
   const places: Record<string, Partial<Route>> = {
-    summary: { view: "summary" },
     // A function may stand at many places of that tree, and here they are all in one.
     "top-down": path ? { view: "caller-callee", path } : { view: "top-down" },
     "gprof-cc": { view: "caller-callee", path },
@@ -27,7 +26,7 @@ function viewpointFor({ report, event }: Evidence, overview: Overview): string {
   const own = viewpointOf(overview, "").name;
   if (weight?.is_stall) return "threading";
   if (report === "hw-events") return own === "general-exploration" ? own : "hardware-events";
-  return own === "threading" && report !== "summary" ? "hotspots" : own;
+  return own === "threading" ? "hotspots" : own;
 }
 
 /** The filters that are set stay, since the finding was made under them. */

@@ -44,7 +44,7 @@ async function arrival(page) {
     viewpoint: await page.getByLabel("Viewpoint").inputValue(),
     offered: await offered(page),
     figures: Object.fromEntries(figures),
-    findings: await page.locator(".findings a > span").allInnerTexts(),
+    findings: await page.locator(".findings li > * > span").allInnerTexts(),
   };
 }
 
@@ -169,7 +169,7 @@ await runScenario({
     const found = await startRun(page, "threading", [program, "lock"]);
     found.waits = await table(page, "Top waits");
     found.concurrency = await page.locator(".histogram span").allInnerTexts();
-    await page.locator(".findings a").first().click();
+    await page.getByRole("link", { name: "table_lock" }).click();
     found.evidence = await page.locator('tr[aria-selected="true"] > :first-child').innerText();
     await open(page, found.result);
     await showView(page, "Bottom-up");

@@ -26,10 +26,17 @@ export function ModuleName({ name }: { name: string }) {
 
 export function NoSamples() {
   const { route, overview, weight } = useReading();
-  if (!isFiltered(route) && !weight.isCpuTime && overview.events.length > 1) {
+  if (overview.events.length > 0 && !weight.event) {
+    return (
+      <Placeholder title="No event was sampled">
+        <p>They have only totals for the run, in the summary of Hardware Events.</p>
+      </Placeholder>
+    );
+  }
+  if (!isFiltered(route) && !weight.isCpuTime) {
     return (
       <Placeholder title={`Nothing was measured for ${weight.title}`}>
-        <p>It was too rare in this run. Choose another weight or viewpoint.</p>
+        <p>It was too rare in this run, or the run was paused throughout.</p>
       </Placeholder>
     );
   }

@@ -22,12 +22,18 @@ export function Findings({ findings }: { findings: Finding[] }) {
       <ol class="findings" aria-label="Findings">
         {findings.map(({ text, command, evidence }) => (
           <li key={text}>
-            <a href={routeFragment(evidenceRoute(route, evidence, overview))} title={command}>
-              <Sentence text={text} />
-              <b>
-                Show <Icon name="chevron" />
-              </b>
-            </a>
+            {evidence.report === "summary" ? (
+              <p>
+                <Sentence text={text} />
+              </p>
+            ) : (
+              <a href={routeFragment(evidenceRoute(route, evidence, overview))} title={command}>
+                <Sentence text={text} />
+                <b>
+                  Show <Icon name="chevron" />
+                </b>
+              </a>
+            )}
           </li>
         ))}
       </ol>

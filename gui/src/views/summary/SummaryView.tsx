@@ -51,11 +51,13 @@ function Figures({ summary }: { summary: Summary }) {
           note={isFiltered(route) ? `of ${formatSeconds(overview.run.cpu_time ?? 0)}` : undefined}
         />
       ) : (
-        <Figure
-          label={weight.title}
-          value={weight.format(weight.of(summary.total))}
-          note="sampled"
-        />
+        weight.event && (
+          <Figure
+            label={weight.title}
+            value={weight.format(weight.of(summary.total))}
+            note="sampled"
+          />
+        )
       )}
       <Figure
         label="Elapsed"
@@ -163,13 +165,19 @@ function Trust() {
   const { run, concerns, events } = useReading().overview;
   // Rounded down, so that only all of them is 100%.
   const whole = Math.floor(1000 * shareOf(run.complete_stacks, run.samples)) / 1000;
+  const hasNoStacks =
+    !run.complete_stacks && run.incomplete_stacks.every(({ cause }) => cause === "not-collected");
   const unsampled = shareOf(run.unsampled_cpu_time, (run.cpu_time ?? 0) + run.unsampled_cpu_time);
   return (
     <section class="wide">
       <h2>How far to trust this</h2>
       <ul class="checks">
         {run.samples > 0 && (
-          <Check isGood={whole >= 0.95}>{`${formatPercent(whole)} of stacks are whole`}</Check>
+          <Check isGood={whole >= 0.95}>
+            {hasNoStacks
+              ? "No call stacks were taken"
+              : `${formatPercent(whole)} of stacks are whole`}
+          </Check>
         )}
         <Check isGood={!run.lost_samples}>
           {run.lost_samples ? `${plural(run.lost_samples, "sample")} lost` : "No sample lost"}

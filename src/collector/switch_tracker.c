@@ -1,7 +1,6 @@
 #include "collector/switch_tracker.h"
 
 #include "base/io.h"
-#include "collector/process_search.h"
 
 /* Shorter than the time for which the recorder keeps a thread that has exited. */
 #define MERGE_SPAN_NS (100 * NS_PER_MS)
@@ -12,10 +11,7 @@ enum { FREE_INTERVALS = 1000 };
 struct stretch *switch_tracker_stretch(const struct switch_tracker *tracker, struct thread *thread)
 {
     const struct recorder *recorder = tracker->recorder;
-    const struct process *process = thread->process;
-    /* The kernel's own threads have no mappings, and wait for work nearly all the time. */
-    if (thread->end_ns || (recorder->is_wide && (!process->space.mappings.count ||
-                                                 text_equal(process->name, COLLECTOR_NAME))))
+    if (thread->end_ns || !thread->tid)
         return NULL;
     if (!thread->switches)
         thread->switches = xcalloc(1, sizeof *thread->switches);

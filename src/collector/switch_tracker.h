@@ -37,7 +37,7 @@ struct switch_tracker {
     uint64_t written; /* intervals since then */
 };
 
-/* NULL for a thread whose waits are of no interest. */
+/* NULL for a thread that has exited, or has no id. */
 struct stretch *switch_tracker_stretch(const struct switch_tracker *tracker, struct thread *thread);
 void switch_tracker_leave(struct switch_tracker *tracker, struct thread *thread, uint64_t time_ns,
                           bool is_preempted);

@@ -129,6 +129,9 @@ enum {
 #define MUSL_HAS_WAITERS 0x80000000U
 #define MUSL_IS_BUSY 0x10U
 
+/* Of what the futex word of a lock or a semaphore holds in glibc. */
+enum { SMALL_VALUE_MAX = 3 };
+
 struct futex_call {
     uint32_t command, value;
     bool is_private;
@@ -143,7 +146,7 @@ static struct futex_call futex_call_of(const struct system_call *call)
 /* glibc sleeps on the thread's id, in a futex that the kernel wakes and so is not private. */
 static bool is_glibc_join(struct futex_call call)
 {
-    enum { SMALL_VALUE_MAX = 3, TID_LIMIT = 1 << 22 };
+    enum { TID_LIMIT = 1 << 22 };
     return !call.is_private && call.value > SMALL_VALUE_MAX && call.value < TID_LIMIT;
 }
 
@@ -161,9 +164,10 @@ static enum wait_kind judge_glibc_futex(const struct wait_evidence *evidence,
         return WAIT_JOIN;
     if (call.command != FUTEX_WAIT_BITSET)
         return WAIT_FUTEX;
-    /* A shared library always names a condition's functions, and sem_wait leaves no frame. */
-    bool is_semaphore = evidence->library == LIBRARY_SHARED_GLIBC && call.value <= 1;
-    return is_semaphore ? WAIT_SEMAPHORE : WAIT_FUTEX;
+    /* A shared library always names a condition's functions. The other two may leave no frame. */
+    if (evidence->library != LIBRARY_SHARED_GLIBC || call.value > SMALL_VALUE_MAX)
+        return WAIT_FUTEX;
+    return call.value <= 1 ? WAIT_SEMAPHORE : WAIT_RWLOCK;
 }
 
 /* musl's condition sleeps on a word in the waiter's own frame, which tells nothing of the object.
@@ -193,9 +197,24 @@ static enum wait_kind judge_futex(const struct wait_evidence *evidence)
     return is_condition ? WAIT_CONDITION : WAIT_FUTEX;
 }
 
+/* glibc's rwlock and condition have two words, side by side. Where a condition's lie has changed.
+ */
+static uint64_t word_offset(const struct wait_evidence *evidence, enum wait_kind kind)
+{
+    enum { GLIBC_RWLOCK_OFFSET = 8, MUSL_MUTEX_OFFSET = 4 };
+    struct futex_call call = futex_call_of(&evidence->call);
+    uint64_t word = evidence->call.arguments[0];
+    if (evidence->library == LIBRARY_OTHER)
+        return kind == WAIT_MUTEX && call.command == FUTEX_WAIT && call.value & MUSL_HAS_WAITERS
+                   ? MUSL_MUTEX_OFFSET
+                   : 0;
+    if (kind == WAIT_RWLOCK)
+        return GLIBC_RWLOCK_OFFSET + word % evidence->arch->word_size;
+    return kind == WAIT_CONDITION ? word % 8 : 0;
+}
+
 static struct wait_verdict futex_verdict(const struct wait_evidence *evidence)
 {
-    enum { RWLOCK_FUTEX_OFFSET = 8, MUSL_MUTEX_FUTEX_OFFSET = 4 };
     enum wait_kind kind = judge_futex(evidence);
     struct futex_call call = futex_call_of(&evidence->call);
     bool is_glibc = evidence->library != LIBRARY_OTHER;
@@ -204,17 +223,10 @@ static struct wait_verdict futex_verdict(const struct wait_evidence *evidence)
     if (kind == WAIT_JOIN || (!is_glibc && (kind == WAIT_CONDITION || kind == WAIT_BARRIER) &&
                               is_in_innermost_frames(evidence)))
         return (struct wait_verdict){.kind = kind};
-    uint64_t address = evidence->call.arguments[0];
-    /* Each of these has two futex words, side by side. */
-    if (is_glibc && (kind == WAIT_CONDITION || kind == WAIT_RWLOCK))
-        address &= ~UINT64_C(7);
-    if (is_glibc && kind == WAIT_RWLOCK && address)
-        address -= RWLOCK_FUTEX_OFFSET;
-    if (!is_glibc && kind == WAIT_MUTEX && call.command == FUTEX_WAIT &&
-        call.value & MUSL_HAS_WAITERS && address)
-        address -= MUSL_MUTEX_FUTEX_OFFSET;
+    uint64_t word = evidence->call.arguments[0];
     return (struct wait_verdict){.kind = kind,
-                                 address,
+                                 word,
+                                 word ? word_offset(evidence, kind) : 0,
                                  evidence->arch->word_size == 4 ? kinds[kind].narrow_size
                                                                 : kinds[kind].wide_size};
 }

@@ -65,7 +65,8 @@ struct wait_evidence {
 
 struct wait_verdict {
     enum wait_kind kind;
-    uint64_t address;   /* within the object; 0 for none */
+    uint64_t address;   /* of the futex word; 0 for none */
+    uint64_t offset;    /* of that word within the object, as far as it is known */
     size_t size;        /* that an object of this kind has at most */
     const char *prefix; /* if set, the object is known as this and a number: "fd 3" */
     uint32_t number;

@@ -49,10 +49,9 @@ static void name_object(struct wait_naming *naming, struct profile_interval *row
     if (!symbol)
         return;
     uint64_t offset = verdict->address - place.bias - symbol->start;
-    if (symbol->size <= verdict->size) {
-        row->object -= offset;
-        offset = 0;
-    }
+    uint64_t within = symbol->size <= verdict->size ? offset : MIN(verdict->offset, offset);
+    row->object = verdict->address - within;
+    offset -= within;
     SCOPED(heap) char *variable = demangle(symbol->name);
     SCOPED(heap) char *member = offset ? xasprintf("%s+0x%" PRIx64, variable, offset) : NULL;
     row->object_name = profile_text(naming->waits->profile, member ? member : variable);
@@ -66,7 +65,7 @@ static void name_wait(struct wait_naming *naming, struct profile_interval *row,
     struct wait_verdict verdict = wait_judge(&(struct wait_evidence){
         point->arch, point->call, point->sp, reading->clues, reading->library});
     row->name = profile_text(profile, wait_kind_name(verdict.kind));
-    row->object = verdict.address;
+    row->object = verdict.address - verdict.offset;
     if (verdict.prefix) {
         SCOPED(heap) char *name = xasprintf("%s %u", verdict.prefix, verdict.number);
         row->object_name = profile_text(profile, name);

@@ -65,6 +65,7 @@ static struct profile_interval *add_row(struct waits *waits, const struct decode
                                         uint32_t kind, uint64_t start_ns)
 {
     const char *name = kind == INTERVAL_WAIT ? wait_kind_name(WAIT_UNKNOWN) : "";
+    waits->has_rows = true;
     vector_push(&waits->profile->intervals,
                 (struct profile_interval){.kind = kind,
                                           .thread = thread->handle,
@@ -181,8 +182,36 @@ static void announce(struct waits *waits)
         profile_add_notice(profile, *notice);
 }
 
+/*
+ * A thread runs whenever it lives and does not wait, so the rows of one that called exec must not
+ * overlap. The stream has no time for an exec, but the thread ran from its last record until then.
+ */
+static void divide_lives(struct profile *profile)
+{
+    SCOPED(vector) u64_vector last_ns = {0};
+    SCOPED(map) struct map by_serial = {0};
+    vector_resize(&last_ns, profile->threads.count);
+    FOR_EACH (sample, &profile->samples)
+        last_ns.items[sample->thread] = MAX(last_ns.items[sample->thread], sample->time_ns);
+    FOR_EACH (row, &profile->intervals)
+        if (row->thread != NO_THREAD &&
+            (row->kind == INTERVAL_WAIT || row->kind == INTERVAL_PREEMPTED))
+            last_ns.items[row->thread] =
+                MAX(last_ns.items[row->thread], row->start_ns + row->duration_ns);
+    FOR_EACH (thread, &profile->threads) {
+        struct profile_thread *before = map_get_pointer(&by_serial, thread->serial);
+        if (before)
+            thread->start_ns = before->end_ns =
+                MAX(last_ns.items[before - profile->threads.items], before->start_ns + 1);
+        map_put_pointer(&by_serial, thread->serial, thread);
+    }
+}
+
 void waits_finish(struct waits *waits, const struct profile *earlier)
 {
+    if (!waits->has_rows && !waits->unwatched_ns)
+        return;
+    divide_lives(waits->profile);
     waits_name(waits, earlier);
     announce(waits);
     waits_share_thinned(waits);

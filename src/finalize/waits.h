@@ -31,6 +31,7 @@ struct waits {
     VECTOR(struct placed_row) placed;
     u64_vector thinned_rows;
     uint64_t unwatched_ns;
+    bool has_rows;
 };
 
 void waits_open(struct waits *waits, struct module_set *modules);

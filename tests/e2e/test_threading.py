@@ -119,6 +119,13 @@ def test_each_kind_of_wait_is_told_apart_and_its_object_named(any_user, build):
     check_kinds(collect(any_user, build("waits.c"), "every-kind"))
 
 
+def test_a_thread_that_calls_exec_lives_only_once(sonde, build):
+    script = f"sleep 0.1; exec {build('waits.c')} lock-and-sleep"
+    summary = collect(sonde, "sh", "-c", script).summary()
+    running = sum(count * seconds for count, seconds in enumerate(summary["concurrency"]))
+    assert running - summary["preempted_time"] < 0.2
+
+
 def test_a_32_bit_static_program(any_user, build):
     program = build("waits.c", "-static", compiler=TOOLCHAINS["i686"].tool("gcc"))
     check_kinds(collect(any_user, program, "every-kind"))

@@ -11,7 +11,8 @@
 #define BURST_NS (20 * NS_PER_MS)
 
 enum {
-    POLLS_AT_ONCE = 16,
+    POLLS_PER_INTERVAL = 16,
+    INTERVALS_MADE_UP = 16, /* after the collector was kept from a CPU */
     /* With more descriptors, disabling them all would cost more than it saves. */
     TOGGLE_LIMIT = 8192,
 };
@@ -202,7 +203,8 @@ void switch_events_drained(struct switch_events *events, uint64_t time_ns)
     if (events->is_thinning && events->paid_until_ns + BURST_NS <= time_ns + CREDIT_NS)
         set_thinning(events, false);
     if (time_ns >= events->poll_at_ns) {
-        wait_poller_poll(&events->poller, time_ns, POLLS_AT_ONCE);
+        uint64_t missed = MIN((time_ns - events->poll_at_ns) / POLL_INTERVAL_NS, INTERVALS_MADE_UP);
+        wait_poller_poll(&events->poller, time_ns, (size_t)(1 + missed) * POLLS_PER_INTERVAL);
         events->poll_at_ns = monotonic_ns() + POLL_INTERVAL_NS;
     }
 }

@@ -53,10 +53,8 @@ def test_hotspots_of_a_program_that_mostly_waits_point_to_threading(sonde, build
 
 def test_a_filtered_summary_has_findings_and_commands_of_its_own(profile_of):
     result = profile_of("three_to_one.c")
-    whole = result.summary()["findings"]
-    heavy, light = (finding["evidence"]["function"] for finding in whole[:2])
-    narrowing = ["--filter", f"function!={heavy}", "--time-filter", "0.001:900.5"]
+    narrowing = ["--filter", "function!=heavy", "--time-filter", "0.001:900.5"]
     [first, *_] = result.json("summary", *narrowing)["findings"]
-    assert first["evidence"]["function"] == light
+    assert first["evidence"]["function"] == "light"
     assert first["percent"] > 90
     assert shlex.split(first["command"])[-4:] == narrowing

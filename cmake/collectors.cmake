@@ -6,6 +6,8 @@
 file(GLOB collector_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src
      src/base/*.c src/stream/*.c src/events/*.c src/collector/*.c)
 
+file(GLOB lean_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/collector/lean/*.c)
+
 # The files that go through a stack word by word, or a file byte by byte, are built for speed, and
 # the others for size.
 set(inner_loops "^(base/digest|stream/(address_space|snapshot|words))\\.c$")
@@ -61,7 +63,7 @@ function(add_collector arch triplet debian_arch musl_triplet)
     endif()
 
     set(code_flags -g0 -fno-pie -fomit-frame-pointer -ffunction-sections -fdata-sections
-        -fno-asynchronous-unwind-tables -fno-unwind-tables ${ARGN})
+        -fno-asynchronous-unwind-tables -fno-unwind-tables -fmerge-all-constants ${ARGN})
     set(flags ${SONDE_FLAGS} ${code_flags} -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
     set(sources ${collector_sources})
     set(musl ${SONDE_SYSROOTS}/${debian_arch}/usr/lib/${musl_triplet})
@@ -69,7 +71,7 @@ function(add_collector arch triplet debian_arch musl_triplet)
         find_compiler_file(${compiler} include compiler_headers)
         list(APPEND flags -nostdinc -isystem ${SONDE_SYSROOTS}/${debian_arch}/usr/include/${musl_triplet}
              -isystem ${compiler_headers})
-        list(APPEND sources collector/lean/printf.c)
+        list(APPEND sources ${lean_sources})
         # Each pads the file to a page, of 64 KB on arm64; and static musl never applies RELRO.
         set(link_first -Wl,-z,norelro,-z,noseparate-code -nostdlib ${musl}/crt1.o ${musl}/crti.o)
         set(link_last -Wl,--start-group ${musl}/libc.a -lgcc -Wl,--end-group ${musl}/crtn.o)
@@ -83,13 +85,18 @@ function(add_collector arch triplet debian_arch musl_triplet)
     endif()
 
     add_itt_library(${arch} ${compiler} objects ${flags})
+    # x86 reaches the slots of a small frame with shorter instructions.
+    set(small_frames "")
+    if(arch MATCHES "86")
+        set(small_frames -fno-inline-functions-called-once -malign-data=abi)
+    endif()
     foreach(source ${sources})
         set(object ${PROJECT_BINARY_DIR}/CMakeFiles/collectors/${arch}/${source}.o)
-        set(optimization -Os -flto)
+        set(optimization -Os -flto ${small_frames})
         if(source MATCHES "${inner_loops}")
             set(optimization -O2 -flto)
         elseif(source MATCHES "/lean/") # the C library calls it, unseen by the optimizer
-            set(optimization -Os)
+            set(optimization -Os -fno-builtin)
         endif()
         add_custom_command(OUTPUT ${object}
             COMMAND ${compiler} ${flags} ${optimization} -MMD -MF ${object}.d
@@ -102,7 +109,7 @@ function(add_collector arch triplet debian_arch musl_triplet)
 
     set(collector ${PROJECT_BINARY_DIR}/collectors/${arch}/sonde-collector)
     add_custom_command(OUTPUT ${collector}
-        COMMAND ${compiler} ${code_flags} -Os -flto -flto-partition=one
+        COMMAND ${compiler} ${code_flags} -Os -flto -flto-partition=one ${small_frames}
                 -static -no-pie -s -Wl,--gc-sections -Wl,-z,noexecstack
                 ${link_first} ${objects} ${link_last} -o ${collector}
         DEPENDS ${objects}

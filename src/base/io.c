@@ -1,8 +1,8 @@
 #include "base/io.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -86,14 +86,23 @@ char *file_read_text(const char *path)
     return succeeded(file_read(path, &text)) ? buffer_take_text(&text) : NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static void remove_within(int parent_fd, const char *name)
 {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
+    if (unlinkat(parent_fd, name, 0) == 0)
+        return;
+    int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_within(fd, entry->d_name);
+    if (listing)
+        closedir(listing);
+    else
+        fd_cleanup(&fd);
+    unlinkat(parent_fd, name, AT_REMOVEDIR);
 }
 
 void tree_remove(const char *path)
 {
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove_within(AT_FDCWD, path);
 }

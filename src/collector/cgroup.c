@@ -122,7 +122,7 @@ static void find_matches(const char *root, const char *wanted, string_list *matc
         search(root, wanted, matches);
         return;
     }
-    SCOPED(heap) char *real = *wanted == '/' ? realpath(wanted, NULL) : NULL;
+    SCOPED(heap) char *real = *wanted == '/' ? procfs_real_path(wanted) : NULL;
     SCOPED(heap)
     char *absolute =
         xasprintf("/%s", real && path_is_within(real, root) ? real + strlen(root) : wanted);

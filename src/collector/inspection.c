@@ -47,8 +47,7 @@ static void describe_machine(struct buffer *out)
     put(out, FINDING_TEXT, "kernel", system.release);
     put(out, FINDING_TEXT, "cpu_model", model);
     put_number(out, "cpu_count", cpus.count);
-    put_number(out, "memory_bytes",
-               (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE));
+    put_number(out, "memory_bytes", procfs_memory_size());
     put(out, FINDING_TEXT, "collector_version", SONDE_VERSION);
 }
 

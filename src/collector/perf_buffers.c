@@ -1,6 +1,7 @@
 #include "collector/perf_buffers.h"
 
 #include "base/io.h"
+#include "collector/procfs.h"
 #include "collector/switch_events.h"
 
 #include <errno.h>
@@ -22,7 +23,7 @@ enum {
 
 static size_t wanted_ring_size(const struct request *request, size_t cpu_count)
 {
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t memory = procfs_memory_size();
     uint64_t share = MIN(memory / 32, RINGS_TOTAL_MAX) / (cpu_count ? cpu_count : 1);
     size_t size = request->collects_stacks ? RING_SIZE_MAX : RING_SIZE_WITHOUT_STACKS;
     while (size > share && size > RING_SIZE_WITHOUT_STACKS)

@@ -10,7 +10,7 @@ bool perf_ring_open(struct perf_ring *ring, const struct perf_limits *limits, in
                                     .config = PERF_DUMMY,
                                     .flags = PERF_DISABLED | PERF_EXCLUDE_KERNEL | PERF_WATERMARK,
                                     .wakeup_watermark = wake_at_size};
-    size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+    size_t page_size = (size_t)getpagesize();
     *ring = (struct perf_ring){.fd = -1, .page_size = page_size, .size = MAX(size, page_size)};
     SCOPED(fd) int fd = perf_event_open(limits, owner, (struct perf_place){0, cpu, 0});
     if (fd < 0)

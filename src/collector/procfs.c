@@ -4,7 +4,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
 #include <stdio.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 char *procfs_line(const char *format, ...)
@@ -58,8 +62,28 @@ void procfs_online_cpus(u32_vector *cpus)
     for (char *rest = statistics, *line; (line = strsep(&rest, "\n"));)
         if (text_starts_with(line, "cpu") && line[3] != ' ')
             vector_push(cpus, (uint32_t)strtoul(line + 3, NULL, 10));
-    for (long cpu = 0, count = cpus->count ? 0 : sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
-        vector_push(cpus, (uint32_t)cpu);
+    cpu_set_t allowed;
+    if (cpus->count || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    for (uint32_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed))
+            vector_push(cpus, cpu);
+}
+
+uint64_t procfs_memory_size(void)
+{
+    struct sysinfo machine = {0};
+    sysinfo(&machine);
+    return (uint64_t)machine.totalram * machine.mem_unit;
+}
+
+char *procfs_real_path(const char *path)
+{
+    SCOPED(fd) int fd = open(path, O_PATH | O_CLOEXEC);
+    SCOPED(heap) char *link = xasprintf("/proc/self/fd/%d", fd);
+    char real[PATH_MAX];
+    ssize_t length = readlink(link, real, sizeof real);
+    return length > 0 ? xstrndup(real, (size_t)length) : NULL;
 }
 
 void procfs_offline_cpus(const u32_vector *online, u32_vector *cpus)

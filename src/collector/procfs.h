@@ -12,6 +12,9 @@ int64_t procfs_number(const char *path, int64_t fallback);
 char *procfs_field(const char *path, const char *key);
 /* Adds the numeric names in a directory: the processes, or the threads of one. */
 void procfs_list_ids(const char *directory, u32_vector *ids);
+/* As realpath, which is ten times the size. */
+char *procfs_real_path(const char *path);
+uint64_t procfs_memory_size(void);
 void procfs_online_cpus(u32_vector *cpus);
 /* Adds those that are present but not among the online ones. */
 void procfs_offline_cpus(const u32_vector *online, u32_vector *cpus);

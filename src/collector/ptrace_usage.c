@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 enum { TEXT_LIMIT = 1024 };
@@ -30,7 +31,7 @@ bool usage_read_state(struct task_ids ids, struct thread_state *state)
     *state = (struct thread_state){.cpu = CPU_UNKNOWN};
     memcpy(state->name, name + 1, MIN((size_t)(rest - name - 1), sizeof state->name - 1));
     rest += 2;
-    uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t tick_ns = NS_PER_SECOND / getauxval(AT_CLKTCK);
     for (size_t index = 0; rest; index++) {
         const char *field = strsep(&rest, " ");
         if (index == STATE_FIELD)

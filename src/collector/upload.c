@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "collector/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -20,7 +21,7 @@ static struct error *write_error(const char *path)
 /* The collector's own directory is known to take files and to let them run. */
 static struct error *make_directory(struct upload *upload)
 {
-    SCOPED(heap) char *self = realpath("/proc/self/exe", NULL);
+    SCOPED(heap) char *self = procfs_real_path("/proc/self/exe");
     SCOPED(heap) char *parent = self ? path_directory(self) : xstrdup("/tmp");
     SCOPED(heap) char *directory = path_join(parent, "sonde-upload-XXXXXX");
     if (!mkdtemp(directory))

@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 int vsnprintf(char *out, size_t size, const char *format, va_list arguments)
 {
     return plain_format(out, size, format, arguments);
@@ -24,4 +23,3 @@ int vdprintf(int fd, const char *format, va_list arguments)
     return fd_write_all(fd, (struct bytes){(const uint8_t *)text, strlen(text)}) ? (int)strlen(text)
                                                                                  : -1;
 }
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -124,7 +124,8 @@ def test_events_are_picked_from_the_targets_list_and_need_no_clock(sonde, build)
     assert "sampling-mode" not in found["knobs"] and "stack-size" in found["knobs"]
     check = json.loads(sonde.run("target", "check", "--format", "json").stdout)
     support = check["analyses"]["general-exploration"]
-    assert (found["refusal"] == "") if support["supported"] else support["reason"] in found["refusal"]
+    assert bool(found["refusal"]) != support["supported"]
+    assert support["supported"] or support["reason"] in found["refusal"]
     assert found["command"] == (
         f"sonde collect events --knob event-config=page-faults,minor-faults -- {program} 20000")
 

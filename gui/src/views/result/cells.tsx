@@ -1,7 +1,7 @@
 import { formatPercent } from "../../model/format";
 import { isFiltered, NO_FILTERS } from "../../model/route";
 import { useReading } from "../../state/reading";
-import { navigate } from "../../state/route";
+import { navigate, openFunction } from "../../state/route";
 import { Placeholder } from "../common/Awaited";
 
 /** A cost, its share, and a bar as long as the share. */
@@ -12,6 +12,16 @@ export function CostBar({ value, share }: { value: number; share: number }) {
       <span>{weight.format(value)}</span>
       <span class="muted">{formatPercent(share)}</span>
     </span>
+  );
+}
+
+export function FunctionCell({ name }: { name: string }) {
+  return (
+    <td title={name}>
+      <button type="button" class="link" onClick={() => openFunction(name)}>
+        {name}
+      </button>
+    </td>
   );
 }
 

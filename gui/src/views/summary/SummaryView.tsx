@@ -12,11 +12,10 @@ import { hasClock, measuredOf, metricFigure } from "../../model/measure";
 import { isFiltered } from "../../model/route";
 import { useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
-import { openFunction } from "../../state/route";
 import { Awaited } from "../common/Awaited";
 import { Icon } from "../common/Icon";
 import { ConcernCard } from "../result/Concerns";
-import { CostBar, ModuleName, NoSamples } from "../result/cells";
+import { CostBar, FunctionCell, ModuleName, NoSamples } from "../result/cells";
 import { ColumnHeading, FigureCells, useLeastWidth } from "../result/columns";
 import { EventTable, Exploration } from "./Counters";
 import { Histogram } from "./charts";
@@ -121,11 +120,7 @@ function Hotspots({ summary: { hotspots: rows } }: { summary: Summary }) {
           <tbody>
             {rows.map((row, index) => (
               <tr key={index}>
-                <td title={row.function}>
-                  <button type="button" class="link" onClick={() => openFunction(row.function)}>
-                    {row.function}
-                  </button>
-                </td>
+                <FunctionCell name={row.function} />
                 <td>
                   <CostBar
                     value={row.events[weight.event] ?? row.samples}

@@ -5,8 +5,8 @@ import { STATES } from "../../model/flame";
 import { formatCount, formatPercent, formatSeconds, shareOf } from "../../model/format";
 import { useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
-import { openFunction } from "../../state/route";
 import { Awaited, Placeholder } from "../common/Awaited";
+import { FunctionCell } from "../result/cells";
 import { StackedBar, StateLegend } from "./charts";
 
 const LISTED_WAITS = 10;
@@ -47,11 +47,7 @@ function WaitRows({ rows, whole }: { rows: WaitRow[]; whole: number }) {
       <tbody>
         {rows.map((row, index) => (
           <tr key={index}>
-            <td title={row.function}>
-              <button type="button" class="link" onClick={() => openFunction(row.function)}>
-                {row.function}
-              </button>
-            </td>
+            <FunctionCell name={row.function} />
             <td>
               <span class="cost" style={{ "--share": shareOf(row.wait_time, whole) }}>
                 <span>{formatSeconds(row.wait_time)}</span>

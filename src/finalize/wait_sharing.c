@@ -42,7 +42,7 @@ static void add_to_shares(row_list *shares, const struct profile_interval *model
 static void gather_shares(const struct profile *profile, const model_list *models, size_t latest,
                           uint64_t since_ns, row_list *shares)
 {
-    for (size_t taken = 0; latest && taken < MODELS_MAX; taken++) {
+    for (size_t taken = 0; latest && latest <= models->count && taken < MODELS_MAX; taken++) {
         const struct profile_interval *model =
             &profile->intervals.items[models->items[latest - 1].row];
         if (taken >= MODELS_MIN && model->start_ns + MODEL_AGE_NS < since_ns)

@@ -37,8 +37,9 @@ static void spell_stack(const struct view *view, const struct call_tree *tree, u
     }
 }
 
-void folded_write(FILE *out, const struct view *view)
+struct error *folded_write(FILE *out, const struct export_source *source)
 {
+    const struct view *view = source->view;
     SCOPED(call_tree) struct call_tree tree;
     call_tree_open(&tree, view);
     SCOPED(arena) struct arena texts = {0};
@@ -61,4 +62,5 @@ void folded_write(FILE *out, const struct view *view)
             fprintf(out, "%s %" PRIu64 "\n", line->stack,
                     is_time ? (line->weight + 500) / 1000 : line->weight);
     }
+    return NULL;
 }

@@ -34,6 +34,11 @@ static inline bool costs_is_zero(struct costs *costs, size_t row)
     return true;
 }
 
+static inline uint64_t part_of(uint64_t whole, double share)
+{
+    return share == 1 ? whole : (uint64_t)((double)whole * share + 0.5);
+}
+
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
     return whole ? 100 * (double)part / (double)whole : 0;

@@ -246,11 +246,6 @@ static void add_up_samples(struct tallying *tallying)
         tally->sample_count += (uint32_t)view_cost(view, tally)[COST_SAMPLES];
 }
 
-static uint64_t part_of(uint64_t whole, double share)
-{
-    return share == 1 ? whole : (uint64_t)((double)whole * share + 0.5);
-}
-
 /* A wait that the time range cuts still counts as one. */
 static void add_up_stalls(struct tallying *tallying)
 {

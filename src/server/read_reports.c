@@ -123,6 +123,26 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     return sink_reply(&sink, exchange, is_json ? JSON_TYPE : "text/csv; charset=utf-8");
 }
 
+static struct error *export_view(struct exchange *exchange, struct desk *desk,
+                                 const struct exporter *exporter)
+{
+    SCOPED(view) struct view view;
+    TRY(view_open(&view, desk->view.profile, &desk->selection, exporter->detail));
+    SCOPED(warning_list) warning_list warnings = {0};
+    warnings_of(&view, desk->result->directory, &warnings);
+    struct sink sink = {0};
+    TRY(sink_open(&sink));
+    struct error *error = exporter->write(
+        sink.file, &(struct export_source){&view, desk->result->directory, &warnings});
+    if (!error && ferror(sink.file))
+        error = error_errno("cannot make the reply");
+    if (!error)
+        return sink_reply(&sink, exchange, exporter->media_type);
+    fclose(sink.file);
+    free(sink.text);
+    return error;
+}
+
 struct error *read_export(struct exchange *exchange, struct desk *desk)
 {
     static const char *const data_formats[] = {"csv", "json", NULL};
@@ -136,8 +156,5 @@ struct error *read_export(struct exchange *exchange, struct desk *desk)
         return export_report(exchange, desk, kind, index);
     }
     TRY(CHOOSE("export format", format, exporters, &index));
-    struct sink sink = {0};
-    TRY(sink_open(&sink));
-    exporters[index].write(sink.file, &desk->view);
-    return sink_reply(&sink, exchange, "application/octet-stream");
+    return export_view(exchange, desk, &exporters[index]);
 }

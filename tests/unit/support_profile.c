@@ -77,7 +77,8 @@ char *folded(const struct builder *builder, struct selection selection)
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    folded_write(out, &view);
+    SCOPED(warning_list) warning_list warnings = {0};
+    assert_no_error(folded_write(out, &(struct export_source){&view, "result", &warnings}));
     fclose(out);
     return text;
 }

@@ -75,9 +75,10 @@ static void plan_stacks(struct switch_events *events)
                    .type = PERF_TYPE_SOFTWARE, .config = PERF_CONTEXT_SWITCHES, .sample_period = 1},
                RING_SWITCH_STACKS);
     if (!plan_wakings(events))
-        encoder_notice(encoder, "no waker is known, and a wait includes the time until a CPU was "
-                                "free; that takes root, outside a container, after: mount -t "
-                                "tracefs nodev /sys/kernel/tracing");
+        encoder_notice(encoder,
+                       "no waker is known, and a wait includes the time until a CPU was "
+                       "free; that takes root, outside a container, and before Linux 5.2: mount -t "
+                       "tracefs nodev /sys/kernel/tracing");
 }
 
 struct error *switch_events_plan(struct perf_watches *watches, struct perf_parser *parser,

@@ -154,7 +154,7 @@ static struct error *explain_absence(const struct event_sources *sources,
     }
     if (strchr(spec->name, ':') && !sources->tracing)
         return error_new("the tracepoint %s cannot be looked up, as this user can read no tracefs; "
-                         "add --sudo and, if need be, run: mount -t tracefs none "
+                         "add --sudo and, before Linux 5.2, run: mount -t tracefs none "
                          "/sys/kernel/tracing",
                          spec->name);
     event_names_list(sources, true, &names);

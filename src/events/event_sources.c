@@ -56,6 +56,27 @@ static void add_pmu(struct event_sources *sources, const char *devices, const ch
     vector_push(&sources->pmus, pmu);
 }
 
+/* A mount that is in no directory: no other process sees it, and it ends with its descriptor. */
+static void mount_own_tracefs(struct event_sources *sources)
+{
+    /* From Linux 5.2, and the same on every architecture here; older headers lack them. */
+    enum {
+        FSOPEN = 430,
+        FSCONFIG = 431,
+        FSMOUNT = 432,
+        CLOSES_ON_EXEC = 1,
+        CREATE = 6,
+        READ_ONLY = 1
+    };
+    SCOPED(fd) int context = (int)syscall(FSOPEN, "tracefs", CLOSES_ON_EXEC);
+    syscall(FSCONFIG, context, CREATE, NULL, NULL, 0);
+    int fd = (int)syscall(FSMOUNT, context, CLOSES_ON_EXEC, READ_ONLY);
+    if (fd > 0) {
+        sources->own_mount_fd = fd;
+        sources->tracing = xasprintf("/proc/self/fd/%d", fd);
+    }
+}
+
 void event_sources_read(struct event_sources *sources, const char *root)
 {
     static const char *const mounts[] = {"kernel/tracing", "kernel/debug/tracing"};
@@ -69,6 +90,8 @@ void event_sources_read(struct event_sources *sources, const char *root)
         if (!sources->tracing && access(events, X_OK) == 0)
             sources->tracing = path_join(root, *mount);
     }
+    if (!sources->tracing && text_equal(root, "/sys") && geteuid() == 0)
+        mount_own_tracefs(sources);
 }
 
 void event_sources_list_tracepoints(const struct event_sources *sources, string_list *names)
@@ -101,4 +124,6 @@ void event_sources_cleanup(struct event_sources *sources)
     }
     free(sources->pmus.items);
     free(sources->tracing);
+    if (sources->own_mount_fd)
+        close(sources->own_mount_fd);
 }

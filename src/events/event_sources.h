@@ -14,6 +14,7 @@ struct event_sources {
     VECTOR(struct pmu) pmus; /* by name */
     size_t core_count;       /* more than one where there are several kinds of core */
     char *tracing;           /* tracefs's directory; NULL if this user can read none */
+    int own_mount_fd;        /* 0 unless tracefs had to be mounted for this */
 };
 
 /* It counts for a package, a cache or a device, and is read on the few CPUs that it lists. */

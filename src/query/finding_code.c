@@ -11,6 +11,9 @@ struct activity {
 
 /* Where a stack has several, the first row holds: a fault within memset is a fault. */
 static const struct activity activities[] = {
+    {"interrupts", "handling interrupts",
+     "*sysvec_* *common_interrupt el?_interrupt gic_handle_irq __irq_* *riscv_irq do_irq "
+     "*do_softirq"},
     {"page-faults", "taking page faults",
      "*exc_page_fault do_page_fault do_user_addr_fault do_translation_fault handle_mm_fault"},
     {"allocation", "allocating and freeing memory",
@@ -23,7 +26,12 @@ static const struct activity activities[] = {
 };
 
 /* What a sample's cost is blamed on: the program's own code, an activity, or else one callee. */
-enum { BLAME_SELF, BLAME_ACTIVITY, BLAME_CALLEE = BLAME_ACTIVITY + COUNT_OF(activities) };
+enum {
+    BLAME_SELF,
+    BLAME_ACTIVITY,
+    BLAME_INTERRUPT = BLAME_ACTIVITY,
+    BLAME_CALLEE = BLAME_ACTIVITY + COUNT_OF(activities)
+};
 
 struct charge {
     uint32_t blame, frame; /* the frame is the program's */
@@ -159,6 +167,11 @@ static void describe(const struct inquiry *inquiry, size_t event, const struct c
     const char *in = is_time ? "in " : "", *whose = caller_words(callers_part, sum->cost);
     if (sum->blame == BLAME_SELF) {
         finding_add(inquiry, finding, "%s %s%s.", opening, in, place);
+    } else if (sum->blame == BLAME_INTERRUPT) {
+        /* The code that they land in did not ask for them. */
+        finding.kind = activities[0].kind;
+        finding.evidence = (struct evidence){"callstacks", .event = finding.evidence.event};
+        finding_add(inquiry, finding, "%s %s.", opening, activities[0].words);
     } else if (sum->blame < BLAME_CALLEE) {
         const struct activity *activity = &activities[sum->blame - BLAME_ACTIVITY];
         finding.kind = activity->kind;

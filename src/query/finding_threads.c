@@ -98,7 +98,7 @@ static void find_time_off_the_cpu(const struct inquiry *inquiry)
                                  idle_ns,
                                  {.report = "summary"}},
                 "of the elapsed time or more, no thread was running: the threading analysis shows "
-                "what they waited for.");
+                "whether they were blocked or had no CPU.");
 }
 
 static void find_serial_work(const struct inquiry *inquiry)

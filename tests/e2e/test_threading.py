@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -222,7 +223,8 @@ def test_a_storm_of_switches_keeps_its_totals_and_hides_no_long_wait(any_user, b
 
 def test_lost_switch_records_are_announced_and_make_no_wait(unprivileged_sonde, build):
     sonde = unprivileged_sonde
-    sonde.wrapper = ["prlimit", "--memlock=0", *sonde.wrapper]
+    # Not 0: the kernel's own allowance is shared with whatever else this user is profiling.
+    sonde.wrapper = ["prlimit", "--memlock=262144", *sonde.wrapper]
     arguments = ["collect", "threading", "-r", "run", "--", build("waits.c"), "noisy-service"]
     with sonde.start(*arguments, bufsize=0, stdin=subprocess.PIPE) as process:
         run = Run(sonde, process, "run")
@@ -257,6 +259,16 @@ def test_what_cannot_see_switches_is_refused(sonde, build, scratch):
 def test_a_kernel_that_does_not_mark_preemptions_is_announced(sonde, build):
     sonde.wrapper = ["setarch", "--uname-2.6"]
     assert "before Linux 4.17" in warnings_of(collect(sonde, build("waits.c")))
+
+
+def test_root_learns_the_wakers_and_leaves_no_mount(sonde, build):
+    is_in_first_namespace = os.readlink("/proc/self/ns/pid") == "pid:[4026531836]"
+    if os.geteuid() or not is_in_first_namespace or not os.path.isdir("/sys/kernel/tracing"):
+        pytest.skip("wakings take root outside a container, and a kernel with tracepoints")
+    mounted = Path("/proc/mounts").read_text().count("tracefs")
+    rows = collect(sonde, build("waits.c"), "lock-and-sleep").rows("waits")
+    assert "release_table" in {row["function"]: row["waker"] for row in rows}["update_table"]
+    assert Path("/proc/mounts").read_text().count("tracefs") == mounted
 
 
 def test_wakers_and_a_whole_system_on_a_board(sonde, build, arm64_board):

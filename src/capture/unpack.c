@@ -9,7 +9,7 @@ enum { UNPACKED_SIZE_LIMIT = 1 << 30, STEP = 256 << 10 };
 bool unpack_xz(struct bytes packed, struct buffer *out)
 {
     lzma_stream stream = {.next_in = packed.data, .avail_in = packed.size};
-    lzma_ret result = lzma_stream_decoder(&stream, UNPACKED_SIZE_LIMIT, 0);
+    lzma_ret result = lzma_stream_decoder(&stream, UNPACKED_SIZE_LIMIT, LZMA_CONCATENATED);
     while (result == LZMA_OK && out->size < UNPACKED_SIZE_LIMIT) {
         stream.next_out = buffer_room(out, STEP);
         stream.avail_out = STEP;
@@ -30,6 +30,10 @@ bool unpack_gzip(struct bytes packed, struct buffer *out)
         stream.avail_out = STEP;
         result = inflate(&stream, Z_NO_FLUSH);
         out->size += STEP - stream.avail_out;
+        /* Files that were joined, or that bgzip wrote, have several members. */
+        if (result == Z_STREAM_END &&
+            compression_of((struct bytes){stream.next_in, stream.avail_in}))
+            result = inflateReset(&stream);
     }
     inflateEnd(&stream);
     return result == Z_STREAM_END;
@@ -40,12 +44,28 @@ bool unpack_zstd(struct bytes packed, struct buffer *out)
     ZSTD_DStream *stream = ZSTD_createDStream();
     ZSTD_inBuffer input = {packed.data, packed.size, 0};
     size_t wanted = 1;
-    for (bool is_moving = stream; is_moving && wanted && out->size < UNPACKED_SIZE_LIMIT;) {
+    for (bool is_moving = stream;
+         is_moving && (wanted || input.pos < input.size) && out->size < UNPACKED_SIZE_LIMIT;) {
         ZSTD_outBuffer output = {buffer_room(out, STEP), STEP, 0};
         wanted = ZSTD_decompressStream(stream, &output, &input);
         out->size += output.pos;
         is_moving = !ZSTD_isError(wanted) && (output.pos || input.pos < input.size);
     }
     ZSTD_freeDStream(stream);
-    return !wanted;
+    return !wanted && input.pos == input.size;
+}
+
+const struct compression *compression_of(struct bytes bytes)
+{
+    static const struct compression compressions[] = {
+        {"gzip", "\x1f\x8b\x08", unpack_gzip},
+        {"zstd", "\x28\xb5\x2f\xfd", unpack_zstd},
+        {"xz", "\3757zXZ", unpack_xz},
+    };
+    FOR_EACH_IN_ARRAY (compression, compressions) {
+        struct bytes magic = bytes_of_text(compression->magic);
+        if (bytes_equal((struct bytes){bytes.data, MIN(bytes.size, magic.size)}, magic))
+            return compression;
+    }
+    return NULL;
 }

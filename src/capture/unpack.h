@@ -6,3 +6,12 @@
 bool unpack_xz(struct bytes packed, struct buffer *out);
 bool unpack_gzip(struct bytes packed, struct buffer *out);
 bool unpack_zstd(struct bytes packed, struct buffer *out);
+
+struct compression {
+    const char *name; /* of its program too */
+    const char *magic;
+    bool (*unpack)(struct bytes packed, struct buffer *out);
+};
+
+/* NULL if the bytes are not compressed. */
+const struct compression *compression_of(struct bytes bytes);

@@ -14,9 +14,9 @@ struct error *run_import(const struct settings *settings, int *status)
             "import needs an archive, a capture, a result directory or ssh:HOST:PATH");
     const char *name = settings_text(settings, OPTION_RESULT_DIR);
     name = name ? name : settings->result_template;
-    struct import_options import = {settings->operands.items[0],
-                                    name ? name : DEFAULT_RESULT_TEMPLATE,
-                                    {.ssh_command = settings_text(settings, OPTION_SSH_COMMAND)}};
+    struct import_options import = {
+        settings->operands.items[0], name ? name : DEFAULT_RESULT_TEMPLATE,
+        .target = {.ssh_command = settings_text(settings, OPTION_SSH_COMMAND)}};
     SCOPED(reading) struct reading reading = {0};
     SCOPED(new_directory) struct new_directory directory = {0};
     TRY(search_from_settings(settings, &reading.search));

@@ -1,9 +1,11 @@
 #include "formats/import.h"
 
 #include "capture/reader.h"
+#include "capture/unpack.h"
 #include "events/analysis.h"
 #include "formats/archive.h"
 #include "formats/standalone.h"
+#include "formats/text_formats.h"
 #include "os/random.h"
 #include "os/user.h"
 #include "result/files.h"
@@ -41,19 +43,71 @@ static const struct importer {
     {"a file from 'sonde-collector record', a " CAPTURE_NAME, capture_recognize, standalone_unpack},
 };
 
-static struct error *stage_file(const char *path, const char *directory)
+/* The laxest comes last. */
+static const struct text_format *const text_formats[] = {&folded_format};
+
+void import_format_descriptions(string_list *descriptions)
+{
+    FOR_EACH_IN_ARRAY (importer, importers)
+        string_list_add(descriptions, importer->name);
+    FOR_EACH_IN_ARRAY (format, text_formats)
+        string_list_add(descriptions, (*format)->description);
+}
+
+static struct error *unknown_format(const char *what)
+{
+    SCOPED(string_list) string_list descriptions = {0};
+    import_format_descriptions(&descriptions);
+    SCOPED(heap) char *known = string_list_join(&descriptions, "; ");
+    return error_new("it is %s; Sonde imports %s; or a result directory", what, known);
+}
+
+static struct error *refuse_unit(const struct import_options *options, const char *description)
+{
+    return options->unit
+               ? error_usage("it is %s, which states its own units; leave out --unit", description)
+               : NULL;
+}
+
+static struct error *stage_text(struct bytes bytes, const struct import_options *options,
+                                const char *directory)
+{
+    SCOPED(text_file)
+    struct text_file file = {.unit = options->unit, .decimal_mark = options->decimal_mark};
+    bool is_text = text_file_open(&file, bytes);
+    FOR_EACH_IN_ARRAY (row, text_formats) {
+        const struct text_format *format = *row;
+        if (!is_text || !format->recognize(&file))
+            continue;
+        if (!format->takes_unit)
+            TRY(refuse_unit(options, format->description));
+        SCOPED(made_profile) struct made_profile made;
+        made_profile_open(&made, format->name);
+        TRY_WHILE(format->read(&file, &made), "as %s", format->description);
+        return made_profile_save(&made, directory);
+    }
+    return unknown_format(bytes.size ? "of no known format" : "empty");
+}
+
+static struct error *stage_file(const char *path, const struct import_options *options,
+                                const char *directory)
 {
     SCOPED(file_view) struct file_view file = {0};
     TRY(file_view_open(path, &file));
-    SCOPED(string_list) string_list names = {0};
+    SCOPED(buffer) struct buffer unpacked = {0};
+    const struct compression *compression = compression_of(file.bytes);
+    if (compression && !compression->unpack(file.bytes, &unpacked))
+        return error_new("its %s compression is damaged or cut off, or holds more than 1 GiB; copy "
+                         "it again, or unpack it with '%s -d'",
+                         compression->name, compression->name);
+    struct bytes bytes = compression ? buffer_bytes(&unpacked) : file.bytes;
     FOR_EACH_IN_ARRAY (importer, importers) {
-        if (importer->recognize(file.bytes))
-            return importer->unpack(file.bytes, directory);
-        string_list_add(&names, importer->name);
+        if (importer->recognize(bytes)) {
+            TRY(refuse_unit(options, importer->name));
+            return importer->unpack(bytes, directory);
+        }
     }
-    SCOPED(heap) char *known = string_list_join(&names, ", ");
-    return error_new("it is %s; Sonde imports %s, or a result directory",
-                     file.bytes.size ? "of no known format" : "empty", known);
+    return stage_text(bytes, options, directory);
 }
 
 static struct error *stage_directory(const char *from, const char *directory)
@@ -77,7 +131,7 @@ static struct error *stage_remote(const struct import_options *options, const ch
     SCOPED(heap) char *aside = path_join(directory, "received");
     if (is_single && !path_rename_new(received, aside))
         return error_errno("cannot rename %s", received);
-    return is_single ? stage_file(aside, directory) : NULL;
+    return is_single ? stage_file(aside, options, directory) : NULL;
 }
 
 static struct error *stage(const struct import_options *options, const char *directory)
@@ -90,8 +144,9 @@ static struct error *stage(const struct import_options *options, const char *dir
     if (file_is_directory(source))
         return stage_directory(source, directory);
     SCOPED(heap) char *parent = path_directory(source);
-    return text_equal(path_base_name(source), MANIFEST_NAME) ? stage_directory(parent, directory)
-                                                             : stage_file(source, directory);
+    return text_equal(path_base_name(source), MANIFEST_NAME)
+               ? stage_directory(parent, directory)
+               : stage_file(source, options, directory);
 }
 
 static void note_analysis(void *context, const char *key, const char *value)

@@ -100,6 +100,11 @@ struct profile_sample {
     uint16_t event, continues;
 };
 
+/* How many samples more than one the same row of `samples` stands for. */
+struct profile_repeat {
+    uint64_t count;
+};
+
 #define NO_THREAD UINT32_MAX
 
 struct profile_interval {
@@ -159,6 +164,7 @@ struct profile {
     VECTOR(struct profile_process) processes;
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_sample) samples;
+    VECTOR(struct profile_repeat) repeats; /* empty unless an imported format merged its samples */
     VECTOR(struct profile_interval) intervals;
     VECTOR(struct profile_stop) stops;
     struct bytes packed_code; /* the routines' bytes, compressed */
@@ -180,6 +186,13 @@ struct bytes profile_blob(struct profile *profile, struct bytes bytes);
 NEVER_NULL const char *profile_property(const struct profile *profile, const char *key);
 void profile_set_property(struct profile *profile, const char *key, const char *value);
 void profile_add_notice(struct profile *profile, const char *text);
+
+static inline uint64_t profile_sample_count(const struct profile *profile,
+                                            const struct profile_sample *sample)
+{
+    size_t row = (size_t)(sample - profile->samples.items);
+    return 1 + (row < profile->repeats.count ? profile->repeats.items[row].count : 0);
+}
 
 /* The frame that this one was inlined into, all the way out. */
 uint32_t profile_outer_frame(const struct profile *profile, uint32_t frame);

@@ -74,6 +74,9 @@ static const struct column_schema sample_columns[] = {
     COLUMN(time_ns), COLUMN(value), COLUMN(thread),    COLUMN(stack),
     COLUMN(cpu),     COLUMN(event), COLUMN(continues), {0}};
 #undef ROW
+#define ROW struct profile_repeat
+static const struct column_schema repeat_columns[] = {COLUMN(count), {0}};
+#undef ROW
 #define ROW struct profile_interval
 static const struct column_schema interval_columns[] = {COLUMN(kind),
                                                         COLUMN(thread),
@@ -121,25 +124,16 @@ const struct column_schema run_columns[] = {
     }
 
 const struct table_schema table_schemas[] = {
-    TABLE(properties, property, false),
-    TABLE(notices, notice, false),
-    TABLE(events, event, false),
-    TABLE(modules, module, false),
-    TABLE(attempts, attempt, false),
-    TABLE(files, file, false),
-    TABLE(functions, function, false),
-    TABLE(frames, frame, true),
-    TABLE(locations, location, true),
-    TABLE(stacks, stack, true),
-    TABLE(routines, routine, true),
-    TABLE(code_lines, code_line, true),
-    TABLE(references, reference, false),
-    TABLE(processes, process, false),
-    TABLE(threads, thread, false),
-    TABLE(samples, sample, true),
-    TABLE(intervals, interval, true),
-    TABLE(stops, stop, false),
-    {0},
+    TABLE(properties, property, false),  TABLE(notices, notice, false),
+    TABLE(events, event, false),         TABLE(modules, module, false),
+    TABLE(attempts, attempt, false),     TABLE(files, file, false),
+    TABLE(functions, function, false),   TABLE(frames, frame, true),
+    TABLE(locations, location, true),    TABLE(stacks, stack, true),
+    TABLE(routines, routine, true),      TABLE(code_lines, code_line, true),
+    TABLE(references, reference, false), TABLE(processes, process, false),
+    TABLE(threads, thread, false),       TABLE(samples, sample, true),
+    TABLE(repeats, repeat, true),        TABLE(intervals, interval, true),
+    TABLE(stops, stop, false),           {0},
 };
 
 struct rows table_rows(const struct profile *profile, const struct table_schema *table)

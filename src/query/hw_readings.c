@@ -42,8 +42,9 @@ struct event_readings event_readings_of(const struct view *view)
          source < view->costs.width && !view_is_stall_event(view, source); source++)
         add_reading(&events, view, source);
     FOR_EACH (sample, &view->profile->samples) {
-        events.sample_count += !sample->continues;
-        events.list.items[sample->event].samples++;
+        uint64_t count = profile_sample_count(view->profile, sample);
+        events.sample_count += sample->continues ? 0 : count;
+        events.list.items[sample->event].samples += count;
         events.list.items[sample->event].sampled += view_sample_value(view, sample);
     }
     for (size_t id = 0; id < view->intakes.count; id++) {

@@ -10,11 +10,11 @@ struct tally {
     uint32_t stack; /* its innermost node that the view shows */
     uint32_t thread, cpu;
     uint32_t location, frame; /* what is charged */
-    const char *task;         /* NULL outside any */
-    const struct stall_site
-        *site; /* NULL for samples. A stall is charged to the code that asked for it */
     uint32_t waker_frame;
-    uint32_t sample_count; /* of any event */
+    const char *task; /* NULL outside any */
+    const struct stall_site
+        *site;             /* NULL for samples. A stall is charged to the code that asked for it */
+    uint64_t sample_count; /* of any event */
 };
 
 static inline bool tally_is_wait(const struct tally *tally)

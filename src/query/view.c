@@ -207,12 +207,13 @@ static void add_other_sample(struct view *view, size_t tally, const struct profi
                              size_t counted)
 {
     uint64_t *cost = costs_row(&view->costs, tally), value = view_sample_value(view, sample);
-    bool is_counted = view_sample_is_of(view, sample, counted);
-    cost[COST_SAMPLES] += is_counted;
+    uint64_t count = profile_sample_count(view->profile, sample);
+    uint64_t own_count = view_sample_is_of(view, sample, counted) ? count : 0;
+    cost[COST_SAMPLES] += own_count;
     cost[COST_FIRST_EVENT + sample->event] += value;
     if (view->intakes.items[sample->event].total)
         cost[view->intakes.items[sample->event].total] += value;
-    view->tallies.items[tally].sample_count += (uint32_t)!sample->continues - is_counted;
+    view->tallies.items[tally].sample_count += (sample->continues ? 0 : count) - own_count;
 }
 
 /* The hottest loop of every query. A plain sample begins a record, carries the weight and needs no
@@ -227,7 +228,7 @@ static void add_up_samples(struct tallying *tallying)
                view->stalls && view->weight == view->stalls + WALL_TIME ? view->time : view->weight;
     size_t plain = counted - COST_FIRST_EVENT;
     if (plain >= view->profile->events.count || view->intakes.items[plain].scale != 1 ||
-        view->intakes.items[plain].total)
+        view->intakes.items[plain].total || view->profile->repeats.count)
         plain = SIZE_MAX;
     FOR_EACH (sample, &view->profile->samples) {
         if (sample->time_ns < from_ns || sample->time_ns >= to_ns || !sieve_takes(&sieve, sample))
@@ -243,7 +244,7 @@ static void add_up_samples(struct tallying *tallying)
         }
     }
     FOR_EACH (tally, &view->tallies)
-        tally->sample_count += (uint32_t)view_cost(view, tally)[COST_SAMPLES];
+        tally->sample_count += view_cost(view, tally)[COST_SAMPLES];
 }
 
 /* A wait that the time range cuts still counts as one. */

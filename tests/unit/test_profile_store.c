@@ -168,6 +168,7 @@ TEST(the_names_of_version_1_stay)
         "locations module frame offset address\n"
         "routines module is_thumb address size code_offset\n"
         "samples time_ns value thread stack cpu event continues\n"
+        "repeats count\n"
         "stacks caller location\n");
 }
 

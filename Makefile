@@ -21,7 +21,7 @@ sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_li
     projects released_formats reports source ssh)
 submake = $(MAKE) --no-print-directory
 
-.PHONY: all configure collectors sanitize test-programs demo test test-unit test-e2e \
+.PHONY: all configure collectors sanitize sanitize-alone test-programs demo test test-unit test-e2e \
         test-e2e-sanitized lint format bench dist clean
 .NOTPARALLEL:
 
@@ -39,7 +39,9 @@ collectors: configure
 test-programs: configure
 	@ninja -C $(tree) all test-programs
 
-sanitize: collectors
+sanitize: collectors sanitize-alone
+
+sanitize-alone:
 	@$(cmake) -B $(sanitized_tree) -DSONDE_SANITIZE=ON -DSONDE_COLLECTORS_FROM=$(tree) >/dev/null
 	@ninja -C $(sanitized_tree) all test-programs
 
@@ -56,7 +58,11 @@ test:
 	@scripts/fetch-gui-packages
 	@scripts/fetch-sshd
 	@scripts/fetch-ittapi
-	@$(submake) WERROR=ON test-unit test-e2e test-e2e-sanitized
+	@$(submake) WERROR=ON test-programs
+	@# The end-to-end tests often wait, and the second build takes only the time that they leave.
+	chrt --idle 0 $(submake) WERROR=ON sanitize-alone & \
+	$(submake) WERROR=ON test-e2e; status=$$?; wait $$! && exit $$status
+	@$(submake) WERROR=ON test-unit test-e2e-sanitized
 
 test-unit: test-programs sanitize
 	npm run --silent --prefix gui test

@@ -67,8 +67,15 @@ def build(session_scratch):
 
 
 @pytest.fixture
-def sonde(binary, scratch):
-    return runner.Sonde(binary, scratch / "user")
+def sonde(binary, scratch, session_scratch, request):
+    sonde = runner.Sonde(binary, scratch / "user")
+    # An emulated board takes seconds to send its kernel's symbols, so its tests pass them on.
+    shares_symbols = request.node.get_closest_marker("board")
+    if shares_symbols and not request.node.get_closest_marker("cold_cache"):
+        boards.copy_kernel_symbols(session_scratch / "kernels", sonde.cache)
+    yield sonde
+    if shares_symbols:
+        boards.copy_kernel_symbols(sonde.cache, session_scratch / "kernels")
 
 
 @pytest.fixture(scope="session")

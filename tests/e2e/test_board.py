@@ -84,6 +84,7 @@ def test_a_binary_is_pulled_once(sonde, board, three_to_one, scratch):
     assert bytes_received() < ballast.stat().st_size / 2
 
 
+@pytest.mark.cold_cache
 def test_kernel_functions_are_named_from_the_board(sonde, board, build):
     program = build("in_kernel.c", compiler=board.compiler)
     result = sonde.collect(program, options=[*board.options(), "--upload"])

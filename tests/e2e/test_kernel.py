@@ -245,6 +245,7 @@ def test_another_kernel_has_its_own_names_or_none(recorded, sonde):
     check_driver_lines(bare)
 
 
+@pytest.mark.cold_cache
 def test_a_driver_on_a_32_bit_kernel(sonde, armhf_board, build, scratch):
     board = armhf_board
     driver = DriverBuilder(board)(SOURCES / "spin_driver.c", scratch / "driver/spin-driver.ko")

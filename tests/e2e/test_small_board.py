@@ -51,6 +51,7 @@ def take_home(board, sonde, path):
     return "run"
 
 
+@pytest.mark.cold_cache
 def test_a_capture_names_user_libc_and_kernel_frames_by_itself(sonde, board, collector, in_kernel):
     before = files_on(board)
     board.shell(f"{collector} record -q --analyze-system -k sampling-interval=5 -o /tmp/run "
@@ -99,6 +100,7 @@ def locked_down(board, large_program):
 
 
 @pytest.mark.usefixtures("locked_down")
+@pytest.mark.cold_cache
 def test_a_locked_down_board_needs_no_option_and_8_mb(sonde, board, build, large_program):
     assert int(board.shell("grep MemTotal /proc/meminfo").split()[1]) <= 128 << 10
     assert board.shell("touch /file ~/file 2>&1; true").count("Read-only") == 2

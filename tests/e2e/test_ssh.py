@@ -221,7 +221,10 @@ def test_the_login_keeps_its_variables_and_umask(sonde, sshd):
     ssh = sonde.environment["SONDE_SSH"].split()
     plain = subprocess.check_output([*ssh, sshd.name, "sh"], input=script, text=True)
     result = sonde.collect("sh", "-c", script, options=["-t", sshd.target, "--no-summary"])
-    assert result.collected.stdout == plain
+    lines = result.collected.stdout.splitlines()
+    offers = [line for line in lines if line.startswith(("INTEL_LIBITT", "SONDE_ANNOTATIONS="))]
+    assert len(offers) == 2
+    assert [line for line in lines if line not in offers] == plain.splitlines()
 
 
 def test_an_install_directory_with_an_odd_name_is_made(sonde, sshd):

@@ -52,6 +52,7 @@ def inside(group, command):
     return f"sh -c 'echo $$ >{group}/cgroup.procs && exec {command}'"
 
 
+@pytest.mark.cold_cache
 def test_a_whole_system_has_user_and_kernel_names_and_no_idle_time(sonde, board, options, build):
     in_user = board.install(build("three_to_one.c", compiler=board.compiler))
     # Each new network namespace is work for a kernel thread, which takes it apart.

@@ -100,6 +100,7 @@ def check_bytes_and_companions(sonde, options, scratch):
     assert result.collected.stderr == argument
 
 
+@pytest.mark.cold_cache
 def test_hotspots_over_adb(sonde, arm64_board, phone, build):
     program = build("three_to_one.c", compiler=arm64_board.compiler)
     assert check_hotspots(sonde, phone, program, "3").summary()["target"]["hostname"] == "board"

@@ -5,6 +5,7 @@ import fcntl
 import os
 import platform
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass
 
@@ -86,6 +87,14 @@ class Board:
             'cat >"$p" && chmod 755 "$p" && echo "$p"',
             program.read_bytes(),
         ).strip()
+
+
+def copy_kernel_symbols(from_cache, to_cache):
+    for link in from_cache.glob("by-id/boot-*"):
+        copy = to_cache / "by-id" / link.name
+        if not link.suffix and not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(link, copy)
 
 
 @contextlib.contextmanager

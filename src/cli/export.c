@@ -2,37 +2,31 @@
 #include "cli/console.h"
 #include "cli/reading.h"
 #include "formats/exporters.h"
-#include "os/file.h"
+#include "os/output.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 
-static struct error *write_in_place(const char *path, const struct exporter *exporter,
-                                    const struct export_source *source)
+static struct error *export_into(FILE *out, const struct exporter *exporter,
+                                 const struct export_source *source)
 {
-    struct console console;
-    TRY(console_open(&console, path, true));
-    SCOPED(error)
-    struct error *error = exporter->is_binary && terminal_is(fileno(console.file))
-                              ? error_usage("%s is binary, so it is not written to a terminal; "
-                                            "name a file, as in -o profile.%s",
-                                            exporter->name, exporter->extension)
-                              : exporter->write(console.file, source);
-    SCOPED(error) struct error *unwritten = console_close(&console);
-    return error ? TAKE(error) : TAKE(unwritten);
+    if (exporter->is_binary && terminal_is(fileno(out)))
+        return error_usage(
+            "%s is binary, so it is not written to a terminal; name a file, as in -o profile.%s",
+            exporter->name, exporter->extension);
+    return exporter->write(out, source);
 }
 
-/* A file is replaced only by a whole export. Pipes and devices cannot be replaced. */
 static struct error *export_to(const char *path, const struct exporter *exporter,
                                const struct export_source *source)
 {
-    if (text_equal(path, "-") || (file_exists(path) && !file_is_regular(path)))
-        return write_in_place(path, exporter, source);
-    SCOPED(heap) char *resolved = path_resolve(path);
-    SCOPED(heap) char *directory = path_directory(resolved ? resolved : path);
-    SCOPED(draft) struct draft draft = {0};
-    TRY(draft_open(&draft, directory));
-    TRY(write_in_place(draft.path, exporter, source));
-    return draft_commit(&draft, resolved ? resolved : path);
+    if (text_equal(path, "-")) {
+        TRY(export_into(stdout, exporter, source));
+        return console_close(&(struct console){.file = stdout});
+    }
+    SCOPED(output) struct output output = {0};
+    TRY(output_open(&output, path));
+    TRY(export_into(output.file, exporter, source));
+    return output_commit(&output);
 }
 
 struct error *run_export(const struct settings *settings, int *status)

@@ -2,6 +2,7 @@
 #include "formats/exporters.h"
 #include "query/calls.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 struct folded_line {
@@ -15,13 +16,48 @@ static int line_compare(const void *left, const void *right)
                   ((const struct folded_line *)right)->stack);
 }
 
+/* Some readers also end a line at Unicode's line and paragraph separators. */
+static bool is_blank(const char *at)
+{
+    return *at == ' ' || utf8_is_control(at) || text_starts_with(at, "\xe2\x80\xa8") ||
+           text_starts_with(at, "\xe2\x80\xa9");
+}
+
+/* Readers take "name 12 34" for the two weights of a differential flame graph. */
+static void join_last_number(struct buffer *line, size_t start)
+{
+    size_t end = line->size;
+    while (end > start && line->data[end - 1] == ' ')
+        end--;
+    size_t at = end;
+    while (at > start && (isdigit(line->data[at - 1]) || line->data[at - 1] == '.'))
+        at--;
+    if (at > start && at < end && line->data[at - 1] == ' ')
+        line->data[at - 1] = '_';
+}
+
 /* A name must not hold the format's separators, as Rust's "[u8; 4]" does. */
 static void append_name(struct buffer *line, const char *name)
 {
-    for (; *name; name++)
-        buffer_u8(line, *name == ';'                            ? ':'
-                        : (uint8_t)*name < ' ' || *name == 0x7f ? ' '
-                                                                : (uint8_t)*name);
+    size_t start = line->size;
+    for (const char *at = name; *at; at += MAX(utf8_length(at), 1)) {
+        if (!utf8_length(at))
+            buffer_print(line, "\xef\xbf\xbd");
+        else if (*at == ';' || is_blank(at))
+            buffer_u8(line, *at == ';' ? ':' : ' ');
+        else
+            buffer_append(line, (struct bytes){(const uint8_t *)at, utf8_length(at)});
+    }
+    join_last_number(line, start);
+}
+
+/* Readers skip a line that starts with "# " as a comment. */
+static void keep_from_comment(struct buffer *line)
+{
+    char *first = buffer_text(line);
+    first += strspn(first, " ");
+    if (first[0] == '#' && (!first[1] || first[1] == ' '))
+        *first = '_';
 }
 
 static void spell_stack(const struct view *view, const struct call_tree *tree, uint32_t call,
@@ -35,6 +71,7 @@ static void spell_stack(const struct view *view, const struct call_tree *tree, u
         append_name(line, view->profile->functions.items[functions.items[--functions.count]].name);
         buffer_print(line, functions.count ? ";" : "");
     }
+    keep_from_comment(line);
 }
 
 struct error *folded_write(FILE *out, const struct export_source *source)

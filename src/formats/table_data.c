@@ -22,10 +22,15 @@ static void write_number(FILE *out, const struct column *column, const struct ce
         fprintf(out, column->type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, cell->number);
 }
 
-void csv_write_text(FILE *out, const char *text, char delimiter)
+/* A spreadsheet would run such a text. */
+static bool looks_like_formula(const char *text)
 {
-    /* A spreadsheet would run a name that looks like a formula. */
-    const char *guard = *text && strchr("=+-@", *text) ? "'" : "";
+    return *text && strchr("=+-@\t\r", *text);
+}
+
+static void write_csv_cell(FILE *out, const char *text, char delimiter, bool needs_guard)
+{
+    const char *guard = needs_guard ? "'" : "";
     if (!strchr(text, delimiter) && !strpbrk(text, "\"\r\n")) {
         fprintf(out, "%s%s", guard, text);
         return;
@@ -37,6 +42,18 @@ void csv_write_text(FILE *out, const char *text, char delimiter)
         putc(*text, out);
     }
     putc('"', out);
+}
+
+void csv_write_text(FILE *out, const char *text, char delimiter)
+{
+    write_csv_cell(out, text, delimiter, looks_like_formula(text));
+}
+
+/* A line of source is judged by what follows its indentation, so that most stay as they are. */
+static void write_csv_name(FILE *out, const struct column *column, const char *text, char delimiter)
+{
+    size_t indentation = column->type == COLUMN_CODE ? strspn(text, "\t") : 0;
+    write_csv_cell(out, text, delimiter, looks_like_formula(text + indentation));
 }
 
 /* Two more columns name the row's metrics that are uncertain, and those that are flagged. */
@@ -79,7 +96,7 @@ static void write_csv_line(FILE *out, const struct table *table, uint32_t row, c
         if (!cell)
             csv_write_text(out, key ? key : column->key, delimiter);
         else if (cell->is_set && column_is_text(column))
-            csv_write_text(out, cell->text, delimiter);
+            write_csv_name(out, column, cell->text, delimiter);
         else if (cell->is_set)
             write_number(out, column, cell);
     }

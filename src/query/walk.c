@@ -115,3 +115,11 @@ bool moments_next_thread(const moment_list *moments, struct thread_moments *run)
     *run = (struct thread_moments){moments->items + first, end - first};
     return true;
 }
+
+uint64_t thread_moments_weight(struct thread_moments run)
+{
+    uint64_t weight = 0;
+    for (size_t at = 0; at < run.count; at++)
+        weight += run.items[at].weight;
+    return weight;
+}

@@ -43,3 +43,4 @@ struct thread_moments {
 
 /* Steps to the next thread that has moments; a zeroed `run` is before the first. */
 bool moments_next_thread(const moment_list *moments, struct thread_moments *run);
+uint64_t thread_moments_weight(struct thread_moments run);

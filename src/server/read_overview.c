@@ -112,8 +112,9 @@ static json_t *json_export_formats(void)
 {
     json_t *array = json_array();
     for (const struct exporter *exporter = exporters; exporter->name; exporter++)
-        json_array_append_new(
-            array, json_pack("{s:s, s:s}", "name", exporter->name, "summary", exporter->summary));
+        json_array_append_new(array,
+                              json_pack("{s:s, s:s, s:s}", "name", exporter->name, "summary",
+                                        exporter->summary, "extension", exporter->extension));
     return array;
 }
 

@@ -117,7 +117,7 @@ export interface Overview {
   metrics: MetricInfo[];
   total: Cost;
   concerns: Concern[];
-  export_formats: { name: string; summary: string }[];
+  export_formats: { name: string; summary: string; extension: string }[];
   processes: Choice[];
   threads: Choice[];
   modules: Choice[];

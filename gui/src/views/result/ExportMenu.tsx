@@ -42,10 +42,10 @@ export function ExportMenu() {
         query: { ...query, format },
       })),
     ),
-    ...overview.export_formats.map(({ name, summary }) => ({
+    ...overview.export_formats.map(({ name, summary, extension }) => ({
       title: name,
       summary,
-      ending: name,
+      ending: extension,
       query: { format: name },
     })),
   ];

@@ -3,7 +3,7 @@
 const struct exporter exporters[] = {
     {"folded", "A line for each stack, as flame graph tools read it", "folded",
      "text/plain; charset=utf-8", .write = folded_write},
-        {"firefox", "Threads, times and markers for the Firefox Profiler", "firefox.json",
+    {"firefox", "Threads, times and markers for the Firefox Profiler", "firefox.json",
      "application/json", .write = firefox_write},
     {"speedscope", "Each thread's stacks in time order, for speedscope", "speedscope.json",
      "application/json", .write = speedscope_write},

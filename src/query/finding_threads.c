@@ -120,7 +120,8 @@ static void find_serial_work(const struct inquiry *inquiry)
         busiest = times[sample->thread] > times[busiest] ? sample->thread : busiest;
     }
     const struct profile_thread *thread = &view->profile->threads.items[busiest];
-    if (times[busiest] > total - total / 5)
+    /* Where the others do next to nothing, they are a runtime's helpers and no workers. */
+    if (times[busiest] > total - total / 5 && times[busiest] < total - total / 30)
         finding_add(inquiry,
                     (struct finding){"serial",
                                      .percent = 100 * (double)times[busiest] / (double)total,

@@ -32,7 +32,10 @@ char *finding_place(const struct profile *profile, uint32_t frame_id)
                          frame->line);
     uint32_t module = profile->functions.items[frame->function].module;
     const char *module_name = module ? profile->modules.items[module].name : "";
-    return strstr(name, module_name) ? TAKE(name) : xasprintf("%s (%s)", name, module_name);
+    if (strstr(name, module_name))
+        return TAKE(name);
+    return *module_name == '[' ? xasprintf("%s %s", name, module_name)
+                               : xasprintf("%s (%s)", name, module_name);
 }
 
 static int finding_compare(const void *left, const void *right)

@@ -42,8 +42,12 @@ uint32_t view_frame(const struct view *view, uint32_t stack)
 
 bool event_is_cpu_time(const struct profile_event *event)
 {
-    return event->unit == UNIT_NANOSECONDS &&
-           (text_equal(event->name, "cpu-clock") || text_equal(event->name, "task-clock"));
+    const char *modifiers = strchrnul(event->name, ':');
+    SCOPED(heap) char *name = xstrndup(event->name, (size_t)(modifiers - event->name));
+    /* What the kernel alone takes would pass for all the time. */
+    bool is_kernel_only = strchr(modifiers, 'k') && !strchr(modifiers, 'u');
+    return event->unit == UNIT_NANOSECONDS && !is_kernel_only &&
+           (text_equal(name, "cpu-clock") || text_equal(name, "task-clock"));
 }
 
 static const struct profile_event stall_events[STALL_EVENT_COUNT] = {

@@ -115,7 +115,12 @@ static void warn_of_unsampled_time(const struct view *view, const struct summary
         summary->lost_samples);
     double share = percent_of(unexplained_ns, summary->counted_ns);
     bool is_major = share >= MAJOR_PERCENT && unexplained_ns > 10 * event->period;
-    if (event->flags & EVENT_USER_ONLY) {
+    const char *modifiers = strchrnul(event->name, ':');
+    if (strchr(modifiers, 'u') && !strchr(modifiers, 'k')) {
+        warning_add(out, "%s samples only user code; %.3f s of CPU time (%.0f%%) has no samples",
+                    event->name, seconds(unexplained_ns), share);
+        vector_last(out)->is_minor = !is_major;
+    } else if (event->flags & EVENT_USER_ONLY) {
         warning_add(out,
                     "only user code was sampled, as kernel.perf_event_paranoid hides the kernel "
                     "from this user; %.3f s of CPU time (%.0f%%) has no samples",

@@ -171,3 +171,10 @@ def test_tracepoints_are_sampled_with_stacks_by_root_alone(arm64_board, sonde, b
                if "touch_new_memory" in stack) == 20
     with sysctl(board, "perf_event_paranoid", 2):
         assert "--sudo" in sonde.refuses("collect", "events", *board.options("user"), *arguments)
+
+
+def test_a_clock_of_user_code_is_cpu_time_and_says_what_it_leaves_out(sonde, build):
+    program = build("in_kernel.c")
+    summary = collect(sonde, "events", *listing("cpu-clock:u"), "--", program).summary()
+    assert summary["unsampled_cpu_time"] > summary["cpu_time"]
+    assert any("cpu-clock:u samples only user code" in text for text in summary["warnings"])

@@ -32,7 +32,7 @@ static void join_last_number(struct buffer *line, size_t start)
     size_t at = end;
     while (at > start && (isdigit(line->data[at - 1]) || line->data[at - 1] == '.'))
         at--;
-    if (at > start && at < end && line->data[at - 1] == ' ')
+    if (at > start && at < end && isdigit(line->data[at]) && line->data[at - 1] == ' ')
         line->data[at - 1] = '_';
 }
 

@@ -59,8 +59,11 @@ static struct error *make_profile(const struct result *result, const struct prof
     SCOPED(heap) char *directory = result_path(result, MODULES_NAME);
     SCOPED(heap) char *capture = result_path(result, CAPTURE_NAME);
     SCOPED(module_set)
-    struct module_set modules = {
-        .builder = &builder, .locator = &locator, .directory = directory, .may_write = may_write};
+    struct module_set modules = {.builder = &builder,
+                                 .locator = &locator,
+                                 .directory = directory,
+                                 .may_write = may_write,
+                                 .known = known};
     SCOPED(waits) struct waits waits;
     waits_open(&waits, &modules);
     TRY(replay_capture(capture, &modules, &waits));

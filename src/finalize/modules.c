@@ -1,5 +1,6 @@
 #include "finalize/modules.h"
 
+#include "finalize/guess.h"
 #include "image/cache.h"
 #include "os/user.h"
 #include "unwind/code_end.h"
@@ -30,6 +31,16 @@ void module_set_state(struct module_set *set, uint32_t stream_id, const struct m
         module->info.kind = MODULE_ANONYMOUS;
 }
 
+void module_set_add_name(struct module_set *set, const struct module_name *name)
+{
+    struct function_table *table = &work_for(set, name->module)->recorded;
+    uint64_t end = name->file_offset + MIN(name->size, UINT64_MAX - name->file_offset);
+    if (end > name->file_offset)
+        vector_push(&table->symbols,
+                    (struct function_symbol){name->file_offset, end,
+                                             .name = arena_text(&table->names, name->name)});
+}
+
 bool module_is_kernel(const struct module_work *module)
 {
     return module->info.kind == MODULE_KERNEL || module->info.kind == MODULE_DRIVER;
@@ -50,6 +61,13 @@ static struct module_tables *open_tables(const char *path, const struct identity
                : NULL;
 }
 
+/* A kernel's tables count from its anchor, and the cache's link is to those of the usual one. */
+static bool shares_tables(const struct module_info *info)
+{
+    return info->kind != MODULE_KERNEL || !info->anchors.count ||
+           text_equal(info->anchors.items[0].name, "_stext");
+}
+
 /* Tables are made once for each set of files, in the cache. */
 static struct error *make_tables(struct module_work *module, const struct module_tables *earlier,
                                  char **path)
@@ -67,7 +85,8 @@ static struct error *make_tables(struct module_work *module, const struct module
     if ((module->tables = open_tables(*path, &module->info.identity)))
         return NULL;
     TRY(tables_write(*path, &module->info, &module->binary.images, earlier, find_code_end));
-    TRY(cache_link(&module->info.identity, CACHED_TABLES, *path));
+    if (shares_tables(&module->info))
+        TRY(cache_link(&module->info.identity, CACHED_TABLES, *path));
     return tables_open(*path, &module->tables);
 }
 
@@ -90,7 +109,8 @@ static struct error *find_files(struct module_set *set, struct module_work *modu
         if (error)
             module->tables = TAKE(earlier);
         TRY(error);
-    } else if ((module->tables =
+    } else if (shares_tables(&module->info) &&
+               (module->tables =
                     open_tables(path = cache_path(identity, CACHED_TABLES), identity))) {
         binary_note(&module->binary, path, VERDICT_MATCH, "matches: tables kept in the cache");
     }
@@ -131,15 +151,23 @@ struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
         return same;
     }
     map_put_pointer(&set->by_key, key_of(&module->info), module);
+    functions_finish(&module->recorded, &(range_list){0});
+    bool is_imported = *profile_property(set->builder->profile, "imported_format");
+    if (is_imported && !module->info.identity.kind && module->info.kind == MODULE_FILE)
+        module_guess_identity(set, module);
     struct error *error = module->info.identity.kind ? find_files(set, module) : NULL;
     if (set->error)
         error_free(error);
     else
         set->error = error;
-    if (!module->info.identity.kind && module->info.kind == MODULE_FILE)
-        binary_note(
-            &module->binary, module->info.path, VERDICT_UNUSABLE,
-            "unidentified: on the target it was no ELF file, unreadable, or already replaced");
+    if (!module->info.identity.kind && module->info.kind == MODULE_FILE &&
+        !module->recorded.symbols.count)
+        binary_note(&module->binary, module->info.path,
+                    is_imported ? VERDICT_OTHER_BUILD : VERDICT_UNUSABLE, "unidentified: %s",
+                    is_imported
+                        ? "the recording has no build id for it, and no file here is known to be "
+                          "the one that ran"
+                        : "on the target it was no ELF file, unreadable, or already replaced");
     const struct arch *arch = module->tables ? module->tables->image->arch : NULL;
     module->row = builder_module(
         set->builder,
@@ -174,6 +202,7 @@ void module_set_cleanup(struct module_set *set)
             rule_book_close(module->rules);
         tables_cleanup(&module->tables);
         binary_cleanup(&module->binary);
+        function_table_cleanup(&module->recorded);
         module_info_cleanup(&module->info);
         free(module);
     }

@@ -14,6 +14,7 @@ struct module_work {
     struct binary binary;
     struct module_tables *tables; /* may be NULL */
     struct rule_book *rules;
+    struct function_table recorded; /* the names in the capture, by file offset */
 };
 
 struct module_set {
@@ -21,7 +22,8 @@ struct module_set {
     struct locator *locator;
     const char *directory; /* the result's modules/ */
     bool may_write;
-    struct error *error; /* the first failure to keep tables */
+    const struct profile *known; /* of the last finalization; may be NULL */
+    struct error *error;         /* the first failure to keep tables */
 
     struct map by_stream_id;
     VECTOR(struct module_work *) all;
@@ -35,6 +37,7 @@ struct module_set {
 
 /* A later statement of the same id replaces the earlier. */
 void module_set_state(struct module_set *set, uint32_t stream_id, const struct module_info *info);
+void module_set_add_name(struct module_set *set, const struct module_name *name);
 /* NO_MODULE gives the module of code that no mapping explains. */
 struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id);
 struct unwind_module module_set_for_unwinding(void *set, uint32_t stream_id);

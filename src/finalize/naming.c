@@ -135,6 +135,8 @@ static bool name_locations(struct naming *naming, const u32_vector *locations,
 static void read_kernel_symbols(const struct profile *profile, struct module_work *module,
                                 const u32_vector *locations, struct function_table *functions)
 {
+    if (!module->kernel_symbols.kind)
+        return;
     SCOPED(vector) u64_vector offsets = {0};
     FOR_EACH (id, locations)
         vector_push(&offsets, profile->locations.items[*id].offset);
@@ -176,6 +178,31 @@ static void name_rest_from_list(struct naming *naming, const u32_vector *locatio
             location->frame = earlier_copy_frame(naming->earlier, old->frame, naming->builder,
                                                  naming->module->row);
     }
+}
+
+/* For what the module's files, if any were found, leave without a name. */
+static bool name_rest_from_capture(struct naming *naming, const u32_vector *locations)
+{
+    struct profile *profile = naming->builder->profile;
+    bool has_named = false;
+    FOR_EACH (id, locations) {
+        struct profile_location *location = &profile->locations.items[*id];
+        const struct function_symbol *recorded =
+            functions_find(&naming->module->recorded, location->offset);
+        uint32_t function = profile->frames.items[location->frame].function;
+        if (!recorded || profile->functions.items[function].kind != FUNCTION_UNNAMED)
+            continue;
+        struct function_symbol symbol = *recorded;
+        segments_translate(module_segments(naming->module), recorded->start, &symbol.start);
+        location->frame = builder_frame(
+            naming->builder,
+            (struct profile_frame){.function = function_from_symbol(naming, &symbol)});
+        has_named = true;
+    }
+    if (has_named)
+        binary_note(&naming->module->binary, "(the capture)", VERDICT_MATCH,
+                    "matches: the names that came with the recording");
+    return has_named;
 }
 
 /* Whether split DWARF is missing or a unit damaged shows only when the unit is asked about. */
@@ -277,6 +304,8 @@ void name_module(struct module_set *modules, struct module_work *module, struct 
         row->symbols = MAX(row->symbols, SYMBOLS_TABLE);
     if (module_is_kernel(module) && !uses_list)
         name_rest_from_list(&naming, locations);
+    if (name_rest_from_capture(&naming, locations))
+        row->symbols = MAX(row->symbols, SYMBOLS_TABLE);
     keep_routines(&naming, locations, code);
     record_attempts(profile, module);
     map_cleanup(&naming.files);

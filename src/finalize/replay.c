@@ -62,6 +62,11 @@ static void on_module(void *context, uint32_t id, const struct module_info *modu
     module_set_state(((struct replay *)context)->modules, id, module);
 }
 
+static void on_module_name(void *context, const struct module_name *name)
+{
+    module_set_add_name(((struct replay *)context)->modules, name);
+}
+
 static void on_code_file(void *context, const struct code_piece *piece, struct bytes bytes)
 {
     jit_index_add(&((struct replay *)context)->modules->jit, piece, bytes);
@@ -286,8 +291,8 @@ static void replay_cleanup(struct replay *replay)
 
 struct error *replay_capture(const char *path, struct module_set *modules, struct waits *waits)
 {
-    static const struct stream_listener modules_only = {.module = on_module,
-                                                        .code_file = on_code_file};
+    static const struct stream_listener modules_only = {
+        .module = on_module, .code_file = on_code_file, .module_name = on_module_name};
     static const struct stream_listener all_else = {
         .epoch = on_epoch,
         .property = on_property,

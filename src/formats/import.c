@@ -4,6 +4,7 @@
 #include "capture/unpack.h"
 #include "events/analysis.h"
 #include "formats/archive.h"
+#include "formats/perf_data.h"
 #include "formats/standalone.h"
 #include "formats/text_formats.h"
 #include "os/random.h"
@@ -41,6 +42,7 @@ static const struct importer {
 } importers[] = {
     {"an archive from 'sonde archive'", archive_recognize, archive_unpack},
     {"a file from 'sonde-collector record', a " CAPTURE_NAME, capture_recognize, standalone_unpack},
+    {"perf.data from perf or simpleperf", perf_data_recognize, perf_data_unpack},
 };
 
 /* The laxest comes last. */

@@ -3,6 +3,7 @@
 #include "image/cache.h"
 #include "image/driver_files.h"
 #include "image/relocations.h"
+#include "os/user.h"
 
 #include <zlib.h>
 
@@ -63,6 +64,15 @@ static void add_build_id_place(const struct identity *build_id, string_list *pat
     if (build_id->kind == IDENTITY_BUILD_ID && build_id->size > 1)
         string_list_take(paths, xasprintf(SYSTEM_DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug",
                                           id.text, id.text + 2));
+}
+
+char *perf_cache_place(const struct identity *build_id, const char *name)
+{
+    struct identity_text id = identity_format(build_id);
+    if (build_id->kind != IDENTITY_BUILD_ID || build_id->size < 2)
+        return NULL;
+    SCOPED(heap) char *home = user_home();
+    return xasprintf("%s/.debug/.build-id/%.2s/%s/%s", home, id.text, id.text + 2, name);
 }
 
 void debug_file_places(const char *binary_path, const struct identity *build_id,
@@ -312,6 +322,14 @@ static void try_cache(struct hunt *hunt, enum cache_role role)
         try_path(hunt, path, true);
 }
 
+/* 'perf archive' fills it with other machines' files too. */
+static void try_perf_cache(struct hunt *hunt, const char *name)
+{
+    SCOPED(heap) char *path = perf_cache_place(&hunt->module->identity, name);
+    if (path && file_exists(path))
+        try_path(hunt, path, true);
+}
+
 static void try_binaries(struct hunt *hunt)
 {
     const char *path = hunt->module->path;
@@ -329,6 +347,8 @@ static void try_binaries(struct hunt *hunt)
         try_name(hunt, *name, "");
     if (!(hunt->binary->contents & HAS_CODE))
         try_cache(hunt, CACHED_FILE);
+    if (!(hunt->binary->contents & HAS_CODE))
+        try_perf_cache(hunt, hunt->module->kind == MODULE_MEMORY ? "vdso" : "elf");
 }
 
 static void try_debug_files(struct hunt *hunt)
@@ -353,6 +373,7 @@ static void try_debug_files(struct hunt *hunt)
     }
     try_cache(hunt, CACHED_FILE);
     try_cache(hunt, CACHED_DEBUG);
+    try_perf_cache(hunt, "debug");
 }
 
 static void try_servers(struct hunt *hunt, enum debuginfod_kind kind,

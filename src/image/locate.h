@@ -65,6 +65,8 @@ void binary_note(struct binary *binary, const char *path, enum verdict_kind kind
                  const char *format, ...) PRINTF_LIKE(4, 5);
 void binary_cleanup(struct binary *binary);
 
+/* A file that perf keeps for a build in ~/.debug, such as "elf". NULL without a build id. */
+char *perf_cache_place(const struct identity *build_id, const char *name);
 /* Where a debug package would have put the module's debug file, on the host or on a target. */
 void debug_file_places(const char *binary_path, const struct identity *build_id,
                        const char *debug_link, string_list *paths);

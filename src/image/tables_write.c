@@ -172,7 +172,9 @@ static void add_description(struct tables_draft *draft, const struct module_info
                        *named = images_find(images, HAS_SYMBOLS);
     uint64_t text_start;
     struct segment kernel_text = {.size = UINT32_MAX};
-    if (module->kind == MODULE_KERNEL && named && image_find_symbol(named, "_stext", &text_start)) {
+    if (module->kind == MODULE_KERNEL && named &&
+        image_find_symbol(named, module->anchors.count ? module->anchors.items[0].name : "_stext",
+                          &text_start)) {
         kernel_text.elf_addr = text_start;
         described.segments = (segment_list){&kernel_text, 1, 1};
     } else if (module->kind == MODULE_DRIVER) {

@@ -388,6 +388,13 @@ static void read_code_file(struct decoder *decoder, struct reader *body)
     TELL(decoder, code_file, &piece, bytes);
 }
 
+static void read_module_name(struct decoder *decoder, struct reader *body)
+{
+    struct module_name name = module_name_decode(body);
+    TELL(decoder, module_name, &name);
+    free(name.name);
+}
+
 static struct error *read_record(struct decoder *decoder, struct record *record)
 {
     static void (*const readers[])(struct decoder *, struct reader *) = {
@@ -406,6 +413,7 @@ static struct error *read_record(struct decoder *decoder, struct record *record)
         [RECORD_END] = read_end,
         [RECORD_PROCESS_END] = read_process_end,
         [RECORD_CODE_FILE] = read_code_file,
+        [RECORD_MODULE_NAME] = read_module_name,
     };
     if (record->tag == RECORD_HEADER)
         return read_header(decoder, &record->body);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "stream/code_file.h"
+#include "stream/module_name.h"
 #include "stream/snapshot.h"
 
 struct decoded_process {
@@ -42,6 +43,7 @@ struct stream_listener {
     void (*loss)(void *context, uint64_t time_ns, uint32_t cause, uint64_t count);
     void (*end)(void *context, uint64_t time_ns, const struct run_end *end);
     void (*code_file)(void *context, const struct code_piece *piece, struct bytes bytes);
+    void (*module_name)(void *context, const struct module_name *name);
 };
 
 struct decoder_totals {

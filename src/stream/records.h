@@ -27,6 +27,7 @@ enum record_tag {
     RECORD_END = TAG_OPTIONAL(13),
     RECORD_PROCESS_END = TAG_OPTIONAL(14),
     RECORD_CODE_FILE = TAG_OPTIONAL(15),
+    RECORD_MODULE_NAME = TAG_OPTIONAL(16),
 };
 
 /* The flags that open a sample or an interval. */

@@ -1,6 +1,7 @@
 #include "finalize/finalize.h"
 
 #include "capture/compress.h"
+#include "finalize/guess.h"
 #include "finalize/naming.h"
 #include "finalize/replay.h"
 #include "finalize/sources.h"
@@ -69,6 +70,7 @@ static struct error *make_profile(const struct result *result, const struct prof
     TRY(replay_capture(capture, &modules, &waits));
     if (modules.error)
         return TAKE(modules.error);
+    module_guesses_announce(&modules);
 
     SCOPED(earlier) struct earlier earlier;
     earlier_open(&earlier, known);

@@ -1,5 +1,7 @@
 #include "finalize/guess.h"
 
+#include "base/abridge.h"
+
 static size_t shared_ending(const char *a, const char *b)
 {
     size_t length = 0, a_length = strlen(a), b_length = strlen(b), directories = 0;
@@ -70,9 +72,19 @@ void module_guess_identity(struct module_set *set, struct module_work *module)
     if (!source && (has_twin || !(source = find_kept(set, module->info.path, &identity))))
         return;
     module->info.identity = identity;
+    string_list_add_once(&set->guessed, path_base_name(module->info.path));
+    binary_note(&module->binary, "(the recording)", VERDICT_OTHER_BUILD,
+                "has no build id for it, so %s was taken by its name alone", source);
+}
+
+void module_guesses_announce(const struct module_set *set)
+{
+    SCOPED(heap) char *names = string_list_abridge(&set->guessed);
     SCOPED(heap)
-    char *notice = xasprintf("the recording has no build id for %s, so %s was taken for it by its "
-                             "name alone; if that is another build, its names and stacks are wrong",
-                             module->info.path, source);
-    profile_add_notice(set->builder->profile, notice);
+    char *notice = xasprintf("the recording has no build ids for %s, so each was taken from a "
+                             "search directory by its name alone; if that is another build, its "
+                             "names and stacks are wrong. 'sonde report modules' has the paths",
+                             names);
+    if (*names)
+        profile_add_notice(set->builder->profile, notice);
 }

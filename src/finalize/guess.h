@@ -8,3 +8,4 @@
 
 /* Gives the module the identity of the file, or of the one that an earlier pass took. */
 void module_guess_identity(struct module_set *set, struct module_work *module);
+void module_guesses_announce(const struct module_set *set);

@@ -153,7 +153,9 @@ struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
     map_put_pointer(&set->by_key, key_of(&module->info), module);
     functions_finish(&module->recorded, &(range_list){0});
     bool is_imported = *profile_property(set->builder->profile, "imported_format");
-    if (is_imported && !module->info.identity.kind && module->info.kind == MODULE_FILE)
+    if (is_imported && !module->info.identity.kind &&
+        (module->info.kind == MODULE_FILE ||
+         (module->info.kind == MODULE_KERNEL && module->info.anchors.count)))
         module_guess_identity(set, module);
     struct error *error = module->info.identity.kind ? find_files(set, module) : NULL;
     if (set->error)
@@ -212,5 +214,6 @@ void module_set_cleanup(struct module_set *set)
     vector_free(&set->by_row);
     map_cleanup(&set->by_stream_id);
     map_cleanup(&set->by_key);
+    string_list_cleanup(&set->guessed);
     error_free(set->error);
 }

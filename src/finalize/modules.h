@@ -30,6 +30,7 @@ struct module_set {
     VECTOR(struct module_work *) by_row;
     struct map by_key; /* of those reached: one file may have several ids in a stream */
     struct identity kernel_symbols;
+    string_list guessed;
 
     struct jit_index jit;
     struct jit_naming jit_naming;

@@ -19,7 +19,8 @@ enum perf_record_type {
     PERF_SWITCH = 14,
     PERF_SWITCH_CPU_WIDE = 15,
     PERF_KSYMBOL = 17,
-    PERF_LAST_KNOWN_OF_KERNEL = 21,
+    PERF_DEFERRED_CHAIN = 22,
+    PERF_LAST_KNOWN_OF_KERNEL = 22,
     /* The recorder's own, which have no time. */
     PERF_ATTRIBUTES = 64,
     PERF_EVENT_TYPE = 65,
@@ -118,6 +119,8 @@ enum perf_feature {
 /* Marks within a call chain. */
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640) /* a cookie follows, which a later record has too   \
+                                                */
 #define CONTEXT_LOWEST ((uint64_t)-4095)
 
 /* A reader in the byte order of the machine that recorded. */

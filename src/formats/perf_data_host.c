@@ -1,19 +1,21 @@
 #include "formats/perf_data_host.h"
 
+#include "base/abridge.h"
 #include "image/cache.h"
 #include "image/locate.h"
 #include "os/host.h"
+#include "stream/code_file.h"
 #include "symbols/kernel_symbols.h"
 
 #include <inttypes.h>
 
-enum { LISTED_NAMES_LIMIT = 5 };
+enum { CODE_PIECE_SIZE = 256 << 10, CODE_FILE_SIZE_LIMIT = 256 << 20 };
 
 struct completion {
     struct perf_modules *modules;
     struct buffer host_symbols; /* of the kernel; empty unless they are the recording's */
     bool is_this_boot;
-    string_list guessed, nameless;
+    string_list guessed, nameless, maps;
 };
 
 static void completion_cleanup(struct completion *completion)
@@ -21,6 +23,7 @@ static void completion_cleanup(struct completion *completion)
     buffer_cleanup(&completion->host_symbols);
     string_list_cleanup(&completion->guessed);
     string_list_cleanup(&completion->nameless);
+    string_list_cleanup(&completion->maps);
 }
 
 static bool lists_anchor(const struct buffer *list, const struct anchor *anchor)
@@ -64,9 +67,10 @@ static void name_kernel_code(struct completion *completion, uint32_t id,
         (info->kind == MODULE_KERNEL || is_loaded_here(completion, info)))
         list = buffer_bytes(&completion->host_symbols);
     /* simpleperf may have the list without having noted where the kernel starts. */
+    struct anchor nowhere = {.name = ""};
     struct module_info placed = *info;
     if (!placed.anchors.count)
-        placed.anchors = (__typeof__(placed.anchors)){&(struct anchor){.name = ""}, 1, 1};
+        placed.anchors = (__typeof__(placed.anchors)){&nowhere, 1, 1};
     SCOPED(function_table) struct function_table functions = {0};
     vector_sort(&module->offsets, u64_compare);
     if (list.size && !module->has_names)
@@ -112,20 +116,37 @@ static void identify_file(struct completion *completion, uint32_t id,
     }
 }
 
-static char *list_some(const string_list *names)
+/* A runtime names its code in a file that perf reads only when it reports. */
+static void carry_perf_map(struct completion *completion, struct perf_generator generator)
 {
-    string_list first = {names->items, MIN(names->count, LISTED_NAMES_LIMIT), 0};
-    SCOPED(heap) char *text = string_list_join(&first, ", ");
-    return first.count < names->count
-               ? xasprintf("%s and %zu more", text, names->count - first.count)
-               : TAKE(text);
+    SCOPED(heap) char *path = xasprintf("/tmp/perf-%u.map", generator.pid);
+    SCOPED(file_view) struct file_view map = {0};
+    if (!host_file_is_trusted(path) || !succeeded(file_view_open(path, &map)) ||
+        map.bytes.size > CODE_FILE_SIZE_LIMIT)
+        return;
+    string_list_add_once(&completion->maps, path);
+    SCOPED(buffer) struct buffer body = {0};
+    for (struct reader rest = reader_of(map.bytes); rest.left;) {
+        struct code_piece piece = {.process = generator.process,
+                                   .file = generator.process,
+                                   .kind = CODE_FILE_PERF_MAP,
+                                   .offset = map.bytes.size - rest.left};
+        code_piece_encode(&body, &piece, reader_bytes(&rest, MIN(rest.left, CODE_PIECE_SIZE)));
+        encoder_record(completion->modules->encoder, RECORD_CODE_FILE, &body);
+    }
 }
 
 static void announce(const struct completion *completion)
 {
     struct encoder *encoder = completion->modules->encoder;
-    SCOPED(heap) char *guessed = list_some(&completion->guessed);
-    SCOPED(heap) char *nameless = list_some(&completion->nameless);
+    SCOPED(heap) char *guessed = string_list_abridge(&completion->guessed);
+    SCOPED(heap) char *nameless = string_list_abridge(&completion->nameless);
+    SCOPED(heap) char *maps = string_list_abridge(&completion->maps);
+    if (*maps)
+        encoder_notice(encoder,
+                       "generated code was named from this machine's %s, which is wrong if a later "
+                       "process of that id wrote it",
+                       maps);
     if (*guessed)
         encoder_notice(encoder,
                        "the recording has no build ids for %s; this machine's files of the same "
@@ -156,6 +177,10 @@ void perf_modules_complete(struct perf_modules *modules)
             keep_vdso(info);
         else if (info->kind == MODULE_FILE && !info->identity.kind)
             identify_file(&completion, id, info);
+    }
+    if (modules->survey->hostname && host_has_name(modules->survey->hostname)) {
+        FOR_EACH (generator, &modules->generators)
+            carry_perf_map(&completion, *generator);
     }
     announce(&completion);
 }

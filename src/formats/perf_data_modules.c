@@ -160,7 +160,12 @@ static void map_user_code(struct perf_modules *modules, struct perf_tasks *tasks
     } else if (kind == MODULE_ANONYMOUS) {
         mapping.file_offset = read.start;
     }
-    address_space_insert(&perf_tasks_thread(tasks, read.pid, read.tid)->process->space, mapping);
+    struct process *process = perf_tasks_thread(tasks, read.pid, read.tid)->process;
+    address_space_insert(&process->space, mapping);
+    if (text_starts_with(read.path, "//anon") && !process->space.has_generated_code) {
+        process->space.has_generated_code = true;
+        vector_push(&modules->generators, (struct perf_generator){process->id, process->pid});
+    }
     if (file)
         add_embedded_names(modules, file, embedded_file_address(file, read.start, read.file_offset),
                            &mapping);
@@ -220,6 +225,7 @@ void perf_modules_cleanup(struct perf_modules *modules)
     FOR_EACH (module, &modules->list)
         vector_free(&module->offsets);
     vector_free(&modules->list);
+    vector_free(&modules->generators);
     map_cleanup(&modules->by_key);
     map_cleanup(&modules->named_ranges);
     map_cleanup(&modules->kernel_addresses);

@@ -14,10 +14,16 @@ struct perf_module {
     u64_vector offsets;   /* of the kernel's and a driver's: those reached, in no order */
 };
 
+/* A process that has mapped anonymous code. */
+struct perf_generator {
+    uint32_t process, pid;
+};
+
 struct perf_modules {
     const struct perf_survey *survey;
     struct encoder *encoder;
     VECTOR(struct perf_module) list; /* by the stream's ids */
+    VECTOR(struct perf_generator) generators;
     struct map by_key, named_ranges, kernel_addresses;
 };
 

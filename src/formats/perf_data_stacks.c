@@ -66,13 +66,21 @@ static void start_at(u64_vector *chain, uint64_t ip, bool keeps_first)
     chain->items[0] = ip;
 }
 
-/* Returns whether a part was left out: a guest's, or one that the kernel put off. */
+/* Returns whether a part was left out: a guest's, or a deferred one that never came. */
 static bool split_chain(struct perf_stacks *stacks, const struct perf_sample *sample, unsigned mode)
 {
     u64_vector *leaf = mode == MODE_KERNEL ? &stacks->kernel : &stacks->user, *part = leaf;
     bool is_simpleperf = stacks->survey->simpleperf.facts.count, has_gap = false;
     for (struct perf_reader chain = sample->chain; chain.in.left;) {
         uint64_t address = perf_u64(&chain);
+        if (address == CONTEXT_USER_DEFERRED) {
+            const struct perf_reader *deferred = map_get_pointer(
+                &stacks->survey->deferred_chains, hash_pair(sample->origin.tid, perf_u64(&chain)));
+            for (chain = deferred ? *deferred : (struct perf_reader){0}; chain.in.left;)
+                vector_push(&stacks->user, perf_u64(&chain));
+            has_gap |= !deferred;
+            break;
+        }
         if (address >= CONTEXT_LOWEST)
             part = address == CONTEXT_KERNEL ? &stacks->kernel
                    : address == CONTEXT_USER ? &stacks->user
@@ -98,7 +106,7 @@ static bool drop_false_callers(u64_vector *chain, const struct process *process)
 }
 
 struct stack perf_stack_of(struct perf_stacks *stacks, const struct perf_sample *sample,
-                           unsigned mode, const struct process *process)
+                           unsigned mode, struct process *process)
 {
     static const uint64_t nowhere = 0;
     if (mode > MODE_USER) {
@@ -115,8 +123,8 @@ struct stack perf_stack_of(struct perf_stacks *stacks, const struct perf_sample 
         bool is_known = address_space_find(&process->space, stacks->snapshot.registers.pc);
         stacks->snapshot.is_filtered = is_known;
         /* During an exec, the registers are still the old program's. */
-        stack.is_cut = !is_known && stack.kernel.count;
-        stack.snapshot = stack.is_cut ? NULL : &stacks->snapshot;
+        process->is_loading &= !is_known && stack.kernel.count;
+        stack.snapshot = process->is_loading ? NULL : &stacks->snapshot;
         return stack;
     }
     stacks->with_user_chain += stacks->user.count && event->fields & FIELD_CHAIN &&

@@ -14,5 +14,5 @@ struct perf_stacks {
 
 /* The stack is valid until the next call. */
 struct stack perf_stack_of(struct perf_stacks *stacks, const struct perf_sample *sample,
-                           unsigned mode, const struct process *process);
+                           unsigned mode, struct process *process);
 void perf_stacks_cleanup(struct perf_stacks *stacks);

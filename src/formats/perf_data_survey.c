@@ -54,6 +54,19 @@ static void count_loss(struct perf_survey *survey, struct perf_record record)
         *(has_time ? &survey->lost_by_hardware : &survey->lost_in_all) += first;
 }
 
+/* The kernel may leave a sample's user chain until the thread returns to user mode. */
+static void keep_deferred_chain(struct perf_survey *survey, struct perf_record record)
+{
+    uint32_t tid = perf_origin_take(&survey->events, &record.body).tid;
+    uint64_t cookie = perf_u64(&record.body);
+    struct perf_reader *chain = arena_alloc(&survey->arena, sizeof *chain);
+    *chain = perf_slice(&record.body, perf_u64(&record.body), 8);
+    if (record.is_transient)
+        chain->in.next = (const uint8_t *)arena_copy(
+            &survey->arena, (struct bytes){chain->in.next, chain->in.left});
+    map_put_pointer(&survey->deferred_chains, hash_pair(tid, cookie), chain);
+}
+
 /* A recorder that was killed has not said what the machine was, but the loader's name does. */
 static void note_loader(struct perf_survey *survey, struct reader body)
 {
@@ -99,6 +112,8 @@ static void survey_record(void *context, struct perf_record record)
         count_sample(survey, record.body);
     } else if (type == PERF_LOST || type == PERF_LOST_SAMPLES) {
         count_loss(survey, record);
+    } else if (type == PERF_DEFERRED_CHAIN) {
+        keep_deferred_chain(survey, record);
     } else if (is_mapping && !survey->machine) {
         note_loader(survey, record.body.in);
     } else if (!is_known(type)) {
@@ -172,6 +187,7 @@ void perf_survey_cleanup(struct perf_survey *survey)
     simpleperf_cleanup(&survey->simpleperf);
     arena_cleanup(&survey->arena);
     map_cleanup(&survey->build_ids);
+    map_cleanup(&survey->deferred_chains);
     string_list_cleanup(&survey->arguments);
     vector_free(&survey->unknown_types);
     vector_free(&survey->values);

@@ -13,6 +13,8 @@ struct perf_survey {
     struct arena arena;
     struct map build_ids; /* by the hash of a path, to an identity */
 
+    struct map deferred_chains; /* by the hash of a tid and a cookie, to a perf_reader */
+
     /* Each may be NULL. */
     const char *hostname, *release, *machine, *cpu_model;
     const struct arch *arch, *arch_of_paths;

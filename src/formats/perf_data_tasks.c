@@ -100,6 +100,7 @@ static void start_program(struct perf_tasks *tasks, struct thread *thread, const
     }
     thread->end_ns = 0;
     encoder_exec(tasks->encoder, thread, name);
+    thread->process->is_loading = true;
 }
 
 static void read_name(struct perf_tasks *tasks, struct perf_record record,

@@ -2,12 +2,13 @@
 
 #include "os/file.h"
 
-#include <inttypes.h>
 #include <link.h>
 #include <linux/fs.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 bool host_has_name(const char *name)
 {
@@ -54,6 +55,13 @@ struct bytes host_vdso(void)
     return (struct bytes){(const uint8_t *)header,
                           header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize
                                  : 0};
+}
+
+bool host_file_is_trusted(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (status.st_uid == geteuid() || status.st_uid == 0);
 }
 
 bool host_file_has_inode(const char *path, uint64_t inode, uint32_t generation)

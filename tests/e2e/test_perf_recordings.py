@@ -46,11 +46,7 @@ def test_an_apps_java_and_native_names_survive_finalizing(sonde):
     result = imported(sonde, RECORDINGS / "simpleperf/perf_display_bitmaps.data")
     stacks = result.stacks()
     names = {name for stack in stacks for name in stack}
-    assert {"__start_thread(void*)", "android.os.Looper.loop", "el0_svc"} & names == {
-        "android.os.Looper.loop",
-        "el0_svc",
-        "__start_thread(void*)",
-    }
+    assert {"__start_thread", "android.os.Looper.loop", "try_to_wake_up"} <= names
     (result.path / "profile.db").unlink()
     sonde.run("finalize", "-r", result.path)
     assert result.stacks() == stacks

@@ -18,7 +18,7 @@ pytest = $(PYTHON) -m pytest -n $(JOBS) --maxprocesses 4
 # These reach nearly all of the host's code. The others mostly wait for a collector or a board.
 sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_line control \
     damaged_files debug_files exploration finalize finding_source grouping gui_server moving \
-    projects released_formats reports source ssh)
+    perf_data_bytes projects released_formats reports source ssh)
 submake = $(MAKE) --no-print-directory
 
 .PHONY: all configure collectors sanitize sanitize-alone test-programs demo test test-unit test-e2e \

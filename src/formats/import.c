@@ -4,6 +4,7 @@
 #include "capture/unpack.h"
 #include "events/analysis.h"
 #include "formats/archive.h"
+#include "formats/foreign.h"
 #include "formats/perf_data.h"
 #include "formats/standalone.h"
 #include "formats/text_formats.h"
@@ -46,7 +47,7 @@ static const struct importer {
 };
 
 /* The laxest comes last. */
-static const struct text_format *const text_formats[] = {&folded_format};
+static const struct text_format *const text_formats[] = {&pmcstat_format, &vtune_csv_format, &visual_studio_format, &dtrace_format, &perf_script_format, &folded_format};
 
 void import_format_descriptions(string_list *descriptions)
 {
@@ -88,6 +89,7 @@ static struct error *stage_text(struct bytes bytes, const struct import_options 
         TRY_WHILE(format->read(&file, &made), "as %s", format->description);
         return made_profile_save(&made, directory);
     }
+    TRY(foreign_file_error(options->source, bytes));
     return unknown_format(bytes.size ? "of no known format" : "empty");
 }
 
@@ -118,6 +120,8 @@ static struct error *stage_directory(const char *from, const char *directory)
     if (!file_is_searchable(from))
         return error_errno("cannot enter it");
     result_file_names(from, &names);
+    if (!names.count)
+        TRY(foreign_directory_error(from));
     FOR_EACH (name, &names) {
         SCOPED(heap) char *path = path_join(from, *name);
         TRY(result_file_copy(path, directory, *name));

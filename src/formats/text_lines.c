@@ -69,6 +69,22 @@ void skipped_lines_report(const struct skipped_lines *skipped, struct made_profi
     profile_add_notice(made->builder.profile, notice);
 }
 
+struct bytes without_offset(struct bytes name)
+{
+    size_t end = name.size;
+    while (end && strchr(HEX_DIGITS, name.data[end - 1]))
+        end--;
+    bool has_offset = end > 3 && memcmp(name.data + end - 3, "+0x", 3) == 0;
+    return (struct bytes){name.data, has_offset ? end - 3 : name.size};
+}
+
+uint32_t location_of_name(struct made_profile *made, uint32_t module, const char *name)
+{
+    bool is_address = text_starts_with(name, "0x") && !name[2 + strspn(name + 2, HEX_DIGITS)];
+    return made_location(made, module, 0,
+                         &(struct made_frame){.function = is_address ? NULL : name}, 1);
+}
+
 uint32_t event_of_unit(struct made_profile *made, const struct unit *unit)
 {
     return made_event(made, unit->event, unit->stored_as, 0);

@@ -42,6 +42,13 @@ void skipped_lines_add(struct skipped_lines *skipped, const struct text_line *li
 /* Tells the user of them, if there are any. */
 void skipped_lines_report(const struct skipped_lines *skipped, struct made_profile *made);
 
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+/* "main" for "main+0x1f". */
+struct bytes without_offset(struct bytes name);
+/* The name may be a bare address, such as 0x401b97. */
+uint32_t location_of_name(struct made_profile *made, uint32_t module, const char *name);
+
 /* The event of weights in that unit. */
 uint32_t event_of_unit(struct made_profile *made, const struct unit *unit);
 /* For a format that does not say what it counts: a weight in the stated unit, or else in samples.

@@ -102,6 +102,15 @@ bool number_read(const char *text, char decimal_mark, int exponent, struct numbe
     return true;
 }
 
+bool whole_number_read(const char *text, uint64_t *out)
+{
+    struct number with_point, with_comma;
+    bool fits_point = number_read(text, '.', 0, &with_point) && !with_point.is_rounded;
+    bool fits_comma = number_read(text, ',', 0, &with_comma) && !with_comma.is_rounded;
+    *out = MAX(fits_point ? with_point.value : 0, fits_comma ? with_comma.value : 0);
+    return fits_point || fits_comma;
+}
+
 char number_mark_of(const char *text)
 {
     struct number number;

@@ -26,6 +26,8 @@ struct number {
  * other mark, an apostrophe or a space.
  */
 bool number_read(const char *text, char decimal_mark, int exponent, struct number *out);
+/* A count, in which any mark can only set off thousands, or come before zeros. */
+bool whole_number_read(const char *text, uint64_t *out);
 /* The decimal mark under which alone the text is a number; 0 if that is both or neither. */
 char number_mark_of(const char *text);
 /* Whether it is a number under both marks, but not the same one, as 1,234 is. */

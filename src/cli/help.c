@@ -4,6 +4,7 @@
 #include "collect/control.h"
 #include "events/analysis.h"
 #include "formats/exporters.h"
+#include "formats/import.h"
 #include "query/choice.h"
 
 enum { TERM_WIDTH = 30, PAGE_WIDTH = 100 };
@@ -77,6 +78,12 @@ static void print_choices(const struct action *action, const struct report_kind 
         for (const struct control_command_info *command = control_commands; command->name;
              command++)
             print_entry(command->name, command->summary);
+    } else if (action->bit == FOR_IMPORT) {
+        puts("\nFormats, known by their contents, and also when compressed with gzip, zstd or xz:");
+        SCOPED(string_list) string_list formats = {0};
+        import_format_descriptions(&formats);
+        FOR_EACH (format, &formats)
+            printf("  %s\n", *format);
     } else if (action->bit == FOR_EXPORT) {
         puts("\nFormats:");
         for (const struct exporter *exporter = exporters; exporter->name; exporter++)

@@ -18,7 +18,7 @@ const struct action actions[] = {
     {"finalize", FOR_FINALIZE, "[options]", "Resolve a result again, with more binaries or sources",
      run_finalize},
     {"import", FOR_IMPORT, "FILE|DIR|ssh:HOST:PATH [options]",
-     "Make a result from an archive, a capture or another result", run_import},
+     "Make a result from another profiler's file, an archive or a capture", run_import},
     {"archive", FOR_ARCHIVE, "-o FILE [options]", "Pack a result and its binaries into one file",
      run_archive},
     {"export", FOR_EXPORT, "--format FORMAT -o FILE [options]", "Write a result for another tool",

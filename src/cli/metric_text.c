@@ -1,5 +1,6 @@
 #include "cli/metric_text.h"
 
+#include "profile/lacks.h"
 #include "query/hw_intake.h"
 
 enum { FIGURE_WIDTH = 8, COUNT_WIDTH = 17, SAMPLES_WIDTH = 9, ADVICE_WIDTH = 100 };
@@ -57,13 +58,13 @@ void metric_print_legend(const struct console *console, const struct table *tabl
 }
 
 static void print_event(const struct console *console, const struct event_reading *event,
-                        int name_width)
+                        int name_width, bool has_samples)
 {
     struct figure count =
         event->unit == UNIT_NANOSECONDS ? figure_seconds(event->count) : figure_count(event->count);
     console_print(console, TONE_PLAIN, "%-*s%*s%*s", name_width, event->name, COUNT_WIDTH + 2,
                   event->is_absent ? "-" : count.text, SAMPLES_WIDTH + 2,
-                  event->is_sampled ? figure_count(event->samples).text : "-");
+                  event->is_sampled && has_samples ? figure_count(event->samples).text : "-");
     if (event->is_absent)
         console_print(console, TONE_FAINT, "  not counted");
     else if (event->running_share < 1 && !event->is_total)
@@ -81,16 +82,17 @@ void metric_print_events(const struct console *console, const struct view *view,
         return;
     const char *title = selection_is_narrowed(view->selection) ? "Event (whole run)" : "Event";
     size_t width = strlen(title);
+    bool has_samples = !profile_lacks(view->profile, LACKS_SAMPLE_COUNTS);
     FOR_EACH (event, &events->list)
         width = MAX(width, text_width(event->name));
     console_line(console, TONE_STRONG, "%-*s%*s%*s", (int)width, title, COUNT_WIDTH + 2, "Count",
                  SAMPLES_WIDTH + 2, "Samples");
     FOR_EACH (event, &events->list)
         if (event->is_total)
-            print_event(console, event, (int)width);
+            print_event(console, event, (int)width, has_samples);
     FOR_EACH (event, &events->list)
         if (!event->is_total)
-            print_event(console, event, (int)width);
+            print_event(console, event, (int)width, has_samples);
     putc('\n', console->file);
 }
 

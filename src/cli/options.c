@@ -106,6 +106,11 @@ const struct option options[OPTION_COUNT] = {
         "Rewrite the start of source paths"},
     [OPTION_EMBED_SOURCE] = {"embed-source", 0, NULL, FOR_READERS, IS_ON_BY_DEFAULT,
         "Keep source text out of the result"},
+    [OPTION_UNIT] = {"unit", 0, "UNIT", FOR_IMPORT, 0,
+        "What folded stacks or DTrace counted: samples (the default), bytes, count, or CPU time "
+        "in s, ms, us or ns"},
+    [OPTION_DECIMAL_MARK] = {"decimal-mark", 0, "MARK", FOR_IMPORT, 0,
+        "point or comma, for a file whose numbers do not show it"},
     [OPTION_PORT] = {"port", 0, "N", FOR_GUI, 0,
         "The port on 127.0.0.1 (default: 7663, or any if that is in use)"},
     [OPTION_BROWSER] = {"browser", 0, NULL, FOR_GUI, IS_ON_BY_DEFAULT,

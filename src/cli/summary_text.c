@@ -4,6 +4,7 @@
 #include "cli/metric_text.h"
 #include "cli/table_text.h"
 #include "cli/wait_text.h"
+#include "profile/lacks.h"
 #include "query/hw_intake.h"
 #include "query/keys.h"
 #include "query/summary.h"
@@ -65,6 +66,54 @@ static void print_run(const struct console *console, const struct view *view,
     if (profile->run.start_ns)
         console_line(console, TONE_PLAIN, "This is the end of a longer run, from %s on",
                      figure_seconds(profile->run.start_ns).text);
+}
+
+static void print_list(const struct console *console, const char *opening, const string_list *parts)
+{
+    SCOPED(heap) char *list = string_list_join(parts, ", ");
+    if (parts->count)
+        console_line(console, TONE_PLAIN, "%s%s", opening, list);
+}
+
+/* Only what the file said. */
+static void print_made_run(const struct console *console, const struct view *view,
+                           const struct summary *summary, const char *result_directory)
+{
+    static const char *const keys[] = {"hostname", "arch", "kernel"};
+    const struct profile *profile = view->profile;
+    const char *command = profile_property(profile, "command");
+    console_print(console, TONE_STRONG, "%s", result_directory);
+    console_line(console, TONE_PLAIN, ": imported from %s%s%.*s",
+                 profile_property(profile, "imported_format"), *command ? ", of " : "",
+                 COMMAND_WIDTH, command);
+    SCOPED(string_list) string_list target = {0}, figures = {0};
+    FOR_EACH_IN_ARRAY (key, keys)
+        if (*profile_property(profile, *key))
+            string_list_add(&target, profile_property(profile, *key));
+    print_list(console, "", &target);
+    if (!summary->lacks_elapsed)
+        string_list_take(&figures,
+                         xasprintf("%s elapsed", figure_seconds(summary->elapsed_ns).text));
+    if (view->time)
+        string_list_take(&figures,
+                         xasprintf("%s of CPU time", figure_seconds(summary->cpu_time_ns).text));
+    if (!summary->lacks_samples)
+        string_list_take(&figures, xasprintf("%s sample%s", figure_count(summary->samples).text,
+                                             plural(summary->samples)));
+    if (!summary->lacks_threads)
+        string_list_take(&figures,
+                         xasprintf("%s thread%s", figure_count(summary->thread_count).text,
+                                   plural(summary->thread_count)));
+    print_list(console, selection_is_narrowed(view->selection) ? "Filtered: " : "", &figures);
+}
+
+static void print_lacks(const struct console *console, const struct profile *profile)
+{
+    SCOPED(string_list) string_list lacks = {0};
+    for (enum lack lack = 0; lack < LACK_COUNT; lack++)
+        if (profile_lacks(profile, lack))
+            string_list_add(&lacks, lack_text(lack));
+    print_list(console, "Not in the file: ", &lacks);
 }
 
 static void print_marks(const struct console *console, const struct profile *profile)
@@ -186,7 +235,8 @@ void summary_print(const struct console *console, const struct view *view,
                    const char *result_directory)
 {
     SCOPED(summary) struct summary summary = summary_of(view);
-    print_run(console, view, &summary, result_directory);
+    (profile_is_made(view->profile) ? print_made_run : print_run)(console, view, &summary,
+                                                                  result_directory);
     print_marks(console, view->profile);
     putc('\n', console->file);
     findings_print(console, view, result_directory);
@@ -210,7 +260,9 @@ void summary_print(const struct console *console, const struct view *view,
                      "--knob sampling-interval=0.1");
     putc('\n', console->file);
     metric_print_events(console, view, &summary.events);
-    print_trust(console, view, &summary);
+    if (!summary.lacks_health)
+        print_trust(console, view, &summary);
+    print_lacks(console, view->profile);
     if (warnings->count)
         putc('\n', console->file);
     FOR_EACH (warning, warnings)

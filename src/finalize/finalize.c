@@ -2,10 +2,12 @@
 
 #include "capture/compress.h"
 #include "finalize/guess.h"
+#include "finalize/made_sources.h"
 #include "finalize/naming.h"
 #include "finalize/replay.h"
 #include "finalize/sources.h"
 #include "os/file.h"
+#include "profile/lacks.h"
 #include "profile/store.h"
 
 struct locator locator_for(const struct search_settings *search)
@@ -129,6 +131,12 @@ static struct error *load_or_make(struct result *result, const struct finalize_o
         return TAKE(load_error);
     bool wants_change = options->is_forced || options->omits_source ||
                         (options->search && !search_settings_are_empty(options->search));
+    if (known && !has_capture && profile_is_made(known)) {
+        *out = TAKE(known);
+        if (wants_change || options->needs_source)
+            find_made_sources(*out, &result->search);
+        return wants_change && file_is_writable(result->directory) ? store(result, *out) : NULL;
+    }
     /* A copy that broke off must not cost the samples that the profile has. */
     bool is_cut = known && has_capture && status.size < known->run.capture_size;
     if (is_cut && wants_change)

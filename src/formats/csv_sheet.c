@@ -15,7 +15,8 @@ static void add_cell(struct sheet *sheet, cell_list *cells, struct bytes bytes, 
     vector_push(cells, (struct sheet_cell){text_trim(text), indent});
 }
 
-/* VTune indents a cell outside its quotes, and a spreadsheet inside. False if a quote stays open. */
+/* VTune indents a cell outside its quotes, and a spreadsheet inside. False if a quote stays open.
+ */
 static bool split_delimited(struct sheet *sheet, const char *text, cell_list *cells)
 {
     SCOPED(buffer) struct buffer cell = {0};
@@ -64,7 +65,8 @@ static bool split(struct sheet *sheet, const struct text_line *line, cell_list *
     return true;
 }
 
-static struct sheet_row keep_row(struct sheet *sheet, const struct text_line *line, cell_list *cells)
+static struct sheet_row keep_row(struct sheet *sheet, const struct text_line *line,
+                                 cell_list *cells)
 {
     while (cells->count < sheet->width)
         vector_push(cells, (struct sheet_cell){"", 0});
@@ -218,8 +220,10 @@ struct error *sheet_number(const struct sheet *sheet, const struct sheet_row *ro
     struct number number;
     if (!exponent || (!is_bare && !is_time) ||
         !number_read(digits, mark, is_time ? unit->exponent : exponent, &number))
-        return line_error(row->line, "'%s' in the column '%s' is no %s; correct it, or export the "
-                          "file again with values and not percentages", text, title,
+        return line_error(row->line,
+                          "'%s' in the column '%s' is no %s; correct it, or export the "
+                          "file again with values and not percentages",
+                          text, title,
                           !exponent     ? "count"
                           : mark == '.' ? "number with a decimal point"
                                         : "number with a decimal comma");
@@ -231,8 +235,9 @@ struct error *sheet_descend(u32_vector *path, const struct sheet_row *row, size_
                             uint32_t *caller)
 {
     if (depth > path->count)
-        return line_error(row->line, "no row above it is its caller, by its depth; export the whole "
-                                     "tree again, and neither sort nor filter its rows");
+        return line_error(row->line,
+                          "no row above it is its caller, by its depth; export the whole "
+                          "tree again, and neither sort nor filter its rows");
     path->count = depth;
     *caller = depth ? *vector_last(path) : 0;
     return NULL;

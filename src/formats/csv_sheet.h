@@ -38,7 +38,8 @@ void sheet_cleanup(struct sheet *sheet);
 size_t sheet_column(const struct sheet *sheet, const char *title);
 /* "" for NO_COLUMN. */
 const char *sheet_text(const struct sheet_row *row, size_t column);
-/* Times ten to the exponent, which is 0 for a count. A time may name its unit; an empty cell is 0. */
+/* Times ten to the exponent, which is 0 for a count. A time may name its unit; an empty cell is 0.
+ */
 MUST_USE struct error *sheet_number(const struct sheet *sheet, const struct sheet_row *row,
                                     size_t column, int exponent, uint64_t *out);
 

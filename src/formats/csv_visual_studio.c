@@ -149,10 +149,11 @@ static void note_shortfalls(const struct tree *tree, struct profile *profile)
             stated += call->values[FIELD_TOTAL_SAMPLES];
     }
     SCOPED(heap)
-    char *notice = xasprintf("the imported tree has %" PRIu64 " inclusive samples, but its rows hold "
-                             "%" PRIu64 ": it was trimmed or cut off. Turn off Noise Reduction, and "
-                             "export it again",
-                             stated, found);
+    char *notice =
+        xasprintf("the imported tree has %" PRIu64 " inclusive samples, but its rows hold "
+                  "%" PRIu64 ": it was trimmed or cut off. Turn off Noise Reduction, and "
+                  "export it again",
+                  stated, found);
     if (has(tree, FIELD_TOTAL_SAMPLES) && stated != found)
         profile_add_notice(profile, notice);
     if (!has(tree, FIELD_SELF_SAMPLES) && !has(tree, FIELD_SELF_NS))

@@ -90,7 +90,11 @@ static struct error *read_lines(const struct text_file *file, struct made_profil
         size_t indent = row->cells[names].indent - sheet.rows.items[0].cells[names].indent;
         step = step ? step : indent;
         uint32_t stack = 0;
-        TRY(sheet_descend(&path, row, !indent ? 0 : indent % step ? SIZE_MAX : indent / step, &stack));
+        TRY(sheet_descend(&path, row,
+                          !indent         ? 0
+                          : indent % step ? SIZE_MAX
+                                          : indent / step,
+                          &stack));
         SCOPED(heap) char *name = without_quotes(sheet_text(row, names));
         const char *module = sheet_text(row, modules);
         bool is_root = !indent && strcasecmp(name, "Total") == 0;

@@ -34,8 +34,7 @@ static const struct foreign_kind {
      "a Windows event trace (ETL); open it in PerfView or Windows Performance Analyzer and export "
      "its CPU stacks, or run 'xperf -i FILE -symbols -a dumper', then fold them into lines of "
      "'main;callee COUNT' and import those. Or record again, and " VISUAL_STUDIO_ADVICE},
-    {".diagsession .vsp .vspx .vsps", NULL,
-     "Visual Studio's own format; " VISUAL_STUDIO_ADVICE},
+    {".diagsession .vsp .vspx .vsps", NULL, "Visual Studio's own format; " VISUAL_STUDIO_ADVICE},
     {".pmc .pmclog", is_pmc_log,
      "a binary log of FreeBSD's hwpmc; there, run 'pmcstat -R FILE -z 64 -G graph.txt', and import "
      "graph.txt"},

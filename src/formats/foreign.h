@@ -8,7 +8,7 @@
     "import the file that this writes: vtune -R top-down -r RESULT -call-stack-mode all "          \
     "-column='CPU Time:Self,Module' -format csv -csv-delimiter comma -report-output top-down.csv"
 #define VISUAL_STUDIO_ADVICE                                                                       \
-    "in Visual Studio, choose Export Report Data, Call Tree and CSV, or run 'VSPerfReport FILE "    \
+    "in Visual Studio, choose Export Report Data, Call Tree and CSV, or run 'VSPerfReport FILE "   \
     "/summary:calltree', and import that file"
 
 /* Each is NULL unless it knows the kind. */

@@ -47,7 +47,9 @@ static const struct importer {
 };
 
 /* The laxest comes last. */
-static const struct text_format *const text_formats[] = {&pmcstat_format, &vtune_csv_format, &visual_studio_format, &dtrace_format, &perf_script_format, &folded_format};
+static const struct text_format *const text_formats[] = {&pmcstat_format,       &vtune_csv_format,
+                                                         &visual_studio_format, &dtrace_format,
+                                                         &perf_script_format,   &folded_format};
 
 void import_format_descriptions(string_list *descriptions)
 {

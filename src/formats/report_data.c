@@ -4,6 +4,7 @@
 #include "formats/finding_data.h"
 #include "formats/table_data.h"
 #include "formats/wait_data.h"
+#include "profile/lacks.h"
 #include "query/summary.h"
 #include "result/result.h"
 #include "unwind/unwinder.h"
@@ -113,6 +114,38 @@ static json_t *json_end_reason(const struct profile_run *run)
     return json_string(reasons[run->has_end ? MIN(run->end.reason, END_BROKEN) : END_BROKEN]);
 }
 
+static void forget(json_t *object, const char *key, bool is_unknown)
+{
+    if (is_unknown)
+        json_object_set_new(object, key, json_null());
+}
+
+/* What an imported format did not carry is listed, and its figures are null. */
+static void add_lacks(json_t *object, const struct profile *profile, const struct summary *summary)
+{
+    json_t *lacks = json_array(), *event;
+    for (enum lack lack = 0; lack < LACK_COUNT; lack++)
+        if (profile_lacks(profile, lack))
+            json_array_append_new(lacks, json_string(lack_key(lack)));
+    json_object_set_new(object, "lacks", lacks);
+    json_object_set_new(object, "imported_format",
+                        profile_is_imported(profile) ? json_property(profile, "imported_format")
+                                                     : json_null());
+    forget(object, "samples", summary->lacks_samples);
+    forget(object, "elapsed_time", summary->lacks_elapsed);
+    forget(object, "average_cpus", summary->lacks_elapsed);
+    forget(object, "thread_count", summary->lacks_threads);
+    forget(object, "process_count", summary->lacks_processes);
+    forget(object, "lost_samples", summary->lacks_health);
+    forget(object, "unsampled_cpu_time", summary->lacks_health);
+    forget(object, "complete_stacks", summary->lacks_health);
+    size_t index;
+    json_array_foreach (json_object_get(object, "events"), index, event) {
+        forget(event, "samples", summary->lacks_samples);
+        forget(event, "period", summary->lacks_samples);
+    }
+}
+
 json_t *summary_json(const struct view *view, const warning_list *warnings)
 {
     const struct profile *profile = view->profile;
@@ -160,6 +193,7 @@ json_t *summary_json(const struct view *view, const warning_list *warnings)
     json_t *object = json_object();
     FOR_EACH_IN_ARRAY (member, members)
         json_object_set_new(object, member->key, member->value);
+    add_lacks(object, profile, &summary);
     summary_json_add_waits(object, view);
     return object;
 }

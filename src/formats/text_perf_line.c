@@ -115,7 +115,8 @@ static bool is_period(const struct word *words, size_t at)
 static void read_task(const struct word *words, size_t count, struct script_heading *heading)
 {
     /* -F misc and tod add the processor's mode and the date. */
-    if (count > 2 && consists_of(&words[count - 1], DIGITS ":.") && words[count - 1].start[2] == ':')
+    if (count > 2 && consists_of(&words[count - 1], DIGITS ":.") &&
+        words[count - 1].start[2] == ':')
         count -= 2;
     if (count > 1 && consists_of(&words[count - 1], "KUHGgMESp") &&
         (is_cpu(&words[count - 2]) || is_ids(&words[count - 2])))

@@ -1,4 +1,5 @@
-/* One line of `perf script`, whose fields come in a fixed order, but any of which may be left out. */
+/* One line of `perf script`, whose fields come in a fixed order, but any of which may be left out.
+ */
 #pragma once
 
 #include "formats/text_lines.h"

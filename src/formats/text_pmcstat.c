@@ -126,9 +126,9 @@ static struct error *read_node(struct graph *graph, const struct text_line *line
         vector_last(&graph->path)->rest -= count;
     else
         graph->found += count;
-    vector_push(&graph->path,
-                (struct node){location_of_name(graph->made, graph->module, text_trim(function)),
-                              count});
+    vector_push(
+        &graph->path,
+        (struct node){location_of_name(graph->made, graph->module, text_trim(function)), count});
     return NULL;
 }
 

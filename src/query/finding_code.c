@@ -1,4 +1,5 @@
 /* Findings in the samples: hot functions, and what the runtime and the kernel do for them. */
+#include "profile/lacks.h"
 #include "query/finding_parts.h"
 #include "query/wait_caller.h"
 
@@ -187,7 +188,9 @@ void find_in_code(const struct inquiry *inquiry)
 {
     const struct view *view = inquiry->view;
     size_t event = view_is_stall_event(view, view->weight) ? view->time : view->weight;
-    if (!event || !view->total[event] || view->sample_count < FINDING_MIN_SAMPLES)
+    if (!event || !view->total[event] ||
+        (view->sample_count < FINDING_MIN_SAMPLES &&
+         !profile_lacks(view->profile, LACKS_SAMPLE_COUNTS)))
         return;
     SCOPED(ledger) struct ledger lines = {0}, functions = {0}, causes = {0};
     charge_lines(view, event, &lines);

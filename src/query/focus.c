@@ -1,5 +1,6 @@
 #include "query/focus.h"
 
+#include "profile/lacks.h"
 #include "query/choice.h"
 #include "query/groups.h"
 #include "query/keys.h"
@@ -48,7 +49,7 @@ static bool has_lines(const struct view *view, const struct tally *tally)
 static bool may_hide_functions(const struct view *view, const struct tally *tally)
 {
     uint32_t module = view->profile->locations.items[tally->location].module;
-    return module && !view->is_system[module] &&
+    return module && !view->is_system[module] && !profile_is_made(view->profile) &&
            view->profile->modules.items[module].symbols < SYMBOLS_DEBUG_INFO;
 }
 

@@ -1,5 +1,6 @@
 #include "query/key_columns.h"
 
+#include "profile/lacks.h"
 #include "query/keys.h"
 
 static const struct column fields[FIELD_END] = {
@@ -89,11 +90,11 @@ static struct cell field_cell(struct table *table, const struct profile *profile
     case FIELD_PROCESS:
         return text_cell(facts.process->name);
     case FIELD_PID:
-        return number_cell(true, facts.process->pid);
+        return number_cell(facts.process->pid || !profile_is_made(profile), facts.process->pid);
     case FIELD_THREAD:
         return text_cell(facts.thread->name);
     case FIELD_TID:
-        return number_cell(true, facts.thread->tid);
+        return number_cell(facts.thread->tid || !profile_is_made(profile), facts.thread->tid);
     case FIELD_CPU:
         return number_cell(group->tally->cpu != CPU_UNKNOWN, group->tally->cpu);
     case FIELD_FILE:
@@ -106,7 +107,7 @@ static struct cell field_cell(struct table *table, const struct profile *profile
     case FIELD_PATH:
         return text_cell(facts.source_path);
     case FIELD_ADDRESS:
-        return number_cell(true, facts.location->address);
+        return number_cell(!profile_lacks(profile, LACKS_ADDRESSES), facts.location->address);
     case FIELD_WAIT_KIND:
         return text_cell(facts.wait_kind);
     case FIELD_WAIT_OBJECT:

@@ -1,5 +1,6 @@
 #include "query/metrics.h"
 
+#include "query/carried.h"
 #include "query/hw_counts.h"
 #include "query/hw_intake.h"
 #include "query/metric_program.h"
@@ -79,7 +80,7 @@ struct metric_set metric_set_of(const struct view *view)
 {
     struct metric_set set = {.view = view};
 
-    if (view_has_only_a_clock(view))
+    if (view_has_only_a_clock(view) || profile_lacks_periods(view->profile))
         return set;
     set.events = event_readings_of(view);
     for (const struct metric_kind *kind = metric_kinds; kind->key; kind++) {

@@ -1,6 +1,7 @@
 #include "query/reports.h"
 
 #include "query/arrange.h"
+#include "query/carried.h"
 
 const struct report_kind report_kinds[] = {
     {"summary", "The run, its hottest functions, and how far to trust them", report_top_functions,
@@ -25,7 +26,21 @@ const struct report_kind report_kinds[] = {
 struct error *report_make(const struct report_kind *kind, const struct question *question,
                           struct table *table)
 {
-    return (question->interleaves ? report_assembly : kind->make)(question, table);
+    const struct profile *profile = question->view->profile;
+    report_maker *make = question->interleaves ? report_assembly : kind->make;
+    if (make == report_assembly)
+        TRY(carried_require(profile, LACKS_CODE, "a listing of instructions"));
+    if (make == report_source)
+        TRY(carried_require(profile, LACKS_LINES, "a listing of source"));
+    if (question->warnings) {
+        enum group_key by_module = KEY_MODULE;
+        carried_warn_of_keys(
+            profile, make == report_modules ? &(key_list){&by_module, 1, 0} : &question->keys,
+            question->warnings);
+        if (make == report_top_down || make == report_callstacks || make == report_gprof_cc)
+            carried_warn_of_stacks(profile, question->warnings);
+    }
+    return make(question, table);
 }
 
 struct error *report_make_arranged(const struct report_kind *kind, const struct question *question,

@@ -1,5 +1,6 @@
 #include "query/summary.h"
 
+#include "profile/lacks.h"
 #include "unwind/unwinder.h"
 
 static const struct {
@@ -81,6 +82,14 @@ struct summary summary_of(const struct view *view)
         summary.average_cpus =
             (double)summary.counted_ns / (double)(summary.elapsed_ns - summary.paused_ns);
     count_tasks(profile, &summary);
+    summary.lacks_samples = profile_lacks(profile, LACKS_SAMPLE_COUNTS);
+    summary.lacks_elapsed = profile_lacks(profile, LACKS_TIME) && !summary.elapsed_ns;
+    summary.lacks_health = profile_is_made(profile);
+    summary.lacks_threads = summary.lacks_processes = summary.lacks_health;
+    FOR_EACH (thread, &profile->threads) {
+        summary.lacks_threads &= !thread->tid;
+        summary.lacks_processes &= !profile->processes.items[thread->process].pid;
+    }
     return summary;
 }
 

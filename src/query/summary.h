@@ -15,6 +15,9 @@ struct summary {
     double average_cpus; /* busy, outside pauses */
     uint64_t lost_samples;
     size_t thread_count, process_count;
+    /* What an imported format leaves unknown. */
+    bool lacks_samples, lacks_elapsed, lacks_threads, lacks_processes;
+    bool lacks_health; /* losses, unsampled time, and whether stacks are whole */
 };
 
 struct summary summary_of(const struct view *view);

@@ -1,5 +1,6 @@
 #include "query/view.h"
 
+#include "query/carried.h"
 #include "query/choice.h"
 #include "query/hw_intake.h"
 #include "query/wait_caller.h"
@@ -298,6 +299,7 @@ struct error *view_open(struct view *view, const struct profile *profile,
     view->is_system = xcalloc(profile->modules.count + 1, sizeof *view->is_system);
     for (size_t module = 1; module < profile->modules.count; module++)
         view->is_system[module] = is_system_module(&profile->modules.items[module]);
+    TRY(carried_check_selection(profile, selection));
     TRY(choose_events(view));
     SCOPED(heap) struct tally *leaves = leaves_of(view);
     SCOPED(heap)

@@ -1,4 +1,5 @@
 /* Who waits for what, where, and who ends the wait. */
+#include "profile/lacks.h"
 #include "query/key_columns.h"
 #include "query/keys.h"
 #include "query/reports.h"
@@ -121,6 +122,10 @@ static void add_waits(struct table *table, const struct view *view, const key_li
 
 struct error *report_waits(const struct question *question, struct table *table)
 {
+    if (!question->view->stalls && profile_is_made(question->view->profile))
+        return error_new("%s was imported from a format that has no waits; 'sonde collect "
+                         "threading' records them",
+                         question->result_directory);
     if (!question->view->stalls)
         return error_new("%s is a %s result, which has no waits; 'sonde collect threading' "
                          "records them",

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "events/analysis.h"
 #include "image/locate.h"
+#include "query/carried.h"
 #include "query/hw_warnings.h"
 #include "query/summary.h"
 #include "stream/request.h"
@@ -229,7 +230,10 @@ void warning_explain_module(warning_list *warnings, const struct profile *profil
     if (listed > LISTED_ATTEMPTS_LIMIT)
         warning_explain(warnings, "and %zu more, which 'sonde report modules' lists",
                         listed - LISTED_ATTEMPTS_LIMIT);
-    if (row->kind == MODULE_ANONYMOUS)
+    if (profile_is_made(profile))
+        warning_explain(warnings, "Names and lines come from the imported file alone; make it "
+                                  "again where the debug files are");
+    else if (row->kind == MODULE_ANONYMOUS)
         warning_explain(
             warnings,
             row->symbols == SYMBOLS_NONE
@@ -277,7 +281,8 @@ static void warn_of_module(const struct view *view, const struct module_share *s
     bool lacks_names = module->symbols < SYMBOLS_DEBUG_INFO && unnamed_percent >= NOTABLE_PERCENT;
     /* Few have the debug files of the kernel or the C library, or need them. */
     bool lacks_lines = module->symbols < SYMBOLS_DEBUG_INFO && percent >= MAJOR_PERCENT &&
-                       module->kind != MODULE_MEMORY && module->kind != MODULE_ANONYMOUS;
+                       !profile_lacks(profile, LACKS_LINES) && module->kind != MODULE_MEMORY &&
+                       module->kind != MODULE_ANONYMOUS;
     if (!is_damaged && !lacks_names && !lacks_lines)
         return;
     if (lacks_names)
@@ -343,6 +348,7 @@ void warnings_of(const struct view *view, const char *result_directory, warning_
                          "lists a key's values");
     FOR_EACH (notice, &profile->notices)
         warning_add(out, "%s", notice->text);
+    carried_warn_of_weights(profile, out);
     warn_of_modules(view, result_directory, out);
     warn_of_losses(&profile->run, &summary, out);
     warn_of_stacks(profile, &summary, result_directory, out);

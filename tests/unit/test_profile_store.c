@@ -10,8 +10,9 @@
 /* Every index is 0, which is valid; every other column has a value of its own. */
 static bool is_index(const char *name)
 {
-    static const char *const names[] = {"module",  "file",   "function", "frame", "location",
-                                        "process", "thread", "caller",   "stack", "event"};
+    static const char *const names[] = {"module",   "file",    "function", "frame",
+                                        "location", "process", "thread",   "caller",
+                                        "stack",    "event",   "waker",    "waker_stack"};
     FOR_EACH_IN_ARRAY (index, names)
         if (text_equal(name, *index))
             return true;
@@ -166,9 +167,9 @@ TEST(the_names_of_version_1_stay)
         "intervals kind thread stack start_ns duration_ns object name object_name waker "
         "waker_stack merged_count merged_ns\n"
         "locations module frame offset address\n"
+        "repeats count\n"
         "routines module is_thumb address size code_offset\n"
         "samples time_ns value thread stack cpu event continues\n"
-        "repeats count\n"
         "stacks caller location\n");
 }
 

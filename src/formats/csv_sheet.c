@@ -143,10 +143,28 @@ static size_t filled_width(const cell_list *cells)
     return width;
 }
 
+/* A spreadsheet overlooks a quote after an indentation, and splits the name at its commas. */
+static void rejoin_first_cell(struct sheet *sheet, cell_list *cells)
+{
+    if (!cells->count || *cells->items[0].text != '"')
+        return;
+    SCOPED(buffer) struct buffer name = {0};
+    buffer_print(&name, cells->items[0].text);
+    size_t taken = 1;
+    for (; taken < cells->count && !text_ends_with(buffer_text(&name), "\""); taken++)
+        buffer_printf(&name, ",%*s%s", (int)cells->items[taken].indent, "",
+                      cells->items[taken].text);
+    if (name.size < 2 || !text_ends_with(buffer_text(&name), "\""))
+        return;
+    cells->items[0].text = arena_copy(&sheet->arena, (struct bytes){name.data + 1, name.size - 2});
+    vector_splice(cells, 1, taken - 1, 0);
+}
+
 static struct error *read_row(struct sheet *sheet, const struct text_line *line, cell_list *cells)
 {
     if (!split(sheet, line, cells))
         return line_error(line, "a quote is not closed; if the file was cut off, export it again");
+    rejoin_first_cell(sheet, cells);
     size_t filled = filled_width(cells), needed = sheet->width;
     while (needed && !*sheet_text(&sheet->header, needed - 1))
         needed--;

@@ -47,7 +47,8 @@ static measure_list find_measures(const struct sheet *sheet, struct made_profile
         if (!text_starts_with(title, EVENT_PREFIX) || !text_ends_with(title, ":Self"))
             continue;
         title += strlen(EVENT_PREFIX);
-        SCOPED(heap) char *name = xstrndup(title, strlen(title) - MIN(strlen(title), 5));
+        SCOPED(heap)
+        char *name = xstrndup(title, strlen(title) - MIN(strlen(title), strlen(":Self")));
         vector_push(&measures, (struct measure){column, made_event(made, name, UNIT_COUNT, 1), 0});
     }
     return measures;
@@ -66,14 +67,6 @@ static struct error *add_costs(const struct sheet *sheet, const struct sheet_row
         sample.continues |= sample.value > 0;
     }
     return NULL;
-}
-
-/* A spreadsheet keeps the quotes that follow an indentation as part of the name. */
-static char *without_quotes(const char *name)
-{
-    size_t length = strlen(name);
-    return length > 1 && *name == '"' && name[length - 1] == '"' ? xstrndup(name + 1, length - 2)
-                                                                 : xstrdup(name);
 }
 
 static struct error *read_lines(const struct text_file *file, struct made_profile *made)
@@ -95,8 +88,7 @@ static struct error *read_lines(const struct text_file *file, struct made_profil
                           : indent % step ? SIZE_MAX
                                           : indent / step,
                           &stack));
-        SCOPED(heap) char *name = without_quotes(sheet_text(row, names));
-        const char *module = sheet_text(row, modules);
+        const char *name = sheet_text(row, names), *module = sheet_text(row, modules);
         bool is_root = !indent && strcasecmp(name, "Total") == 0;
         if (is_root && row > sheet.rows.items)
             return line_error(row->line, "a second tree or a sum starts here; import one report at "

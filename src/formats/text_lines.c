@@ -80,6 +80,7 @@ struct bytes without_offset(struct bytes name)
 
 uint32_t location_of_name(struct made_profile *made, uint32_t module, const char *name)
 {
+    /* No address is kept, since named frames give only an offset into their function. */
     bool is_address = text_starts_with(name, "0x") && !name[2 + strspn(name + 2, HEX_DIGITS)];
     return made_location(made, module, 0,
                          &(struct made_frame){.function = is_address ? NULL : name}, 1);
@@ -102,9 +103,10 @@ struct error *add_bare_weight(const struct text_file *file, const struct text_li
                           "'%s' is no weight, or one beyond 2^63; if it has a decimal comma, give "
                           "--decimal-mark comma",
                           weight);
-    if (!file->decimal_mark && strchr(weight, ',') && number_mark_of(weight) != '.')
+    if (!file->decimal_mark && number_is_ambiguous(weight) &&
+        (strchr(weight, ',') || unit->stored_as != UNIT_NANOSECONDS))
         return line_error(line,
-                          "the comma in '%s' may set off thousands or decimals; give "
+                          "the mark in '%s' may set off thousands or decimals; give "
                           "--decimal-mark point or comma",
                           weight);
     if (number.is_rounded && unit->stored_as != UNIT_NANOSECONDS)

@@ -46,7 +46,7 @@ void skipped_lines_report(const struct skipped_lines *skipped, struct made_profi
 
 /* "main" for "main+0x1f". */
 struct bytes without_offset(struct bytes name);
-/* The name may be a bare address, such as 0x401b97. */
+/* The name may be a bare address, such as 0x401b97, which counts as unnamed code. */
 uint32_t location_of_name(struct made_profile *made, uint32_t module, const char *name);
 
 /* The event of weights in that unit. */

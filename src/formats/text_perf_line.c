@@ -6,7 +6,7 @@
 #define INLINED " (inlined)"
 
 /* perf pads its fields, which tells a period from a thread's id and an address from a name. */
-enum { PERIOD_WIDTH = 10, LONGEST_ID = 7, ADDRESS_WIDTH = 16, WORD_LIMIT = 256 };
+enum { PERIOD_WIDTH = 10, LONGEST_ID = 7, WORD_LIMIT = 256 };
 
 struct word {
     const char *start, *end;
@@ -34,7 +34,7 @@ bool script_frame_read(const char *text, struct script_frame *frame)
 {
     text += strspn(text, " \t");
     const char *start = text + strspn(text, HEX_DIGITS), *end = text + strlen(text);
-    if (start == text || start - text > ADDRESS_WIDTH || (*start && *start != ' '))
+    if (start == text || start - text > SCRIPT_ADDRESS_WIDTH || (*start && *start != ' '))
         return false;
     *frame = (struct script_frame){.address = strtoull(text, NULL, 16),
                                    .is_inlined = text_ends_with(start, INLINED)};
@@ -141,7 +141,8 @@ static void read_task(const struct word *words, size_t count, struct script_head
 static size_t find_address(const struct word *words, size_t first, size_t count)
 {
     for (size_t at = count; at-- > first;)
-        if (consists_of(&words[at], HEX_DIGITS) && words[at].width >= ADDRESS_WIDTH + (size_t)!at)
+        if (consists_of(&words[at], HEX_DIGITS) &&
+            words[at].width >= SCRIPT_ADDRESS_WIDTH + (size_t)!at)
             return at;
     /* Text that was pasted may have lost its padding. */
     return first && first + 2 < count && consists_of(&words[first], HEX_DIGITS) &&
@@ -170,7 +171,8 @@ struct script_heading script_heading_read(const char *text)
         task_end++;
     size_t next = task_end + 1, period = count;
     if (heading.has_time) {
-        if (next < count && consists_of(&words[next], DIGITS) && words[next].width < ADDRESS_WIDTH)
+        if (next < count && consists_of(&words[next], DIGITS) &&
+            words[next].width < SCRIPT_ADDRESS_WIDTH)
             period = next++;
     } else {
         next = task_end = find_event(words, count);

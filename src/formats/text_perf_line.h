@@ -4,6 +4,8 @@
 
 #include "formats/text_lines.h"
 
+enum { SCRIPT_ADDRESS_WIDTH = 16 };
+
 /* Both borrow from the line. */
 struct script_frame {
     uint64_t address;

@@ -7,7 +7,7 @@ enum { SOURCE_INDENT = 2 };
 
 struct script {
     struct made_profile *made;
-    bool is_open, has_code, lacks_periods;
+    bool is_open, has_code, lacks_periods, lacks_events;
     struct script_heading heading;
     VECTOR(struct script_frame) frames;
     struct arena texts;       /* of the open sample */
@@ -34,7 +34,7 @@ static bool is_unmarked_frame(const struct text_line *line)
     struct script_frame frame;
     return script_frame_read(line->text, &frame) &&
            (frame.module.size || frame.is_inlined ||
-            line->indent + strspn(line_body(line), HEX_DIGITS) > 16) &&
+            line->indent + strspn(line_body(line), HEX_DIGITS) > SCRIPT_ADDRESS_WIDTH) &&
            !script_heading_read(line->text).has_time;
 }
 
@@ -126,6 +126,7 @@ static void close_sample(struct script *script)
         return;
     script->has_code |= script->frames.count > 0;
     script->lacks_periods |= !heading->has_period;
+    script->lacks_events |= heading->has_period && !heading->event.size;
     made_add_sample(script->made,
                     (struct made_sample){build_stack(script), thread_of(script), event_of(script),
                                          heading->has_period ? heading->period : 1, 1,
@@ -208,6 +209,9 @@ static struct error *read_lines(const struct text_file *file, struct made_profil
             process->name = map_get_pointer(&script.process_names, process->pid);
     if (script.lacks_periods)
         profile_set_property(profile, "periods_are_unknown", "true");
+    if (script.lacks_events)
+        profile_add_notice(profile, "the imported file names no events, so the periods of all are "
+                                    "added up; run perf script with event among the fields of -F");
     skipped_lines_report(&script.skipped, made);
     return NULL;
 }

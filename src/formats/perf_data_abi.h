@@ -119,8 +119,9 @@ enum perf_feature {
 /* Marks within a call chain. */
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640) /* a cookie follows, which a later record has too   \
-                                                */
+#define CONTEXT_USER_DEFERRED                                                                      \
+    ((uint64_t)-640) /* a cookie follows, which a later record has too                             \
+                      */
 #define CONTEXT_LOWEST ((uint64_t)-4095)
 
 /* A reader in the byte order of the machine that recorded. */

@@ -71,8 +71,10 @@ def test_sqlite_has_perfs_samples_and_functions_and_no_fewer_whole_stacks(sonde)
     assert summary["samples"] == len(stacks) > 50
     assert totals(result) == perfs_totals(sonde)
     # perf cannot name the entry of a stripped program, but can the C library's function above it.
-    outermost = [[name for name, _ in stack[-2:]] for stack in stacks if len(stack) > 1]
-    whole = sum(last == "_start" or "__libc_start_main" in inner for inner, last in outermost)
+    whole = sum(
+        last == "_start" or ("__libc_start_main" in inner and binary.endswith("/sqlite3"))
+        for (inner, _), (last, binary) in (stack[-2:] for stack in stacks if len(stack) > 1)
+    )
     assert summary["complete_stacks"] >= max(whole, 0.9 * len(stacks))
 
     ours = Counter()
@@ -152,6 +154,15 @@ def test_switches_become_waits_of_each_program(sonde):
     waits = {row["process"]: row["wait_time"] for row in rows}
     assert 0.09 <= waits["sleep"] <= result.summary()["elapsed_time"]
     assert waits["sh"] >= 0.09
+
+
+def test_a_sampled_switch_gives_its_wait_a_stack(sonde):
+    if not IS_ROOT:
+        pytest.skip("switches are sampled in the kernel, which takes root")
+    options = ["-e", "context-switches/period=1/", "--call-graph", "dwarf", "--switch-events"]
+    result = imported(sonde, record(sonde, [*options, *WITH_IDS], "sleep", "0.1"))
+    [(stack, microseconds)] = result.stacks("--event", "wait-time").most_common(1)
+    assert microseconds >= 90_000 and any("nanosleep" in name for name in stack)
 
 
 def test_finalizing_again_finds_lines_by_build_id(sonde, build):

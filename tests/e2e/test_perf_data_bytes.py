@@ -264,6 +264,21 @@ def test_simpleperfs_symbols_are_kept_in_the_capture(sonde, feature):
         assert list(result.stacks()) == [("Game.run", "draw()", "sys_read")]
 
 
+def test_compiled_methods_that_reuse_an_address_keep_their_names(sonde):
+    data = PerfData()
+    data.features[132] = b""
+    for time, name in (100, b"Game.first"), (200, b"Game.second"):
+        path = f"/data/perf.data_jit_app_cache:{time}-{time + 99}"
+        symbol = field(1, 0x40) + field(2, 0x20) + field(3, name)
+        message = field(1, path.encode()) + field(2, 2) + field(3, 0x40) + field(4, symbol)
+        data.features[132] += sized(message + field(6, field(1, time // 100)))
+        data.map(path, 0x40, 0x20, offset=time // 100, time=time)
+        data.sample(0x48, time + 1)
+    result = data.import_into(sonde)
+    assert result.samples_by("function") == {"Game.first": 1, "Game.second": 1}
+    assert result.samples_by("module") == {"[JIT cache]": 2}
+
+
 def test_a_truncated_file_keeps_its_whole_records(sonde):
     data = simple()
     for contents in data.as_file(), data.as_pipe():

@@ -73,9 +73,16 @@ static void warn_of_state(const struct profile_run *run, warning_list *out)
                     run->cut_bytes);
 }
 
-static void warn_of_losses(const struct profile_run *run, const struct summary *summary,
+/* Sonde's knobs are no remedy for what another program recorded. */
+static bool is_imported(const struct profile *profile)
+{
+    return *profile_property(profile, "imported_format");
+}
+
+static void warn_of_losses(const struct profile *profile, const struct summary *summary,
                            warning_list *out)
 {
+    const struct profile_run *run = &profile->run;
     static const char *const causes[] = {
         [LOSS_RING_FULL] = "the collector fell behind and the kernel's buffers overflowed",
         [LOSS_LINK_SLOW] = "the link to the host was too slow",
@@ -87,13 +94,17 @@ static void warn_of_losses(const struct profile_run *run, const struct summary *
                     percent_of(run->losses[cause], summary->run_samples + summary->lost_samples),
                     causes[cause]);
         warning_explain(
-            out, "Collect with a longer --knob sampling-interval or a smaller --knob stack-size");
+            out,
+            is_imported(profile)
+                ? "Record at a lower frequency, or with larger buffers (-m)"
+                : "Collect with a longer --knob sampling-interval or a smaller --knob stack-size");
     }
     if (run->losses[LOSS_THROTTLED]) {
         warning_add(out, "the kernel throttled sampling %" PRIu64 " times, so samples are missing",
                     run->losses[LOSS_THROTTLED]);
-        warning_explain(out, "Collect with a longer --knob sampling-interval, or raise the sysctl "
-                             "kernel.perf_event_max_sample_rate");
+        warning_explain(out, "%s, or raise the sysctl kernel.perf_event_max_sample_rate",
+                        is_imported(profile) ? "Record at a lower frequency"
+                                             : "Collect with a longer --knob sampling-interval");
     }
     if (run->losses[LOSS_SIDE_BAND]) {
         warning_add(out,
@@ -154,7 +165,11 @@ static void explain_stop(const struct profile *profile, uint32_t reason,
 {
     uint64_t stack_size = 0;
     text_to_u64(profile_property(profile, "stack_size"), &stack_size);
-    if (reason == STOP_SNAPSHOT_FULL && stack_size && stack_size < STACK_SIZE_MAX)
+    bool could_hold_more =
+        reason == STOP_SNAPSHOT_FULL && stack_size && stack_size < STACK_SIZE_MAX;
+    if (is_imported(profile) && (could_hold_more || reason == STOP_NOT_COLLECTED))
+        warning_explain(out, "Record with --call-graph dwarf,65528, or collect with Sonde");
+    else if (could_hold_more)
         warning_explain(out,
                         "Snapshots held %" PRIu64
                         " bytes; collect with a larger --knob stack-size, up to 65536",
@@ -350,7 +365,7 @@ void warnings_of(const struct view *view, const char *result_directory, warning_
         warning_add(out, "%s", notice->text);
     carried_warn_of_weights(profile, out);
     warn_of_modules(view, result_directory, out);
-    warn_of_losses(&profile->run, &summary, out);
+    warn_of_losses(profile, &summary, out);
     warn_of_stacks(profile, &summary, result_directory, out);
     warn_of_unsampled_time(view, &summary, out);
     warn_of_events(view, &summary, out);

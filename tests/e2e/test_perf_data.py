@@ -79,7 +79,8 @@ def test_sqlite_has_perfs_samples_and_functions_and_no_fewer_whole_stacks(sonde)
 
     ours = Counter()
     for row in result.rows("hotspots", "--inline-mode", "off"):
-        ours[plain_name(row["function"])] += row["samples"]
+        if not row["function"].endswith("@plt"):  # plain_name would add a stub to its function
+            ours[plain_name(row["function"])] += row["samples"]
     theirs = Counter(stack[0] for stack in stacks if stack and "libsqlite3" in stack[0][1])
     named = [item for item in theirs.most_common() if not re.match(r"\[|.*@plt", item[0][0])]
     assert len(named) >= 5

@@ -122,6 +122,7 @@ def test_losses_are_counted_once(sonde):
     result = data.import_into(sonde)
     assert result.summary()["lost_samples"] == 7
     assert "throttled sampling 1 time" in warnings(result)
+    assert "--knob" not in warnings(result)
 
 
 def test_switches_across_epochs(sonde):

@@ -1,7 +1,6 @@
 #include "finalize/made_sources.h"
 
-#include "capture/compress.h"
-#include "symbols/source_finder.h"
+#include "finalize/sources.h"
 
 void find_made_sources(struct profile *profile, const struct search_settings *search)
 {
@@ -15,13 +14,7 @@ void find_made_sources(struct profile *profile, const struct search_settings *se
         source_find(&finder,
                     &(struct source_query){file->path, .is_foreign = true, &(struct identity){0}},
                     &answer);
-        if (file->packed_text.size && answer.state != SOURCE_FOUND)
-            continue;
-        SCOPED(buffer) struct buffer packed = {0};
-        if (answer.text.size)
-            compress_append(&packed, buffer_bytes(&answer.text));
-        file->state = answer.state;
-        file->found_path = profile_text(profile, answer.path);
-        file->packed_text = profile_blob(profile, buffer_bytes(&packed));
+        if (!file->packed_text.size || answer.state == SOURCE_FOUND)
+            keep_source_answer(profile, file, &answer);
     }
 }

@@ -18,6 +18,17 @@ static bool is_certain(const struct profile_file *file)
            (file->checksum.size || text_equal(file->path, file->found_path));
 }
 
+void keep_source_answer(struct profile *profile, struct profile_file *file,
+                        const struct source_answer *answer)
+{
+    SCOPED(buffer) struct buffer packed = {0};
+    if (answer->text.size)
+        compress_append(&packed, buffer_bytes(&answer->text));
+    file->state = answer->state;
+    file->found_path = profile_text(profile, answer->path);
+    file->packed_text = profile_blob(profile, buffer_bytes(&packed));
+}
+
 static void keep_source(struct module_set *modules, const struct source_finder *finder,
                         struct profile_file *file, const struct profile_file *old,
                         bool asks_servers)
@@ -43,12 +54,7 @@ static void keep_source(struct module_set *modules, const struct source_finder *
         file->packed_text = profile_blob(profile, old->packed_text);
         return;
     }
-    SCOPED(buffer) struct buffer packed = {0};
-    if (answer.text.size)
-        compress_append(&packed, buffer_bytes(&answer.text));
-    file->state = answer.state;
-    file->found_path = profile_text(profile, answer.path);
-    file->packed_text = profile_blob(profile, buffer_bytes(&packed));
+    keep_source_answer(profile, file, &answer);
 }
 
 void keep_sources(struct module_set *modules, const struct earlier *earlier,

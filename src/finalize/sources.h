@@ -7,5 +7,7 @@
 
 void keep_sources(struct module_set *modules, const struct earlier *earlier,
                   const struct source_finder *finder);
+void keep_source_answer(struct profile *profile, struct profile_file *file,
+                        const struct source_answer *answer);
 /* For a profile that is to be stored without source. */
 void forget_source_texts(struct profile *profile);

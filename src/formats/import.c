@@ -14,6 +14,9 @@
 #include "target/download.h"
 
 #include <inttypes.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 1 << 20 };
 
 /* The files wait here until the analysis, and so the result's name, is known. */
 struct staging {
@@ -95,18 +98,16 @@ static struct error *stage_text(struct bytes bytes, const struct import_options 
     return unknown_format(bytes.size ? "of no known format" : "empty");
 }
 
-static struct error *stage_file(const char *path, const struct import_options *options,
-                                const char *directory)
+static struct error *stage_bytes(struct bytes given, const struct import_options *options,
+                                 const char *directory)
 {
-    SCOPED(file_view) struct file_view file = {0};
-    TRY(file_view_open(path, &file));
     SCOPED(buffer) struct buffer unpacked = {0};
-    const struct compression *compression = compression_of(file.bytes);
-    if (compression && !compression->unpack(file.bytes, &unpacked))
+    const struct compression *compression = compression_of(given);
+    if (compression && !compression->unpack(given, &unpacked))
         return error_new("its %s compression is damaged or cut off, or holds more than 1 GiB; copy "
                          "it again, or unpack it with '%s -d'",
                          compression->name, compression->name);
-    struct bytes bytes = compression ? buffer_bytes(&unpacked) : file.bytes;
+    struct bytes bytes = compression ? buffer_bytes(&unpacked) : given;
     FOR_EACH_IN_ARRAY (importer, importers) {
         if (importer->recognize(bytes)) {
             TRY(refuse_unit(options, importer->name));
@@ -114,6 +115,26 @@ static struct error *stage_file(const char *path, const struct import_options *o
         }
     }
     return stage_text(bytes, options, directory);
+}
+
+static struct error *stage_file(const char *path, const struct import_options *options,
+                                const char *directory)
+{
+    SCOPED(file_view) struct file_view file = {0};
+    TRY(file_view_open(path, &file));
+    return stage_bytes(file.bytes, options, directory);
+}
+
+static struct error *stage_standard_input(const struct import_options *options,
+                                          const char *directory)
+{
+    if (isatty(STDIN_FILENO))
+        return error_usage("the standard input is a terminal; pipe a file into it, or name one");
+    SCOPED(buffer) struct buffer input = {0};
+    for (ssize_t count = 1; count;)
+        if ((count = fd_read_some(STDIN_FILENO, &input, READ_SIZE)) < 0)
+            return error_errno("cannot read the standard input");
+    return stage_bytes(buffer_bytes(&input), options, directory);
 }
 
 static struct error *stage_directory(const char *from, const char *directory)
@@ -145,6 +166,8 @@ static struct error *stage_remote(const struct import_options *options, const ch
 static struct error *stage(const struct import_options *options, const char *directory)
 {
     const char *source = options->source;
+    if (text_equal(source, "-"))
+        return stage_standard_input(options, directory);
     if (download_is_address(source) && !file_exists(source))
         return stage_remote(options, directory);
     if (!file_exists(source))

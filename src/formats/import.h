@@ -6,7 +6,7 @@
 #include "target/options.h"
 
 struct import_options {
-    const char *source; /* a file, a result directory, or ssh:HOST:PATH */
+    const char *source; /* a file, a result directory, ssh:HOST:PATH, or "-" */
     const char *result_template;
     struct target_options target;
     /* For text that leaves them open; NULL and 0 unless the user has stated them. */

@@ -1,5 +1,6 @@
 /* A row for each name of a task or frame: how often it came, how long it took, and its CPU time. */
 #include "base/io.h"
+#include "profile/lacks.h"
 #include "query/reports.h"
 
 struct task_total {
@@ -184,9 +185,11 @@ static void add_rows(struct table *table, const struct view *view, const struct 
     }
 }
 
-static void explain_absence(warning_list *warnings)
+static void explain_absence(const struct profile *profile, warning_list *warnings)
 {
-    warning_add(warnings, "this result has no tasks or frames");
+    warning_add(warnings, "this result has no tasks or frames%s",
+                profile_is_imported(profile) ? ", as it was imported from a format without them"
+                                             : "");
     warning_explain(warnings, "They come from a program that Sonde starts, not from one that it "
                               "attaches to.");
     warning_explain(warnings, "Call sonde_task_begin and sonde_task_end from include/sonde.h, or "
@@ -210,6 +213,6 @@ struct error *report_tasks(const struct question *question, struct table *table)
     add_columns(table, view, totals.by_name[true].count);
     add_rows(table, view, &totals);
     if (!totals.has_any)
-        explain_absence(question->warnings);
+        explain_absence(view->profile, question->warnings);
     return NULL;
 }

@@ -244,6 +244,11 @@ def test_exporting_and_importing_folded_changes_no_total(sonde, profile_of):
     assert as_time.summary()["samples"] is None
 
 
+def test_a_pipe_is_imported(sonde):
+    sonde.run("import", "-", "-r", "piped", stdin=PERF_SCRIPT.encode())
+    assert stacks_of(sonde.result("piped")) == STACKS[PERF_SCRIPT]
+
+
 def test_a_weight_counts_as_that_many_samples(sonde):
     summary = imported(sonde, "a;b 6000000000\na 1\n").summary()
     assert summary["samples"] == 6_000_000_001
@@ -264,6 +269,7 @@ def test_reports_say_what_the_format_did_not_carry(sonde):
         report = result.json("hotspots", "--group-by", key)
         assert {row[field] for row in report["rows"]} == {None}
         assert "to group by" in report["warnings"][-1]
+    assert "imported" in result.json("tasks")["warnings"][-1]
     for words, missing in [
         (["source"], "no source lines"),
         (["assembly"], "no machine code"),
@@ -354,7 +360,8 @@ def test_speedscopes_files_import_with_their_totals(sonde):
     roots = re.findall(r"^\S+% +\[(\d+)\] +(\w+)", data.decode(), re.MULTILINE)
     assert result.samples_by("function") == {name: int(count) for count, name in roots}
     data, result = read("linux-perf.forks.linux-perf.txt")
-    samples = re.findall(r"^forks +(\d+) .* (\d+) cpu-clock:", data.decode(), re.MULTILINE)
+    samples = re.findall(r"^\w+ +(\d+) .* (\d+) cpu-clock:", data.decode(), re.MULTILINE)
     assert result.summary()["events"][0]["count"] == sum(int(period) for _, period in samples)
-    threads = {row["tid"]: row["samples"] for row in result.rows("hotspots", "--group-by=thread")}
+    rows = result.rows("hotspots", "--group-by=thread")
+    threads = {row["tid"] or 0: row["samples"] for row in rows}
     assert threads == Counter(int(tid) for tid, _ in samples)

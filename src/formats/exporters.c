@@ -7,5 +7,9 @@ const struct exporter exporters[] = {
      "application/json", .write = firefox_write},
     {"speedscope", "Each thread's stacks in time order, for speedscope", "speedscope.json",
      "application/json", .write = speedscope_write},
+    {"pprof", "Every event, with labels, for pprof, Pyroscope and Parca", "pb.gz",
+     "application/gzip", .write = pprof_write, BY_EVERYTHING, .is_binary = true},
+    {"perfetto", "A timeline of samples, tasks and waits for ui.perfetto.dev", "pftrace",
+     "application/octet-stream", .write = perfetto_write, .is_binary = true},
     {0},
 };

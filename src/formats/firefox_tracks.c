@@ -24,22 +24,13 @@ static struct firefox_track *track_of(struct firefox_tracks *tracks, uint32_t th
 
 static void add_annotations(struct firefox_tracks *tracks, const struct view *view)
 {
-    const struct selection *selection = view->selection;
-    uint64_t from_ns = selection->has_time_range ? selection->from_ns : 0,
-             to_ns = selection->has_time_range ? selection->to_ns : UINT64_MAX;
-    FOR_EACH (interval, &view->profile->intervals) {
-        if (interval->kind >= COUNT_OF(kinds) ||
-            kinds[interval->kind].category == CATEGORY_OFF_CPU ||
-            (interval->thread != NO_THREAD && !view->sieve.takes_thread[interval->thread]))
-            continue;
-        const struct marker_kind *kind = &kinds[interval->kind];
-        uint64_t start_ns = interval->start_ns,
-                 end_ns = start_ns + MIN(interval->duration_ns, UINT64_MAX - start_ns);
-        if (start_ns < to_ns && (end_ns > from_ns || start_ns >= from_ns))
-            vector_push(&track_of(tracks, interval->thread)->markers,
-                        (struct firefox_marker){kind, *interval->name ? interval->name : kind->type,
-                                                MAX(start_ns, from_ns),
-                                                .end_ns = MIN(end_ns, to_ns)});
+    SCOPED(vector) shown_interval_list annotations = {0};
+    view_list_annotations(view, &annotations);
+    FOR_EACH (shown, &annotations) {
+        const struct marker_kind *kind = &kinds[shown->kind];
+        vector_push(&track_of(tracks, shown->thread)->markers,
+                    (struct firefox_marker){kind, *shown->name ? shown->name : kind->type,
+                                            shown->start_ns, .end_ns = shown->end_ns});
     }
 }
 

@@ -6,6 +6,7 @@
 #include "formats/archive.h"
 #include "formats/foreign.h"
 #include "formats/perf_data.h"
+#include "formats/pprof.h"
 #include "formats/standalone.h"
 #include "formats/text_formats.h"
 #include "os/random.h"
@@ -47,6 +48,7 @@ static const struct importer {
     {"an archive from 'sonde archive'", archive_recognize, archive_unpack},
     {"a file from 'sonde-collector record', a " CAPTURE_NAME, capture_recognize, standalone_unpack},
     {"perf.data from perf or simpleperf", perf_data_recognize, perf_data_unpack},
+    {"a pprof profile", pprof_recognize, pprof_unpack},
 };
 
 /* The laxest comes last. */

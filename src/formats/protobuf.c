@@ -1,5 +1,7 @@
 #include "formats/protobuf.h"
 
+#include "base/text.h"
+
 enum { TYPE_BITS = 3, LAST_FIELD_NUMBER = (1 << 29) - 1 };
 
 bool protobuf_next(struct reader *message, struct protobuf_field *out)
@@ -70,7 +72,12 @@ void protobuf_put_bytes(struct buffer *out, uint32_t number, struct bytes bytes)
 
 void protobuf_put_text(struct buffer *out, uint32_t number, const char *text)
 {
-    protobuf_put_bytes(out, number, bytes_of_text(text));
+    size_t begun = protobuf_begin(out, number);
+    for (; *text; text += MAX(utf8_length(text), 1))
+        buffer_append(out, utf8_length(text)
+                               ? (struct bytes){(const uint8_t *)text, utf8_length(text)}
+                               : bytes_of_text("\xef\xbf\xbd"));
+    protobuf_end(out, begun);
 }
 
 void protobuf_put_packed(struct buffer *out, uint32_t number, const u64_vector *values)

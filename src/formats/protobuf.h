@@ -25,6 +25,7 @@ bool protobuf_numbers(struct bytes message, uint64_t *values, size_t count);
 /* A number is written even if it is 0, which proto2 tells from an absent one. */
 void protobuf_put_number(struct buffer *out, uint32_t number, uint64_t value);
 void protobuf_put_bytes(struct buffer *out, uint32_t number, struct bytes bytes);
+/* Readers refuse a string that is not UTF-8, so any other byte becomes U+FFFD. */
 void protobuf_put_text(struct buffer *out, uint32_t number, const char *text);
 void protobuf_put_packed(struct buffer *out, uint32_t number, const u64_vector *values);
 /* What is written between these two is the field's message. They nest. */

@@ -105,6 +105,24 @@ void view_list_stalls(const struct view *view, moment_list *moments)
     vector_sort(moments, moment_compare);
 }
 
+void view_list_annotations(const struct view *view, shown_interval_list *annotations)
+{
+    struct time_range range = range_of(view->selection);
+    FOR_EACH (interval, &view->profile->intervals) {
+        if (interval->kind > INTERVAL_FRAME || interval->kind == INTERVAL_WAIT ||
+            interval->kind == INTERVAL_PREEMPTED ||
+            (interval->thread != NO_THREAD && !view->sieve.takes_thread[interval->thread]))
+            continue;
+        uint64_t start_ns = interval->start_ns,
+                 end_ns = start_ns + MIN(interval->duration_ns, UINT64_MAX - start_ns);
+        if (start_ns < range.to_ns && (end_ns > range.from_ns || start_ns >= range.from_ns))
+            vector_push(annotations,
+                        (struct shown_interval){interval->kind, interval->thread,
+                                                MAX(start_ns, range.from_ns),
+                                                MIN(end_ns, range.to_ns), interval->name});
+    }
+}
+
 bool moments_next_thread(const moment_list *moments, struct thread_moments *run)
 {
     size_t first = run->items ? (size_t)(run->items - moments->items) + run->count : 0, end = first;

@@ -35,6 +35,18 @@ void view_list_moments(const struct view *view, moment_list *moments);
 /* The same for the stalls alone, whatever the view's weight; theirs is the time off the CPU. */
 void view_list_stalls(const struct view *view, moment_list *moments);
 
+/* A task, a frame, a mark or a pause, cut to the time range. */
+struct shown_interval {
+    uint32_t kind, thread;
+    uint64_t start_ns, end_ns;
+    const char *name;
+};
+
+typedef VECTOR(struct shown_interval) shown_interval_list;
+
+/* Those of the threads that the view takes, and those of no thread. */
+void view_list_annotations(const struct view *view, shown_interval_list *annotations);
+
 /* The moments of one thread. */
 struct thread_moments {
     const struct moment *items;

@@ -3,8 +3,6 @@
 #include "base/io.h"
 #include "os/terminal.h"
 
-#include <inttypes.h>
-
 struct console console_for(FILE *standard, bool is_quiet)
 {
     int fd = fileno(standard);
@@ -32,30 +30,6 @@ struct error *console_close(struct console *console)
     return has_failed ? error_errno("cannot write %s",
                                     console->path ? console->path : "to standard output")
                       : NULL;
-}
-
-char *text_printable(const char *text)
-{
-    struct buffer out = {0};
-    for (const char *at = text; *at;) {
-        const uint8_t *bytes = (const uint8_t *)at;
-        size_t length = utf8_length(at);
-        bool is_control = utf8_is_control(at);
-        if (length && !is_control)
-            buffer_append(&out, (struct bytes){bytes, length});
-        else
-            buffer_printf(&out, "\\x%02x", *bytes);
-        at += is_control ? 1 : MAX(length, 1);
-    }
-    return buffer_take_text(&out);
-}
-
-size_t text_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
 }
 
 void console_tone(const struct console *console, enum tone tone)
@@ -116,35 +90,4 @@ void complain_of(const warning_list *warnings)
     FOR_EACH (warning, warnings)
         if (!warning->is_minor)
             console_warning(&(struct console){.file = stderr}, "sonde:", warning);
-}
-
-struct figure figure_count(uint64_t count)
-{
-    struct figure digits, figure = {0};
-    int length = snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
-    for (int from = 0, to = 0; from < length; from++) {
-        if (from && (length - from) % 3 == 0)
-            figure.text[to++] = ',';
-        figure.text[to++] = digits.text[from];
-    }
-    return figure;
-}
-
-struct figure figure_seconds(uint64_t time_ns)
-{
-    struct figure figure;
-    snprintf(figure.text, sizeof figure.text, "%.3fs", (double)time_ns / (double)NS_PER_SECOND);
-    return figure;
-}
-
-struct figure figure_bytes(uint64_t size)
-{
-    static const char *const units[] = {"KB", "MB", "GB"};
-    struct figure figure;
-    double amount = (double)size / 1024;
-    size_t unit = 0;
-    for (; amount >= 1000 && unit + 1 < COUNT_OF(units); unit++)
-        amount /= 1024;
-    snprintf(figure.text, sizeof figure.text, "%.1f %s", amount, units[unit]);
-    return figure;
 }

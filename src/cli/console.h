@@ -1,6 +1,7 @@
 /* Where text goes, and how it may look there. */
 #pragma once
 
+#include "formats/spelling.h"
 #include "query/warnings.h"
 
 #include <stdio.h>
@@ -32,15 +33,3 @@ void console_warning(const struct console *console, const char *prefix,
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Those that are not minor. */
 void complain_of(const warning_list *warnings);
-
-NEVER_NULL char *text_printable(const char *text);
-/* In characters, of a printable text. */
-size_t text_width(const char *text);
-
-struct figure {
-    char text[40];
-};
-
-struct figure figure_count(uint64_t count);
-struct figure figure_seconds(uint64_t time_ns);
-struct figure figure_bytes(uint64_t size);

@@ -7,15 +7,6 @@ enum { FIGURE_WIDTH = 8, COUNT_WIDTH = 17, SAMPLES_WIDTH = 9, ADVICE_WIDTH = 100
 
 #define UNCERTAIN_LEGEND "? rests on too few samples: collect for longer to trust it"
 
-char *metric_spell(const struct metric_kind *kind, struct metric_value value)
-{
-    const char *mark = value.is_uncertain ? "?" : value.is_flagged ? "!" : " ";
-    if (!value.is_known)
-        return xstrdup("- ");
-    return xasprintf("%.*f%s%s", kind->unit == METRIC_RATIO ? 2 : 1, value.value,
-                     kind->unit == METRIC_PERCENT ? "%" : "", mark);
-}
-
 /* Broken between words, with the later lines indented. */
 static void print_advice(const struct console *console, const char *subject,
                          const struct metric_kind *kind)

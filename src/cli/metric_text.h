@@ -4,8 +4,6 @@
 #include "cli/console.h"
 #include "query/table.h"
 
-/* Ends with its mark, or a space. */
-NEVER_NULL char *metric_spell(const struct metric_kind *kind, struct metric_value value);
 /* Explains the marks in the columns that have a width, and gives the advice for what they flag. */
 void metric_print_legend(const struct console *console, const struct table *table,
                          const size_t *widths);

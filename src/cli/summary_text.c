@@ -24,27 +24,11 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static char *describe_end(const struct profile_run *run)
-{
-    static const char *const reasons[] = {[END_STOPPED] = "stopped",
-                                          [END_DURATION] = "ran its duration",
-                                          [END_DATA_LIMIT] = "reached its data limit",
-                                          [END_DETACHED] = "detached"};
-    if (!run->has_end || run->end.reason >= END_BROKEN)
-        return xstrdup("broken off");
-    if (run->end.reason != END_EXITED)
-        return xstrdup(reasons[run->end.reason]);
-    if (run->end.exit_kind == EXIT_SIGNAL)
-        return xasprintf("killed by signal %u", run->end.exit_value);
-    return run->end.exit_kind == EXIT_CODE ? xasprintf("exit status %u", run->end.exit_value)
-                                           : xstrdup("ended");
-}
-
 static void print_run(const struct console *console, const struct view *view,
                       const struct summary *summary, const char *result_directory)
 {
     const struct profile *profile = view->profile;
-    SCOPED(heap) char *end = describe_end(&profile->run);
+    SCOPED(heap) char *end = spell_run_end(&profile->run);
     const char *command = profile_property(profile, "command");
     console_print(console, TONE_STRONG, "%s", result_directory);
     console_line(console, TONE_PLAIN, ": %s of %.*s%s (%s)", profile_property(profile, "analysis"),

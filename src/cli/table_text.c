@@ -3,8 +3,6 @@
 #include "cli/metric_text.h"
 #include "symbols/demangle.h"
 
-#include <inttypes.h>
-
 enum {
     GAP = 2,
     NARROWEST_TEXT = 12,
@@ -19,61 +17,6 @@ struct layout {
     const struct table *table;
     size_t *widths; /* 0 for a hidden column */
 };
-
-static char *spell_code(const char *text)
-{
-    enum { TAB_WIDTH = 4 };
-    SCOPED(buffer) struct buffer spaced = {0};
-    for (const char *at = text; *at; at++)
-        do
-            buffer_u8(&spaced, *at == '\t' ? ' ' : (uint8_t)*at);
-        while (*at == '\t' && spaced.size % TAB_WIDTH);
-    return text_printable(buffer_text(&spaced));
-}
-
-static char *spell_duration(uint64_t time_ns)
-{
-    static const char *const units[] = {"us", "ms", "s"};
-    double amount = (double)time_ns / 1000;
-    size_t unit = 0;
-    for (; amount >= 1000 && unit + 1 < COUNT_OF(units); unit++)
-        amount /= 1000;
-    return xasprintf("%.3f%s", amount, units[unit]);
-}
-
-static char *spell_cell(const struct table *table, const struct column *column,
-                        const struct cell *cell)
-{
-    if (column->type == COLUMN_METRIC && (cell->is_set || !table->is_listing))
-        return metric_spell(
-            table->metrics.metrics.items[column->source].kind,
-            (struct metric_value){cell->is_set, cell->is_uncertain, cell->is_flagged, cell->real});
-    if (!cell->is_set && column->group && !table->is_listing && !table->lists[0])
-        return xstrdup("-");
-    bool is_zero = column->type == COLUMN_PERCENT ? cell->real == 0 : !cell->number;
-    if (!cell->is_set || (table->is_listing && column->form && is_zero))
-        return xstrdup("");
-    switch (column->type) {
-    case COLUMN_COUNT:
-        return xstrdup(figure_count(cell->number).text);
-    case COLUMN_ID:
-        return xasprintf("%" PRIu64, cell->number);
-    case COLUMN_ADDRESS:
-        return xasprintf("0x%" PRIx64, cell->number);
-    case COLUMN_NANOSECONDS:
-        return xstrdup(figure_seconds(cell->number).text);
-    case COLUMN_DURATION:
-        return spell_duration(cell->number);
-    case COLUMN_RATE:
-        return xasprintf("%.1f/s", cell->real);
-    case COLUMN_PERCENT:
-        return xasprintf("%.1f%%", cell->real);
-    case COLUMN_CODE:
-        return spell_code(cell->text);
-    default:
-        return text_printable(cell->text);
-    }
-}
 
 static size_t indent_of(const struct column *column, const struct row *row)
 {

@@ -18,7 +18,7 @@ const struct analysis analyses[] = {
      .counters = COUNTERS_NEEDED},
     {"threading", NULL, "tr", "Waiting, contention and concurrency", .watches_switches = true},
     {"locksandwaits", NULL, "lw", "The same as threading", .watches_switches = true},
-    {"events", NULL, "ev", "The events in --knob event-config=NAME,... (? lists them)",
+    {"events", NULL, "ev", "Events of your choice, named in the knob event-config",
      .counters = COUNTERS_AS_LISTED},
 
     {0},

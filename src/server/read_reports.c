@@ -64,7 +64,9 @@ static void write_listing(FILE *out, struct question question, report_maker *mak
     SCOPED(warning_list) warning_list warnings = {0};
     SCOPED(table) struct table table = {0};
     question.warnings = &warnings;
-    SCOPED(error) struct error *error = unresolved ? NULL : make(&question, &table);
+    SCOPED(error)
+    struct error *error =
+        unresolved ? NULL : report_make(&(struct report_kind){.make = make}, &question, &table);
     if (!unresolved && !error)
         error = table_arrange(&table, &(struct arrangement){0});
     if (unresolved || error)

@@ -62,7 +62,21 @@ export interface Choice {
   cost: Cost;
 }
 
+export type Lack =
+  | "time"
+  | "threads"
+  | "stacks"
+  | "lines"
+  | "modules"
+  | "addresses"
+  | "cpus"
+  | "sample-counts"
+  | "code";
+
+/** A figure that an imported format did not carry is null. */
 export interface Run {
+  lacks: Lack[];
+  imported_format?: string | null;
   state: "complete" | "partial";
   analysis: string;
   command: string;
@@ -77,25 +91,25 @@ export interface Run {
   exit_status: number | null;
   end_reason: string;
   start_time: number;
-  elapsed_time: number;
+  elapsed_time: number | null;
   paused_time: number;
   cpu_time?: number | null;
-  unsampled_cpu_time: number;
-  average_cpus: number;
+  unsampled_cpu_time: number | null;
+  average_cpus: number | null;
   pauses: { start_time: number; end_time: number }[];
   marks: { time: number; name: string }[];
-  process_count: number;
-  thread_count: number;
-  samples: number;
-  lost_samples: number;
-  complete_stacks: number;
+  process_count: number | null;
+  thread_count: number | null;
+  samples: number | null;
+  lost_samples: number | null;
+  complete_stacks: number | null;
   incomplete_stacks: { cause: string; samples: number }[];
   capture_bytes: number;
   events: {
     name: string;
     samples: number;
     count: number | null;
-    period: number;
+    period: number | null;
     running_share: number | null;
     is_absent: boolean;
   }[];

@@ -1,5 +1,7 @@
 // Every warning ends by naming the option that mends it, and that decides its button.
 
+import type { Concern } from "../api/reading";
+
 export interface Remedy {
   kind: "binaries" | "sources" | "collect";
   label: string;
@@ -26,4 +28,9 @@ export function remedyOf(lines: string[]): Remedy {
 /** The page has a button where the terminal has a command to copy. */
 export function withoutCommand(line: string): string {
   return line.replace(/:\s+sonde finalize .*$/, "");
+}
+
+/** Every run without root has this one, so it is shown only in the summary and where wakers are asked for. */
+export function isAboutWakers({ lines }: Concern): boolean {
+  return lines[0]?.includes("no waker is known") ?? false;
 }

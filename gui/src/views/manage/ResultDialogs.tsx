@@ -8,6 +8,7 @@ import { showPage } from "../../state/pages";
 import { results, useProject } from "../../state/project";
 import { navigate, openResult, useRoute } from "../../state/route";
 import { useTask } from "../../state/task";
+import { Select } from "../common/fields";
 import { Segments, TextRow } from "../common/form";
 import { Modal } from "../common/Modal";
 import { BrowseButton, PathBrowser } from "./PathBrowser";
@@ -92,6 +93,16 @@ export function OpenDialog() {
   );
 }
 
+const UNITS = {
+  "": "Samples",
+  s: "Seconds",
+  ms: "Milliseconds",
+  us: "Microseconds",
+  ns: "Nanoseconds",
+  bytes: "Bytes",
+  count: "Something else",
+};
+
 export function ImportDialog() {
   const project = useProject();
   const { project: own, last_run, user } = project.settings;
@@ -101,10 +112,12 @@ export function ImportDialog() {
   const [host, setHost] = useState("");
   const [ssh, setSsh] = useState(stored["ssh-command"]?.at(-1) ?? "");
   const task = useTask();
+  const [unit, setUnit] = useState("");
   const isRemote = from === "ssh";
   const bring = async (signal: AbortSignal) => {
     const source = isRemote ? `ssh:${host.trim()}:${path}` : expandHome(path, project);
     const options = isRemote && ssh.trim() ? [`--ssh-command=${ssh}`] : [];
+    if (unit) options.push(`--unit=${unit}`);
     const { result } = await runJob(["import", ...options, "--", source], signal);
     if (signal.aborted || !result) return;
     closeDialog();
@@ -133,7 +146,7 @@ export function ImportDialog() {
       <TextRow
         label="File or directory"
         isFirst
-        help="An archive, a capture or a result. It is copied into a new result here."
+        help="Sonde's archive, capture or result; perf.data or simpleperf; pprof; folded stacks; the text of perf script, pmcstat or DTrace; VTune's or Visual Studio's CSV. It may be compressed, and becomes a new result here."
         value={path}
         onInput={setPath}
       >
@@ -147,6 +160,12 @@ export function ImportDialog() {
         )}
       </TextRow>
       {isRemote && <TextRow label="SSH command" placeholder="ssh" value={ssh} onInput={setSsh} />}
+      <Select
+        label="Folded stacks and DTrace count"
+        value={unit}
+        options={UNITS}
+        onChange={setUnit}
+      />
     </Modal>
   );
 }

@@ -1,6 +1,6 @@
 import type { Concern } from "../../api/reading";
 import { sentence } from "../../model/format";
-import { remedyOf, withoutCommand } from "../../model/remedy";
+import { isAboutWakers, remedyOf, withoutCommand } from "../../model/remedy";
 import { NO_SELECTION } from "../../model/route";
 import { dialog } from "../../state/dialogs";
 import { useReading } from "../../state/reading";
@@ -9,6 +9,10 @@ import { Icon } from "../common/Icon";
 
 function RemedyButton({ concern }: { concern: Concern }) {
   const { kind, label, suggestion } = remedyOf(concern.lines);
+  const { run } = useReading().overview;
+  // Another program recorded it, and names without a capture cannot be resolved again.
+  if (run.imported_format && (kind === "collect" || (kind === "binaries" && !run.capture_bytes)))
+    return null;
   const mend = () =>
     kind === "collect"
       ? navigate({ page: "configure", suggestion })
@@ -38,9 +42,20 @@ export function ConcernCard({ concern }: { concern: Concern }) {
   );
 }
 
+export function Notice({ isBanner, children }: { isBanner?: boolean; children: string }) {
+  return children ? (
+    <div class={isBanner ? "concern banner" : "concern"} role="note">
+      <Icon name="info" />
+      <p>{children}</p>
+    </div>
+  ) : null;
+}
+
 /** What could mislead stays in sight on every view. */
 export function ConcernBanner() {
-  const [first, ...rest] = useReading().overview.concerns.filter((concern) => !concern.is_minor);
+  const [first, ...rest] = useReading().overview.concerns.filter(
+    (concern) => !concern.is_minor && !isAboutWakers(concern),
+  );
   if (!first) return null;
   return (
     <div class="concern warning banner">

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Choice } from "../../api/reading";
 import { formatCount } from "../../model/format";
+import { lacks, lackText } from "../../model/lacks";
 import { type CHOICE_KEYS, isFiltered, NO_FILTERS, NO_SELECTION, toggled } from "../../model/route";
 import { parseRange } from "../../model/time";
 import { offeredViewpoints } from "../../model/viewpoints";
@@ -73,7 +74,7 @@ function ChoiceFilter({ name, choices }: { name: Key; choices: Choice[] }) {
 
 function TimeFilter() {
   const { route, overview } = useReading();
-  const whole = { from: 0, to: overview.run.start_time + overview.run.elapsed_time };
+  const whole = { from: 0, to: overview.run.start_time + (overview.run.elapsed_time ?? 0) };
   const apply = (input: HTMLInputElement) => {
     const time = input.value.replace(/[\ss]/g, "").replace(/[-–]/, ":");
     input.setCustomValidity(
@@ -123,9 +124,13 @@ export function FilterBar() {
   const { route, overview } = useReading();
   return (
     <section class="toolbar filter-bar" aria-label="Filters">
-      <ChoiceFilter name="process" choices={overview.processes} />
-      <ChoiceFilter name="thread" choices={overview.threads} />
-      <ChoiceFilter name="module" choices={overview.modules} />
+      {!lacks(overview.run, "threads") && (
+        <>
+          <ChoiceFilter name="process" choices={overview.processes} />
+          <ChoiceFilter name="thread" choices={overview.threads} />
+        </>
+      )}
+      {!lacks(overview.run, "modules") && <ChoiceFilter name="module" choices={overview.modules} />}
       {overview.tasks.length > 0 && <ChoiceFilter name="task" choices={overview.tasks} />}
       {route.filter.map((filter) => (
         <button
@@ -139,7 +144,10 @@ export function FilterBar() {
           <Icon name="close" />
         </button>
       ))}
-      <TimeFilter />
+      {!lacks(overview.run, "time") && <TimeFilter />}
+      <span class="muted name">
+        {lackText(overview.run, ["threads", "modules", "time"]).replace(/.+/, "$& to filter by")}
+      </span>
       {isFiltered(route) && (
         <button type="button" class="quiet" onClick={() => navigate(NO_FILTERS)}>
           <Icon name="close" />
@@ -153,12 +161,14 @@ export function FilterBar() {
         options={{ on: "Show", off: "Hide" }}
         onChange={(inline) => navigate({ ...NO_SELECTION, inline })}
       />
-      <Select
-        label="Stacks"
-        value={route.stacks}
-        options={{ all: "All code", "user-plus-one": "User + 1", "user-only": "User only" }}
-        onChange={(stacks) => navigate({ ...NO_SELECTION, stacks })}
-      />
+      {!lacks(overview.run, "modules") && (
+        <Select
+          label="Stacks"
+          value={route.stacks}
+          options={{ all: "All code", "user-plus-one": "User + 1", "user-only": "User only" }}
+          onChange={(stacks) => navigate({ ...NO_SELECTION, stacks })}
+        />
+      )}
     </section>
   );
 }

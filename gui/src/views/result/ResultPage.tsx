@@ -2,6 +2,7 @@ import type { ComponentType } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Overview } from "../../api/reading";
 import { baseName } from "../../model/format";
+import { lacks, lackText } from "../../model/lacks";
 import { measuresFor } from "../../model/measure";
 import { NO_SELECTION, type Route, routeFragment, selectionQuery } from "../../model/route";
 import { viewpointOf } from "../../model/viewpoints";
@@ -13,7 +14,7 @@ import { Awaited } from "../common/Awaited";
 import { Icon } from "../common/Icon";
 import { SummaryView } from "../summary/SummaryView";
 import { CallerCallee } from "./CallerCallee";
-import { ConcernBanner } from "./Concerns";
+import { ConcernBanner, Notice } from "./Concerns";
 import { ExportMenu } from "./ExportMenu";
 import { FilterBar, ViewpointSwitch } from "./FilterBar";
 import { FlameGraph } from "./FlameGraph";
@@ -62,13 +63,15 @@ function readingOf(route: Route, overview: Overview): Reading {
 
 function Header() {
   const { route, overview } = useReading();
-  const { command, target, state } = overview.run;
+  const { command, target, state, imported_format } = overview.run;
   return (
     <header class="result-header">
       <h1>{baseName(overview.path)}</h1>
       {state === "partial" && <span class="badge warning">partial</span>}
       <span class="subject" title={command}>
-        <code>{command}</code> on {target.hostname}
+        {imported_format && `Imported ${imported_format} data `}
+        <code>{command}</code>
+        {target.hostname && ` on ${target.hostname}`}
       </span>
       <ViewpointSwitch />
       <button type="button" onClick={() => dialog.set({ kind: "search", focus: "binaries" })}>
@@ -107,11 +110,22 @@ export function ResultPage() {
         <ReadingContext.Provider value={readingOf(route, overview)}>
           <Header />
           <FilterBar />
-          {Pane !== SummaryView && Pane !== SourceView && <ConcernBanner />}
+          {Pane !== SummaryView && Pane !== SourceView && (
+            <>
+              <ConcernBanner />
+              <Notice isBanner>{lackText(overview.run, ["stacks"])}</Notice>
+            </>
+          )}
           <div class="view">
             <Pane />
           </div>
-          <TimelinePane />
+          {lacks(overview.run, "time") ? (
+            <p class="no-timeline muted note">
+              {lackText(overview.run, ["time"])}, so there is no timeline
+            </p>
+          ) : (
+            <TimelinePane />
+          )}
         </ReadingContext.Provider>
       )}
     </Awaited>

@@ -1,12 +1,13 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Listing, ListingRow, Listings } from "../../api/reading";
 import { plural } from "../../model/format";
+import { lacks, lackText } from "../../model/lacks";
 import { type Column, measuredOf } from "../../model/measure";
 import { tokenize } from "../../model/syntax";
 import { useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
 import { useSize } from "../../state/size";
-import { Awaited } from "../common/Awaited";
+import { Awaited, Placeholder } from "../common/Awaited";
 import { ConcernCard } from "./Concerns";
 import { FigureText, widthOf } from "./columns";
 
@@ -239,8 +240,25 @@ function Panes({ listings }: { listings: Listings }) {
 }
 
 export function SourceView() {
-  const { route, selection } = useReading();
-  const request = useRequest<Listings>("listing", { ...selection, function: route.function });
+  const {
+    route,
+    selection,
+    overview: { run },
+  } = useReading();
+  const hasNothing = lacks(run, "lines") && lacks(run, "code");
+  const request = useRequest<Listings>(
+    "listing",
+    hasNothing ? null : { ...selection, function: route.function },
+  );
+  if (hasNothing) {
+    return (
+      <Placeholder title="There is no source to show">
+        <p>
+          {lackText(run, ["lines", "code"])}. A run with Sonde, or perf's own perf.data, has both.
+        </p>
+      </Placeholder>
+    );
+  }
   return (
     <div class="pane">
       <div class="toolbar">

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Stacks } from "../../api/reading";
 import { formatCount, formatPercent, shareOf } from "../../model/format";
+import { isAboutWakers } from "../../model/remedy";
 import { useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
 import { openFunction } from "../../state/route";
@@ -81,10 +82,11 @@ function StackViewer({ reply }: { reply: Stacks }) {
 
 /** The selected node's heaviest stacks, innermost frame first. */
 export function StackPane({ shape }: { shape: string }) {
-  const { route, selection, weight } = useReading();
+  const { route, selection, weight, overview } = useReading();
+  const unknownWakers = overview.concerns.find(isAboutWakers);
   const [wantsWakers, setWantsWakers] = useState(false);
   const hasWakers = WEIGHTS_OF_WAITS.includes(weight.event);
-  const wakers = hasWakers && wantsWakers;
+  const wakers = hasWakers && wantsWakers && !unknownWakers;
   const request = useRequest<Stacks>("stacks", {
     ...selection,
     shape,
@@ -102,7 +104,12 @@ export function StackPane({ shape }: { shape: string }) {
               ? "Heaviest stacks of the selection"
               : "Heaviest stacks"}
         </span>
-        {hasWakers && (
+        {hasWakers && unknownWakers && (
+          <span class="unavailable" title={unknownWakers.lines.join("\n")}>
+            Wakers unknown
+          </span>
+        )}
+        {hasWakers && !unknownWakers && (
           <button type="button" class="link" onClick={() => setWantsWakers(!wakers)}>
             {wakers ? "Waiters" : "Wakers"}
           </button>

@@ -65,7 +65,10 @@ export function TimelinePane() {
   const usualLanes = viewpoint.name === "hotspots" ? 4 : 7;
   const height = chosenHeight < 0 ? usualLanes * LANE_HEIGHT : chosenHeight;
   const width = size.width - LABEL_WIDTH;
-  const whole = { from: run.start_time, to: run.start_time + Math.max(run.elapsed_time, 1e-3) };
+  const whole = {
+    from: run.start_time,
+    to: run.start_time + Math.max(run.elapsed_time ?? 0, 1e-3),
+  };
   const shown = parseRange(route.zoom, whole) ?? whole;
   const cells = Math.ceil(width / CELL_WIDTH);
   const count = (Math.ceil(height / LANE_HEIGHT / LANE_PAGE) + 1) * LANE_PAGE;

@@ -1,9 +1,11 @@
+import { groupingLack } from "../../model/lacks";
 import { NO_SELECTION } from "../../model/route";
 import { groupingOf, groupingsOf } from "../../model/viewpoints";
 import { useReading } from "../../state/reading";
 import { navigate } from "../../state/route";
 import { SearchBox, Select } from "../common/fields";
 import { MetricLegend } from "../summary/Counters";
+import { Notice } from "./Concerns";
 import { Grid } from "./Grid";
 import { StackPane } from "./StackPane";
 
@@ -22,7 +24,7 @@ export function RouteSearch({ label }: { label: string }) {
 }
 
 export function BottomUp() {
-  const { route, viewpoint } = useReading();
+  const { route, viewpoint, overview } = useReading();
   const groupings = groupingsOf(viewpoint);
   const shape = groupingOf(viewpoint, route.grouping);
   return (
@@ -38,6 +40,7 @@ export function BottomUp() {
           <RouteSearch label="Find a row" />
           <MetricLegend>Double-click a function for its source</MetricLegend>
         </div>
+        <Notice isBanner>{groupingLack(overview.run, shape)}</Notice>
         <Grid
           key={shape}
           title={groupings[shape] ?? ""}

@@ -8,13 +8,14 @@ import {
   plural,
   shareOf,
 } from "../../model/format";
+import { lacks, lackText } from "../../model/lacks";
 import { hasClock, measuredOf, metricFigure } from "../../model/measure";
 import { isFiltered } from "../../model/route";
 import { useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
 import { Awaited } from "../common/Awaited";
 import { Icon } from "../common/Icon";
-import { ConcernCard } from "../result/Concerns";
+import { ConcernCard, Notice } from "../result/Concerns";
 import { CostBar, FunctionCell, ModuleName, NoSamples } from "../result/cells";
 import { ColumnHeading, FigureCells, useLeastWidth } from "../result/columns";
 import { EventTable, Exploration } from "./Counters";
@@ -58,11 +59,13 @@ function Figures({ summary }: { summary: Summary }) {
           />
         )
       )}
-      <Figure
-        label="Elapsed"
-        value={formatSeconds(run.elapsed_time)}
-        note={run.paused_time ? `${formatSeconds(run.paused_time)} paused` : undefined}
-      />
+      {run.elapsed_time !== null && (
+        <Figure
+          label="Elapsed"
+          value={formatSeconds(run.elapsed_time)}
+          note={run.paused_time ? `${formatSeconds(run.paused_time)} paused` : undefined}
+        />
+      )}
       {cpi && <Figure label="CPI" value={metricFigure(cpi, summary.metrics.cpi).text} />}
       {viewpoint.name === "threading" && (
         <>
@@ -74,19 +77,27 @@ function Figures({ summary }: { summary: Summary }) {
           <Figure label="Preempted" value={formatSeconds(run.preempted_time ?? 0)} />
         </>
       )}
-      {hasClock(overview.events) && (
+      {hasClock(overview.events) && run.average_cpus !== null && (
         <Figure
           label="CPUs busy"
           value={run.average_cpus.toFixed(2)}
           note={cpus ? `of ${cpus}` : undefined}
         />
       )}
-      <Figure
-        label="Threads"
-        value={formatCount(run.thread_count)}
-        note={`in ${plural(run.process_count, "process", "processes")}`}
-      />
-      <Figure label="Samples" value={formatCount(run.samples)} />
+      {run.thread_count !== null && (
+        <Figure
+          label="Threads"
+          value={formatCount(run.thread_count)}
+          note={
+            run.process_count === null
+              ? undefined
+              : `in ${plural(run.process_count, "process", "processes")}`
+          }
+        />
+      )}
+      {run.samples !== null && weight.event !== "samples" && (
+        <Figure label="Samples" value={formatCount(run.samples)} />
+      )}
     </dl>
   );
 }
@@ -156,33 +167,47 @@ function Check({ isGood, children }: { isGood: boolean; children: string }) {
   );
 }
 
-function Trust() {
-  const { run, concerns, events } = useReading().overview;
+function Checks() {
+  const { run, events } = useReading().overview;
+  if (run.complete_stacks === null)
+    return (
+      <p class="muted">The file does not say whether stacks are whole or samples were lost.</p>
+    );
   // Rounded down, so that only all of them is 100%.
-  const whole = Math.floor(1000 * shareOf(run.complete_stacks, run.samples)) / 1000;
+  const whole = Math.floor(1000 * shareOf(run.complete_stacks, run.samples ?? 0)) / 1000;
   const hasNoStacks =
-    !run.complete_stacks && run.incomplete_stacks.every(({ cause }) => cause === "not-collected");
-  const unsampled = shareOf(run.unsampled_cpu_time, (run.cpu_time ?? 0) + run.unsampled_cpu_time);
+    lacks(run, "stacks") ||
+    (!run.complete_stacks && run.incomplete_stacks.every(({ cause }) => cause === "not-collected"));
+  const unsampledTime = run.unsampled_cpu_time ?? 0;
+  const unsampled = shareOf(unsampledTime, (run.cpu_time ?? 0) + unsampledTime);
+  return (
+    <ul class="checks">
+      {Boolean(run.samples) && (
+        <Check isGood={whole >= 0.95}>
+          {hasNoStacks
+            ? "No call stacks were taken"
+            : `${formatPercent(whole)} of stacks are whole`}
+        </Check>
+      )}
+      <Check isGood={!run.lost_samples}>
+        {run.lost_samples ? `${plural(run.lost_samples, "sample")} lost` : "No sample lost"}
+      </Check>
+      {hasClock(events) && !run.imported_format && (
+        <Check
+          isGood={unsampled < 0.1}
+        >{`${formatPercent(unsampled)} of CPU time unsampled`}</Check>
+      )}
+    </ul>
+  );
+}
+
+function Trust() {
+  const { run, concerns } = useReading().overview;
   return (
     <section class="wide">
       <h2>How far to trust this</h2>
-      <ul class="checks">
-        {run.samples > 0 && (
-          <Check isGood={whole >= 0.95}>
-            {hasNoStacks
-              ? "No call stacks were taken"
-              : `${formatPercent(whole)} of stacks are whole`}
-          </Check>
-        )}
-        <Check isGood={!run.lost_samples}>
-          {run.lost_samples ? `${plural(run.lost_samples, "sample")} lost` : "No sample lost"}
-        </Check>
-        {hasClock(events) && (
-          <Check
-            isGood={unsampled < 0.1}
-          >{`${formatPercent(unsampled)} of CPU time unsampled`}</Check>
-        )}
-      </ul>
+      <Checks />
+      {run.lacks.length > 0 && <Notice>{lackText(run)}</Notice>}
       {concerns
         .toSorted((a, b) => Number(a.is_minor) - Number(b.is_minor))
         .map((concern) => (
@@ -205,7 +230,7 @@ function Occupancy({ summary: { run, busy_cpus } }: { summary: Summary }) {
       />
     );
   }
-  return hasClock(overview.events) ? (
+  return hasClock(overview.events) && !lacks(run, "time") ? (
     <Histogram
       title="How many CPUs were busy"
       state="busy"
@@ -219,29 +244,37 @@ function Details() {
   const { run, created, target, path, events } = useReading().overview;
   const clock = events.find((event) => event.is_cpu_time && event.is_sampled);
   const period = run.events.find(({ name }) => name === clock?.name)?.period;
+  const { arch, kernel, hostname, cpu_count, cpu_model } = run.target;
+  const every = period && `every ${period / 1e6} ms of ${clock?.name}`;
+  const joined = (...parts: unknown[]) => parts.filter(Boolean).join(", ");
+  const hasExited = run.end_reason === "exited" && run.exit_status !== null;
+  const origin = run.imported_format
+    ? { Imported: joined(`from ${run.imported_format} data`, every) }
+    : {
+        Analysis: joined(run.analysis, `by ${run.sampler}`, every),
+        Ended: hasExited ? `exit status ${run.exit_status}` : run.end_reason,
+      };
   const details = {
     Command: run.command,
-    Analysis: `${run.analysis}, by ${run.sampler}${period ? `, every ${period / 1e6} ms of ${clock?.name}` : ""}`,
-    Ended:
-      run.end_reason === "exited" && run.exit_status !== null
-        ? `exit status ${run.exit_status}`
-        : run.end_reason,
+    ...origin,
     Date: new Date(created * 1000).toLocaleString(),
-    Target: [run.target.hostname, target].filter(Boolean).join(", "),
-    Platform: `${run.target.arch}, kernel ${run.target.kernel}`,
-    CPU: `${run.target.cpu_count ?? "?"} × ${run.target.cpu_model || "unknown"}`,
-    Result: `${path} (${formatBytes(run.capture_bytes)} of samples)`,
+    Target: joined(hostname, target),
+    Platform: joined(arch, kernel && `kernel ${kernel}`),
+    CPU: (cpu_count || cpu_model) && `${cpu_count ?? "?"} × ${cpu_model || "unknown"}`,
+    Result: run.capture_bytes ? `${path} (${formatBytes(run.capture_bytes)} of samples)` : path,
   };
   return (
     <section>
       <h2>Collection and platform</h2>
       <dl class="details">
-        {Object.entries(details).map(([label, value]) => (
-          <div key={label}>
-            <dt>{label}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
+        {Object.entries(details)
+          .filter(([, value]) => value)
+          .map(([label, value]) => (
+            <div key={label}>
+              <dt>{label}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
       </dl>
     </section>
   );

@@ -200,7 +200,8 @@ static void read_comment(struct profile *profile, const char *comment)
     if ((rest = text_after(comment, PPROF_COMMAND_COMMENT))) {
         profile_set_property(profile, "command", rest);
     } else if ((rest = text_after(comment, PPROF_WARNING_COMMENT))) {
-        profile_add_notice(profile, rest);
+        SCOPED(heap) char *notice = xasprintf("before it was exported: %s", rest);
+        profile_add_notice(profile, notice);
     } else if (text_equal(comment, PPROF_PARTIAL_COMMENT)) {
         end->reason = END_BROKEN;
     } else if ((rest = text_after(comment, PPROF_EXIT_COMMENT)) && text_to_u64(rest, &number)) {

@@ -1,0 +1,18 @@
+/* VTune's spelling, turned into the ordinary one. */
+#pragma once
+
+#include "cli/settings.h"
+
+struct vtune_command {
+    string_list words; /* the same command in the ordinary spelling */
+    /* What that cannot say. */
+    bool counts_events;          /* the report is hw-events, be it of source or assembly */
+    uint64_t cumulative_percent; /* rows stop once they add up to this; 0 for all */
+};
+
+/* Whether the arguments start with an option, in place of an action. */
+bool vtune_is_spelling(char *const *arguments);
+MUST_USE struct error *vtune_translate(char *const *arguments, struct vtune_command *command);
+/* Drops what the settings files say of a report's layout, since a script counts on VTune's. */
+void vtune_keep_layout(struct settings *settings);
+void vtune_command_cleanup(struct vtune_command *command);

@@ -143,8 +143,8 @@ static struct error *put_filter(struct translation *work, const char *text)
     if (!equals)
         return NULL;
     bool is_negated = equals > text && equals[-1] == '!';
-    const char *key = text_trim(
-        arena_printf(&work->line.arena, "%.*s", (int)(equals - text) - is_negated, text));
+    const char *key =
+        text_trim(arena_printf(&work->line.arena, "%.*s", (int)(equals - text) - is_negated, text));
     for (char *space; (space = strchr(key, ' '));)
         *space = '-';
     TRY(our_name(work, vtune_keys, "filter key", &key));
@@ -233,7 +233,8 @@ static struct error *put_option(struct translation *work, const struct vtune_opt
             return converter->put(work, option->value);
     const struct vtune_name *known = option->known;
     bool is_negated;
-    if (!known || (known->ours && option_find(known->ours, &is_negated)->actions & work->action_bit))
+    if (!known ||
+        (known->ours && option_find(known->ours, &is_negated)->actions & work->action_bit))
         return put(work, option->name, option->value);
     if (vtune_name_is_harmless(known, option->value))
         return NULL;
@@ -329,8 +330,8 @@ struct error *vtune_translate(char *const *arguments, struct vtune_command *comm
 
 void vtune_keep_layout(struct settings *settings)
 {
-    static const enum option_id ids[] = {OPTION_FORMAT,    OPTION_GROUP_BY, OPTION_LIMIT,
-                                         OPTION_COLUMN,    OPTION_SORT_ASC, OPTION_SORT_DESC,
+    static const enum option_id ids[] = {OPTION_FORMAT, OPTION_GROUP_BY, OPTION_LIMIT,
+                                         OPTION_COLUMN, OPTION_SORT_ASC, OPTION_SORT_DESC,
                                          OPTION_SHOW_AS};
     FOR_EACH_IN_ARRAY (id, ids) {
         string_list_cleanup(&settings->values[*id]);

@@ -83,8 +83,8 @@ static struct error *take_action(struct vtune_line *line, const struct vtune_opt
     if (text_equal(action->name, "help"))
         line->wants_help = true;
     else if (line->action.known)
-        return error_usage("-%s and -%s are two actions; run a command for each",
-                           line->action.name, action->name);
+        return error_usage("-%s and -%s are two actions; run a command for each", line->action.name,
+                           action->name);
     else
         line->action = *action;
     return NULL;

@@ -10,8 +10,8 @@ static void warn_of_uncertain_metrics(const struct table *table)
     size_t count = 0;
     for (size_t index = 0; index < table->columns.count; index++)
         FOR_EACH (row, &table->order)
-            count += table->columns.items[index].formats &&
-                     table_cell(table, *row, index)->is_uncertain;
+            count +=
+                table->columns.items[index].formats && table_cell(table, *row, index)->is_uncertain;
     if (count)
         complain("%zu of these ratios rest on too few samples to be trusted; 'sonde report "
                  "hw-events' marks them",
@@ -23,8 +23,8 @@ static struct error *arrange_summary(const struct arrangement *asked, struct tab
     if (asked->columns.count || asked->sort_column || (asked->form && asked->form != FORM_VALUES))
         return error_usage("-report summary has a fixed layout; for -column, -sort-asc, -sort-desc "
                            "and -show-as, use -report hotspots");
-    return table_arrange(functions,
-                         &(struct arrangement){.limit = asked->limit ? asked->limit : TOP_HOTSPOTS});
+    return table_arrange(
+        functions, &(struct arrangement){.limit = asked->limit ? asked->limit : TOP_HOTSPOTS});
 }
 
 struct error *vtune_report_print(const struct vtune_layout *layout, struct table *source,

@@ -1,6 +1,7 @@
 /* The summary as VTune has it: a hierarchy of named figures, with a few tables among them. */
 #include "cli/vtune_text.h"
 #include "formats/table_data.h"
+#include "query/hw_intake.h"
 #include "query/summary.h"
 
 struct page {
@@ -100,7 +101,8 @@ static void print_hotspots(struct page *page, const struct table *functions)
     for (size_t at = 0; at < functions->order.count + (rest > 0); at++) {
         const struct row *row =
             at < functions->order.count ? &functions->rows.items[functions->order.items[at]] : NULL;
-        const struct profile_function *function = &profile->functions.items[row ? row->function : 0];
+        const struct profile_function *function =
+            &profile->functions.items[row ? row->function : 0];
         uint64_t weight = row ? row->weight : rest;
         rest -= weight;
         add_row(table);
@@ -155,10 +157,12 @@ static void print_platform(struct page *page)
     fputs(page->layout->delimiter ? "" : "\n", page->out);
     FOR_EACH_IN_ARRAY (entry, entries)
         print_entry(page, entry->level, entry->name,
-                    entry->property ? profile_property(page->view->profile, entry->property) : NULL);
+                    entry->property ? profile_property(page->view->profile, entry->property)
+                                    : NULL);
 }
 
-void vtune_summary_print(FILE *out, const struct vtune_layout *layout, const struct table *functions)
+void vtune_summary_print(FILE *out, const struct vtune_layout *layout,
+                         const struct table *functions)
 {
     struct page page = {out, layout, .view = layout->question->view};
     SCOPED(summary) struct summary summary = summary_of(page.view);

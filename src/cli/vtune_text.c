@@ -50,8 +50,9 @@ static void write_csv_row(FILE *out, const struct vtune_table *whole, uint32_t r
         else if (!column_is_text(column))
             fputs(vtune_figure(column->type, cell, true).text, out);
         else if (cell->is_set)
-            csv_write_text(out, cell->text + (column->type == COLUMN_CODE ? strspn(cell->text, "\t") : 0),
-                           delimiter);
+            csv_write_text(
+                out, cell->text + (column->type == COLUMN_CODE ? strspn(cell->text, "\t") : 0),
+                delimiter);
     }
     putc('\n', out);
 }
@@ -105,7 +106,8 @@ static void write_text(FILE *out, const struct vtune_table *whole)
         if (!table->columns.items[index].formats)
             continue;
         for (size_t at = 0; at <= table->order.count; at++) {
-            SCOPED(heap) char *text = text_of(whole, at ? table->order.items[at - 1] : NO_ROW, index);
+            SCOPED(heap)
+            char *text = text_of(whole, at ? table->order.items[at - 1] : NO_ROW, index);
             widths[index] = MAX(widths[index], text_width(text));
         }
         buffer_print(&rule, index ? "  " : "");

@@ -94,8 +94,9 @@ static const char *cost_title(const struct conversion *work, const struct column
     struct arena *arena = &work->table->arena;
     if (layout->arrangement->form == FORM_SAMPLES)
         return column->form == FORM_SAMPLES
-                   ? arena_printf(arena, "Hardware Event Sample Count:%s",
-                                  vtune_event_name(layout, arena, view_event(view, view->weight)->name))
+                   ? arena_printf(
+                         arena, "Hardware Event Sample Count:%s",
+                         vtune_event_name(layout, arena, view_event(view, view->weight)->name))
                    : NULL;
     if (column->type == COLUMN_METRIC && !layout->counts_events)
         return vtune_metric_title(arena, &work->source->metrics.metrics.items[column->source]);
@@ -110,7 +111,8 @@ static const char *cost_title(const struct conversion *work, const struct column
 }
 
 /* Those whose keys have the prefix or, for "", have none. */
-static void add_costs(struct conversion *work, const char *prefix, const char *suffix, bool as_share)
+static void add_costs(struct conversion *work, const char *prefix, const char *suffix,
+                      bool as_share)
 {
     as_share |= work->layout->arrangement->form == FORM_PERCENT;
     FOR_EACH (column, &work->source->columns) {
@@ -155,7 +157,8 @@ static struct cell derive(struct conversion *work, uint32_t row, struct origin o
         return (struct cell){true, .number = function->address};
     case AS_SHARE: {
         size_t index = work->source->columns.items[origin.column].source;
-        return (struct cell){cell.is_set, .real = percent_of(cell.number, work->view->total[index])};
+        return (struct cell){cell.is_set,
+                             .real = percent_of(cell.number, work->view->total[index])};
     }
     default:
         return cell;
@@ -294,10 +297,9 @@ static const struct shape {
     const char *kind;
     void (*lay_out)(struct conversion *work, struct vtune_table *out);
 } shapes[] = {
-    {"hotspots", lay_out_groups},
-    {"hw-events", lay_out_groups},    {"top-down", lay_out_top_down},
-    {"callstacks", lay_out_callstacks}, {"source", lay_out_listing},
-    {"assembly", lay_out_listing},
+    {"hotspots", lay_out_groups},   {"hw-events", lay_out_groups},
+    {"top-down", lay_out_top_down}, {"callstacks", lay_out_callstacks},
+    {"source", lay_out_listing},    {"assembly", lay_out_listing},
 };
 
 static const struct shape *shape_of(const struct report_kind *kind)

@@ -38,7 +38,8 @@ static void count_self(struct gprof *gprof)
         uint64_t weight = costs_row(&tree.self, id)[gprof->view->weight];
         add_self(gprof, call_key(0, call.function), weight);
         if (call.caller)
-            add_self(gprof, call_key(tree.calls.items[call.caller].function, call.function), weight);
+            add_self(gprof, call_key(tree.calls.items[call.caller].function, call.function),
+                     weight);
     }
 }
 
@@ -75,9 +76,9 @@ static void add_line(struct gprof *gprof, const struct row *row, uint32_t owner)
     vector_push(&graph->order, table_add_row(graph, NO_ROW, row->weight));
     set_figure(gprof, SELF, self);
     set_figure(gprof, CHILDREN, row->weight - self);
-    table_set_text(graph, NAME,
-                   arena_printf(&graph->arena, "%s%s", row->list ? "  " : "",
-                                name_of(gprof, row->function)));
+    table_set_text(
+        graph, NAME,
+        arena_printf(&graph->arena, "%s%s", row->list ? "  " : "", name_of(gprof, row->function)));
     table_set_text(graph, NAME_INDEX, number_of(gprof, row->function));
     if (row->list)
         return;
@@ -87,7 +88,8 @@ static void add_line(struct gprof *gprof, const struct row *row, uint32_t owner)
                                 percent_of(row->weight, gprof->view->total[gprof->view->weight])));
 }
 
-/* In the source a function comes before its callers; here it stands between them and its callees. */
+/* In the source a function comes before its callers; here it stands between them and its callees.
+ */
 static void add_entries(struct gprof *gprof)
 {
     const struct row *rows = gprof->source->rows.items;

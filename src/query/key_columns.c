@@ -122,6 +122,9 @@ static struct cell field_cell(struct table *table, const struct profile *profile
 void key_layout_fill(struct table *table, uint32_t row, const struct key_layout *layout,
                      const struct profile *profile, const struct group *group)
 {
+    if (!group->mixes_functions)
+        table->rows.items[row].function =
+            (uint32_t)(key_facts_of(profile, group->tally).function - profile->functions.items);
     for (enum key_field field = 0; field < FIELD_END; field++)
         if (layout->columns[field])
             *table_cell(table, row, layout->columns[field]) =

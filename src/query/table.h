@@ -57,7 +57,8 @@ struct cell {
 struct row {
     uint32_t parent, depth;
     uint64_t weight;
-    uint8_t list; /* for a detail of its parent: which of the table's lists, plus one */
+    uint32_t function; /* the one that the row is about, or 0 */
+    uint8_t list;      /* for a detail of its parent: which of the table's lists, plus one */
     const char *heading, *note; /* printed above it in text; may be NULL */
 };
 

@@ -17,6 +17,7 @@ static void set_names(struct table *table, struct name_columns columns,
                       const struct profile *profile, uint32_t function)
 {
     const struct profile_function *row = &profile->functions.items[function];
+    vector_last(&table->rows)->function = function;
     table_set_text(table, columns.function, row->name);
     table_set_text(table, columns.module,
                    row->module ? profile->modules.items[row->module].name : NULL);

@@ -120,5 +120,8 @@ struct error *run_help(const struct settings *settings, int *status)
          "Actions ('sonde help ACTION' says more):");
     for (const struct action *action = actions; action->name; action++)
         print_entry(action->name, action->summary);
+    puts("\nVTune's spelling works too, and gives VTune's columns:\n\n"
+         "  sonde -collect hotspots -knob sampling-mode=sw -- ./app\n"
+         "  sonde -report hotspots -format csv -csv-delimiter comma");
     return NULL;
 }

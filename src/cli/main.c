@@ -3,6 +3,7 @@
 #include "cli/console.h"
 #include "cli/front.h"
 #include "cli/stored.h"
+#include "cli/vtune.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 #include "server/front.h"
@@ -47,26 +48,29 @@ struct error *run_version(const struct settings *settings, int *status)
     return NULL;
 }
 
-static const char *action_name(const char *word)
-{
-    const char *bare = word + strspn(word, "-");
-    if (text_equal(word, "-h") || text_equal(bare, "help"))
-        return "help";
-    return text_equal(bare, "version") ? bare : word;
-}
-
 static struct error *run(char *const *arguments, struct front *front, int *status)
 {
+    SCOPED(vtune_command) struct vtune_command vtune = {0};
+    bool is_vtunes = vtune_is_spelling(arguments);
+    if (is_vtunes) {
+        TRY(vtune_translate(arguments, &vtune));
+        arguments = vtune.words.items;
+    }
     size_t index;
-    TRY(CHOOSE("action", *arguments ? action_name(*arguments) : "help", actions, &index));
+    TRY(CHOOSE("action", *arguments ? *arguments : "help", actions, &index));
     const struct action *action = &actions[index];
     SCOPED(settings)
-    struct settings settings = {.action = action->name, .action_bit = action->bit, .front = front};
+    struct settings settings = {.action = action->name,
+                                .action_bit = action->bit,
+                                .front = front,
+                                .vtune = is_vtunes ? &vtune : NULL};
     TRY(settings_parse(&settings, arguments + (*arguments != NULL)));
     if (settings_flag(&settings, OPTION_HELP))
         return help_print(action, settings.operands.count ? settings.operands.items[0] : NULL);
     if (action->bit != FOR_OTHERS)
         TRY(stored_apply(&settings));
+    if (is_vtunes)
+        vtune_keep_layout(&settings);
     struct error *error = action->run(&settings, status);
     const char *origin = error ? stored_origin(&settings, error->message) : NULL;
     return origin ? error_wrap(error, "%s", origin) : error;

@@ -3,6 +3,7 @@
 #include "cli/actions.h"
 #include "cli/summary_text.h"
 #include "cli/table_text.h"
+#include "cli/vtune_report.h"
 #include "formats/report_data.h"
 #include "query/arrange.h"
 #include "query/choice.h"
@@ -17,6 +18,7 @@ struct report {
     char delimiter;
     const char *path;
     bool is_quiet, has_limit;
+    const struct vtune_command *vtune;
     struct question question;
     struct arrangement arrangement;
 };
@@ -86,6 +88,7 @@ static struct error *read_options(const struct settings *settings, struct report
         !report->kind->lists_function)
         return error_usage("--function and --interleave are for the source and assembly reports; "
                            "the others take --filter function=NAME");
+    report->vtune = settings->vtune;
     report->has_limit = settings_text(settings, OPTION_LIMIT);
     report->path = settings_text(settings, OPTION_OUTPUT);
     report->is_quiet = settings_flag(settings, OPTION_QUIET);
@@ -129,6 +132,12 @@ static struct error *print_report(struct report *report, struct reading *reading
     report->question.result_directory = reading->result->directory;
     report->question.warnings = &reading->warnings;
     TRY(report_make(report->kind, &report->question, &table));
+    if (report->vtune && report->format != FORMAT_JSON && vtune_has_layout(report->kind))
+        return vtune_report_print(
+            &(struct vtune_layout){report->kind, &report->question, &report->arrangement,
+                                   report->format == FORMAT_CSV ? report->delimiter : 0,
+                                   report->vtune->wishes},
+            &table, report->path);
     if (!report->has_limit)
         report->arrangement.limit = default_limit(report, &table);
     TRY(table_arrange(&table, &report->arrangement));
@@ -146,7 +155,8 @@ struct error *report_outcome(struct reading *reading, const struct settings *set
     if (settings->front) /* the page opens the result itself */
         return NULL;
     struct report summary = {.kind = report_kinds,
-                             .is_quiet = settings_flag(settings, OPTION_QUIET)};
+                             .is_quiet = settings_flag(settings, OPTION_QUIET),
+                             .vtune = settings->vtune};
     if (settings_flag(settings, OPTION_SUMMARY))
         return print_report(&summary, reading);
     complain_of(&reading->warnings);

@@ -8,8 +8,9 @@
 struct settings {
     const char *action;
     unsigned action_bit;
-    struct front *front;              /* NULL unless 'sonde gui' started this command */
-    string_list values[OPTION_COUNT]; /* a boolean's is "true" or "false" */
+    struct front *front;               /* NULL unless 'sonde gui' started this command */
+    const struct vtune_command *vtune; /* NULL unless the action was written as an option */
+    string_list values[OPTION_COUNT];  /* a boolean's is "true" or "false" */
     string_list operands;
     string_list program; /* with its arguments */
 

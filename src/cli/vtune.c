@@ -189,7 +189,7 @@ static struct error *put_source_object(struct translation *work, const char *val
 
 static struct error *put_threshold(struct translation *work, const char *value)
 {
-    uint64_t *percent = &work->command->cumulative_percent;
+    uint64_t *percent = &work->command->wishes.cumulative_percent;
     if (!text_to_u64(value, percent) || !*percent || *percent > 100)
         return error_usage("-cumulative-threshold-percent takes 1 to 100, not '%s'", value);
     if (!text_has_word("hotspots hw-events", work->subject))
@@ -282,7 +282,7 @@ static struct error *translate_help(struct translation *work, string_list *words
 
 static struct error *start_report(struct translation *work)
 {
-    work->command->counts_events = text_equal(work->subject, "hw-events");
+    work->command->wishes.counts_events = text_equal(work->subject, "hw-events");
     if (value_of(work, "source-object") && !text_has_word("hotspots hw-events", work->subject))
         return error_usage("-source-object is for -report hotspots and hw-events; the %s report "
                            "takes -filter function=NAME",

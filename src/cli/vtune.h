@@ -2,12 +2,11 @@
 #pragma once
 
 #include "cli/settings.h"
+#include "formats/vtune_out.h"
 
 struct vtune_command {
     string_list words; /* the same command in the ordinary spelling */
-    /* What that cannot say. */
-    bool counts_events;          /* the report is hw-events, be it of source or assembly */
-    uint64_t cumulative_percent; /* rows stop once they add up to this; 0 for all */
+    struct vtune_wishes wishes;
 };
 
 /* Whether the arguments start with an option, in place of an action. */

@@ -48,5 +48,7 @@ struct error *vtune_report_print(const struct vtune_layout *layout, struct table
     }
     if (is_graph && !layout->delimiter)
         vtune_table_print(console.file, &index, 0);
-    return console_close(&console);
+    TRY(console_close(&console));
+    complain_of(layout->question->warnings);
+    return NULL;
 }

@@ -1,6 +1,7 @@
 /* The summary as VTune has it: a hierarchy of named figures, with a few tables among them. */
 #include "cli/vtune_text.h"
 #include "formats/table_data.h"
+#include "profile/lacks.h"
 #include "query/hw_intake.h"
 #include "query/summary.h"
 
@@ -142,23 +143,22 @@ static void print_events(struct page *page, const struct summary *summary)
 
 static void print_platform(struct page *page)
 {
-    static const struct {
-        int level;
-        const char *name, *property;
-    } entries[] = {
-        {0, "Collection and Platform Info", NULL},
-        {1, "Application Command Line", "command"},
-        {1, "Operating System", "kernel"},
-        {1, "Computer Name", "hostname"},
-        {1, "CPU", NULL},
-        {2, "Name", "cpu_model"},
-        {2, "Logical CPU Count", "cpu_count"},
-    };
+    const struct profile *profile = page->view->profile;
+    SCOPED(heap) char *end = spell_run_end(&profile->run);
     fputs(page->layout->delimiter ? "" : "\n", page->out);
-    FOR_EACH_IN_ARRAY (entry, entries)
-        print_entry(page, entry->level, entry->name,
-                    entry->property ? profile_property(page->view->profile, entry->property)
-                                    : NULL);
+    print_entry(page, 0, "Collection and Platform Info", NULL);
+    print_entry(page, 1, "Application Command Line", profile_property(profile, "command"));
+    print_entry(page, 1, "Result Directory", page->layout->question->result_directory);
+    if (!profile_is_made(profile))
+        print_entry(page, 1, "Collection End", end);
+    if (profile->run.start_ns)
+        print_number(page, 1, "Data Kept From", COLUMN_NANOSECONDS, profile->run.start_ns);
+    print_entry(page, 1, "Operating System", profile_property(profile, "kernel"));
+    print_entry(page, 1, "Computer Name", profile_property(profile, "hostname"));
+    if (*profile_property(profile, "cpu_count"))
+        print_entry(page, 1, "CPU", NULL);
+    print_entry(page, 2, "Name", profile_property(profile, "cpu_model"));
+    print_entry(page, 2, "Logical CPU Count", profile_property(profile, "cpu_count"));
 }
 
 void vtune_summary_print(FILE *out, const struct vtune_layout *layout,

@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
+/* Every epoch repeats the properties. */
+enum { PROPERTY_LIMIT = 4096 };
+
 static void put_number(struct encoder *encoder, const char *key, uint64_t number)
 {
     SCOPED(heap) char *text = xasprintf("%" PRIu64, number);
@@ -29,13 +32,12 @@ char *machine_cpu_model(void)
 
 static char *describe_command(const struct request *request, const struct subject *subject)
 {
-    enum { COMMAND_LIMIT = 4096 };
     SCOPED(heap) char *program = string_list_quote(&request->arguments);
     char *command = subject->description ? xasprintf("%s%s%s", subject->description,
                                                      *program ? ", while running " : "", program)
                                          : TAKE(program);
-    if (strlen(command) > COMMAND_LIMIT)
-        memcpy(command + COMMAND_LIMIT - 3, "...", 4);
+    if (strlen(command) > PROPERTY_LIMIT)
+        memcpy(command + PROPERTY_LIMIT - 3, "...", 4);
     return command;
 }
 
@@ -56,6 +58,8 @@ void machine_describe(struct encoder *encoder, const struct request *request,
     encoder_property(encoder, "cpu_model", model);
     if (request->cpu_mask)
         encoder_property(encoder, "cpu_mask", request->cpu_mask);
+    if (request->event_config && strlen(request->event_config) <= PROPERTY_LIMIT)
+        encoder_property(encoder, "event_config", request->event_config);
     put_number(encoder, "cpu_count", cpus.count);
     put_number(encoder, "start_time_ns", wall_clock_ns());
 }

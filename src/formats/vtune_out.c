@@ -98,13 +98,14 @@ static const char *cost_title(const struct conversion *work, const struct column
                          arena, "Hardware Event Sample Count:%s",
                          vtune_event_name(layout, arena, view_event(view, view->weight)->name))
                    : NULL;
-    if (column->type == COLUMN_METRIC && !layout->counts_events)
+    if (column->type == COLUMN_METRIC && !layout->wishes.counts_events)
         return vtune_metric_title(arena, &work->source->metrics.metrics.items[column->source]);
     if (column->form != FORM_VALUES)
         return NULL;
     /* A time has two columns: one in seconds, and one as an event. */
     bool is_stall = view_is_stall_event(view, column->source);
-    bool is_shown = layout->counts_events ? column->group && !is_stall : column->formats & IN_CSV;
+    bool is_shown =
+        layout->wishes.counts_events ? column->group && !is_stall : column->formats & IN_CSV;
     if (is_stall && column->source == view->stalls + WALL_TIME && column->source != view->weight)
         return NULL;
     return is_shown ? vtune_cost_title(layout, arena, column->source) : NULL;

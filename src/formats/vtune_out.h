@@ -4,14 +4,18 @@
 #include "query/arrange.h"
 #include "query/reports.h"
 
+/* What the ordinary options cannot say. */
+struct vtune_wishes {
+    bool counts_events;          /* the report is hw-events, be it of source or assembly */
+    uint64_t cumulative_percent; /* rows stop once they add up to this; 0 for all */
+};
+
 struct vtune_layout {
     const struct report_kind *kind;
     const struct question *question;
     const struct arrangement *arrangement;
-    const char *event_config; /* as the user wrote it for the collection; "" if unknown */
-    char delimiter;           /* 0 for text */
-    bool counts_events;       /* every cost is a Hardware Event Count */
-    uint64_t cumulative_percent;
+    char delimiter; /* 0 for text */
+    struct vtune_wishes wishes;
 };
 
 /* Borrows the texts of the table that it was made from. */

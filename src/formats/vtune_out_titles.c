@@ -5,7 +5,20 @@
 
 #include <strings.h>
 
-/* A result keeps perf's name of an event, but a script looks for the one that it wrote. */
+/* Of an event's names, VTune's are those with a dot. */
+static void add_vtune_aliases(string_list *names, size_t event)
+{
+    SCOPED(string_list) string_list aliases = {0};
+    string_list_split(&aliases, generic_event_aliases(event), " ");
+    FOR_EACH (alias, &aliases)
+        if (strchr(*alias, '.'))
+            string_list_add(names, *alias);
+}
+
+/*
+ * A result keeps perf's name of an event. A script looks for the one that it wrote, for this report
+ * or for the collection, and otherwise for VTune's.
+ */
 const char *vtune_event_name(const struct vtune_layout *layout, struct arena *arena,
                              const char *stored)
 {
@@ -13,14 +26,18 @@ const char *vtune_event_name(const struct vtune_layout *layout, struct arena *ar
     const char *modifiers = strchrnul(stored, ':');
     SCOPED(heap) char *base = xstrndup(stored, (size_t)(modifiers - stored));
     size_t event = generic_event_find(base);
-    SCOPED(string_list) string_list written = {0};
+    if (event == GENERIC_EVENT_COUNT)
+        return stored;
+    SCOPED(string_list) string_list names = {0};
     FOR_EACH (part, &layout->arrangement->columns)
-        string_list_split(&written, *part, separators);
-    string_list_split(&written, layout->event_config, separators);
+        string_list_split(&names, *part, separators);
     if (layout->arrangement->sort_column)
-        string_list_split(&written, layout->arrangement->sort_column, separators);
-    FOR_EACH (name, &written)
-        if (event < GENERIC_EVENT_COUNT && generic_event_find(*name) == event)
+        string_list_split(&names, layout->arrangement->sort_column, separators);
+    string_list_split(&names, profile_property(layout->question->view->profile, "event_config"),
+                      separators);
+    add_vtune_aliases(&names, event);
+    FOR_EACH (name, &names)
+        if (generic_event_find(*name) == event)
             return strcasecmp(*name, base) ? arena_printf(arena, "%s%s", *name, modifiers) : stored;
     return stored;
 }
@@ -33,11 +50,11 @@ const char *vtune_cost_title(const struct vtune_layout *layout, struct arena *ar
     const char *name = view_event(view, index)->name;
     if (view_is_stall_event(view, index))
         return stalls[index - view->stalls];
-    if (!layout->counts_events && index == view->time)
+    if (!layout->wishes.counts_events && index == view->time)
         return "CPU Time";
-    if (!layout->counts_events && text_equal(name, "cycles"))
+    if (!layout->wishes.counts_events && text_equal(name, "cycles"))
         return "Clockticks";
-    if (!layout->counts_events && text_equal(name, "instructions"))
+    if (!layout->wishes.counts_events && text_equal(name, "instructions"))
         return "Instructions Retired";
     return arena_printf(arena, "Hardware Event Count:%s", vtune_event_name(layout, arena, name));
 }
@@ -132,8 +149,8 @@ struct error *vtune_table_arrange(const struct vtune_layout *layout, struct vtun
     if (asked->sort_column)
         TRY(find_sort_column(table, asked->sort_column, &order.sort_column));
     TRY(table_arrange(table, &order));
-    if (layout->cumulative_percent)
-        keep_share(table, layout->cumulative_percent);
+    if (layout->wishes.cumulative_percent)
+        keep_share(table, layout->wishes.cumulative_percent);
     if (asked->limit)
         table->order.count = MIN(table->order.count, asked->limit);
     return pick_columns(out, &asked->columns);

@@ -179,7 +179,8 @@ static void print_trust(const struct console *console, const struct view *view,
     print_label(console, "Lost samples");
     console_line(console, summary->lost_samples ? TONE_WARNING : TONE_PLAIN, "%s",
                  figure_count(summary->lost_samples).text);
-    print_unsampled(console, view, summary);
+    if (!summary->lacks_unsampled)
+        print_unsampled(console, view, summary);
     if (summary->samples)
         print_modules_without_symbols(console, view);
 }

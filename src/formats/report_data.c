@@ -137,7 +137,7 @@ static void add_lacks(json_t *object, const struct profile *profile, const struc
     forget(object, "thread_count", summary->lacks_threads);
     forget(object, "process_count", summary->lacks_processes);
     forget(object, "lost_samples", summary->lacks_health);
-    forget(object, "unsampled_cpu_time", summary->lacks_health);
+    forget(object, "unsampled_cpu_time", summary->lacks_unsampled);
     forget(object, "complete_stacks", summary->lacks_health);
     size_t index;
     json_array_foreach (json_object_get(object, "events"), index, event) {

@@ -1,6 +1,7 @@
 #include "formats/simpleperf.h"
 
 #include "formats/perf_data_abi.h"
+#include "formats/protobuf.h"
 
 enum { FILE_KERNEL = 0, FILE_DRIVER = 1, FILE_ELF = 2, FILE_DEX = 3, FILE_SYMBOL_MAP = 4 };
 
@@ -34,27 +35,11 @@ static void read_file(struct simpleperf *simpleperf, struct reader in)
     add_file(simpleperf, path, file);
 }
 
-struct proto_field {
-    uint64_t number, value;
-    struct bytes bytes;
-};
-
-static bool proto_next(struct reader *in, struct proto_field *field)
-{
-    uint64_t key = in->left ? reader_varint(in) : 0;
-    *field = (struct proto_field){.number = key >> 3};
-    if ((key & 7) == 2)
-        field->bytes = reader_blob(in);
-    else
-        field->value = key & 7 ? reader_uint(in, key & 4 ? 4 : 8) : reader_varint(in);
-    return key && !in->failed;
-}
-
 /* The last value of each of a message's first fields. */
-static void read_fields(struct bytes message, struct proto_field *fields, size_t count)
+static void read_fields(struct bytes message, struct protobuf_field *fields, size_t count)
 {
     struct reader in = reader_of(message);
-    for (struct proto_field field; proto_next(&in, &field);)
+    for (struct protobuf_field field; protobuf_next(&in, &field);)
         if (field.number < count)
             fields[field.number] = field;
 }
@@ -63,13 +48,13 @@ static void read_fields(struct bytes message, struct proto_field *fields, size_t
 static void read_file_message(struct simpleperf *simpleperf, struct reader in)
 {
     enum { PATH = 1, TYPE, CODE_ADDRESS, SYMBOL, DEX, ELF, DRIVER, FIELD_COUNT };
-    struct proto_field fields[FIELD_COUNT] = {0}, place[2] = {0};
+    struct protobuf_field fields[FIELD_COUNT] = {0}, place[2] = {0};
     read_fields((struct bytes){in.next, in.left}, fields, FIELD_COUNT);
     read_fields(fields[fields[TYPE].value == FILE_ELF ? ELF : DRIVER].bytes, place, 2);
     struct embedded_file file = {fields[TYPE].value, fields[CODE_ADDRESS].value,
                                  .code_offset = place[1].value};
-    for (struct proto_field field; proto_next(&in, &field);) {
-        struct proto_field symbol[4] = {0};
+    for (struct protobuf_field field; protobuf_next(&in, &field);) {
+        struct protobuf_field symbol[4] = {0};
         if (field.number == SYMBOL)
             read_fields(field.bytes, symbol, COUNT_OF(symbol));
         add_symbol(simpleperf, &file, symbol[1].value, symbol[2].value, symbol[3].bytes);

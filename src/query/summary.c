@@ -85,6 +85,7 @@ struct summary summary_of(const struct view *view)
     summary.lacks_samples = profile_lacks(profile, LACKS_SAMPLE_COUNTS);
     summary.lacks_elapsed = profile_lacks(profile, LACKS_TIME) && !summary.elapsed_ns;
     summary.lacks_health = profile_is_made(profile);
+    summary.lacks_unsampled = profile_is_imported(profile);
     summary.lacks_threads = summary.lacks_processes = summary.lacks_health;
     FOR_EACH (thread, &profile->threads) {
         summary.lacks_threads &= !thread->tid;

@@ -17,7 +17,8 @@ struct summary {
     size_t thread_count, process_count;
     /* What an imported format leaves unknown. */
     bool lacks_samples, lacks_elapsed, lacks_threads, lacks_processes;
-    bool lacks_health; /* losses, unsampled time, and whether stacks are whole */
+    bool lacks_health;    /* losses, and whether stacks are whole */
+    bool lacks_unsampled; /* only the collector reads the kernel's own account */
 };
 
 struct summary summary_of(const struct view *view);

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+import subprocess
 from collections import Counter
 
 import pytest
@@ -142,6 +143,7 @@ def test_each_format_gives_its_stacks_in_any_encoding(sonde, text, name):
         "Profile of the nightly build\n\n" + text.rstrip("\n"),
         gzip.compress(text[:half].encode()) + gzip.compress(text[half:].encode()),
         lzma.compress(text.encode(), preset=0),
+        subprocess.run(["zstd", "-c"], input=text.encode(), capture_output=True, check=True).stdout,
     ]:
         assert stacks_of(imported(sonde, data)) == STACKS[text]
 
@@ -287,8 +289,20 @@ def test_an_imported_result_is_finalized_archived_and_exported(sonde):
     assert stacks_of(imported(sonde, (sonde.cwd / "packed").read_bytes())) == STACKS[VTUNE]
     listed = sonde.run("help", "export").stdout.split("Formats:\n")[1].split("\n\n")[0]
     for name in re.findall(r"^  (\S+)", listed, re.MULTILINE):
-        sonde.run("export", "--format", name, "-r", result.path, "-o", name)
-        assert (sonde.cwd / name).stat().st_size
+        export = ("export", "--format", name, "-r", result.path, "-o", name)
+        if name == "perfetto":
+            assert "had no times" in sonde.run(*export, status=1).stderr
+            assert not (sonde.cwd / name).exists()
+        else:
+            sonde.run(*export)
+            assert (sonde.cwd / name).stat().st_size
+
+
+def test_vtunes_event_columns_become_events(sonde):
+    titles = "Function Stack,Clockticks:Self,Hardware Event Count:L1D.REPLACEMENT:Self"
+    result = imported(sonde, f"{titles}\nTotal,0,0\n main,900,0\n  copy,100,7\n")
+    assert stacks_of(result) == {"main": 900, "main;copy": 100}
+    assert stacks_of(result, "--event", "L1D.REPLACEMENT") == {"main;copy": 7}
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,8 @@ def test_sqlite_has_perfs_samples_and_functions_and_no_fewer_whole_stacks(sonde)
     ]
     summary = result.summary()
     assert summary["samples"] == len(stacks) > 50
+    assert summary["unsampled_cpu_time"] is None
+    assert "Unsampled" not in sonde.run("report", "summary").stdout
     assert totals(result) == perfs_totals(sonde)
     # perf cannot name the entry of a stripped program, but can the C library's function above it.
     whole = sum(
@@ -150,11 +152,13 @@ def test_a_group_that_reads_its_counters(sonde, build):
 def test_switches_become_waits_of_each_program(sonde):
     options = [*CLOCK, "--switch-events", *WITHOUT_IDS]
     busy = "i=0; while [ $i -lt 10000 ]; do i=$((i+1)); done"
-    result = imported(sonde, record(sonde, options, "sh", "-c", f"sleep 0.1; {busy}"))
+    result = imported(sonde, record(sonde, options, "sh", "-c", f"sleep 0.4; {busy}"))
     rows = result.rows("hotspots", "--group-by", "process", "--event", "wait-time")
-    waits = {row["process"]: row["wait_time"] for row in rows}
-    assert 0.09 <= waits["sleep"] <= result.summary()["elapsed_time"]
-    assert waits["sh"] >= 0.09
+    stalls = {row["process"]: (row["wait_time"], row["preempted_time"]) for row in rows}
+    # A program that loses the CPU on its way into the wait spends that part preempted.
+    for waiting, preempted in (stalls["sleep"], stalls["sh"]):
+        assert 0.39 <= waiting + preempted <= result.summary()["elapsed_time"]
+        assert waiting >= 0.2
 
 
 def test_a_sampled_switch_gives_its_wait_a_stack(sonde):

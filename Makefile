@@ -18,7 +18,7 @@ pytest = $(PYTHON) -m pytest -n $(JOBS) --maxprocesses 4
 # These reach nearly all of the host's code. The others mostly wait for a collector or a board.
 sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_line control \
     damaged_files debug_files exploration finalize finding_source grouping gui_server moving \
-    perf_data_bytes projects released_formats reports source ssh)
+    perf_data_bytes projects released_formats reports source ssh vtune_reports vtune_spelling)
 submake = $(MAKE) --no-print-directory
 
 .PHONY: all configure collectors sanitize sanitize-alone test-programs demo test test-unit test-e2e \
@@ -57,7 +57,7 @@ test:
 	@scripts/fetch-musl
 	@scripts/fetch-gui-packages
 	@scripts/fetch-sshd
-	@scripts/fetch-ittapi
+	@scripts/fetch-conda-packages
 	@$(submake) WERROR=ON test-programs
 	@# The end-to-end tests often wait, and the second build takes only the time that they leave.
 	chrt --idle 0 $(submake) WERROR=ON sanitize-alone & \

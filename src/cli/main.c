@@ -70,7 +70,7 @@ static struct error *run(char *const *arguments, struct front *front, int *statu
     if (action->bit != FOR_OTHERS)
         TRY(stored_apply(&settings));
     if (is_vtunes)
-        vtune_keep_layout(&settings);
+        vtune_apply_defaults(&settings);
     struct error *error = action->run(&settings, status);
     const char *origin = error ? stored_origin(&settings, error->message) : NULL;
     return origin ? error_wrap(error, "%s", origin) : error;

@@ -8,6 +8,8 @@
 #include "query/reports.h"
 #include "result/names.h"
 
+#include <strings.h>
+
 struct translation {
     struct vtune_line line;
     struct vtune_command *command;
@@ -68,6 +70,9 @@ static struct error *put_knob_of(struct translation *work, const struct vtune_na
     if (!known)
         return error_usage("Sonde cannot honour VTune's -report-knob %s; drop it", name);
     work->has_events |= text_equal(known->name, "event-config");
+    /* To VTune, 0 is a stack without limit; to Sonde, no stack. */
+    if (text_equal(known->name, "stack-size") && text_equal(value, "0"))
+        value = arena_printf(&work->line.arena, "%d", STACK_SIZE_MAX);
     if (known->ours)
         return put(work, "knob", arena_printf(&work->line.arena, "%s=%s", known->ours, value));
     if (text_equal(known->name, "collection-detail") && text_equal(value, "stack-sampling"))
@@ -90,6 +95,11 @@ static struct error *put_report_knob(struct translation *work, const char *value
 static struct error *put_stack_size(struct translation *work, const char *value)
 {
     return put_knob(work, arena_printf(&work->line.arena, "stack-size=%s", value));
+}
+
+static struct error *put_cpu_mask(struct translation *work, const char *value)
+{
+    return strcasecmp(value, "all") ? put(work, "cpu-mask", value) : NULL;
 }
 
 static struct error *put_finalization(struct translation *work, const char *value)
@@ -196,7 +206,17 @@ static struct error *put_threshold(struct translation *work, const char *value)
         return error_usage("-cumulative-threshold-percent is for hotspots and hw-events; the %s "
                            "report takes -limit",
                            work->subject);
-    return NULL;
+    const char *format = value_of(work, "format");
+    return format && text_equal(format, "json")
+               ? error_usage("-cumulative-threshold-percent is for text and CSV; JSON takes -limit")
+               : NULL;
+}
+
+static struct error *put_width(struct translation *work, const char *value)
+{
+    return text_to_u64(value, &work->command->wishes.width)
+               ? NULL
+               : error_usage("-report-width takes a number of characters, not '%s'", value);
 }
 
 static struct error *put_delimiter(struct translation *work, const char *value)
@@ -212,6 +232,7 @@ static const struct {
     struct error *(*put)(struct translation *work, const char *value);
 } converters[] = {
     {"auto-finalize", FOR_COLLECT, put_auto_finalize},
+    {"cpu-mask", FOR_COLLECT, put_cpu_mask},
     {"csv-delimiter", FOR_REPORT, put_delimiter},
     {"cumulative-threshold-percent", FOR_REPORT, put_threshold},
     {"filter", FOR_REPORT, put_filter},
@@ -219,6 +240,7 @@ static const struct {
     {"group-by", FOR_REPORT, put_groups},
     {"knob", FOR_COLLECT, put_knob},
     {"report-knob", FOR_REPORT, put_report_knob},
+    {"report-width", FOR_REPORT, put_width},
     {"result-dir", FOR_ALL, put_result},
     {"search-dir", FOR_READERS, put_search_directory},
     {"source-object", FOR_REPORT, put_source_object},
@@ -305,8 +327,13 @@ struct error *vtune_translate(char *const *arguments, struct vtune_command *comm
     const struct vtune_option *action = &work.line.action;
     if (!action->known)
         return translate_help(&work, words);
+    /* VTune's -archive makes a result portable where it lies, which here is to finalize it. */
+    bool is_in_place = text_equal(action->name, "archive") && !value_of(&work, "report-output") &&
+                       !work.line.wants_help;
+    if (is_in_place)
+        TRY(put(&work, "summary", "false"));
     size_t index;
-    TRY(CHOOSE("action", action->known->ours, actions, &index));
+    TRY(CHOOSE("action", is_in_place ? "finalize" : action->known->ours, actions, &index));
     work.action_bit = actions[index].bit;
     work.subject = action->known->is_flag ? NULL : action->value;
     TRY(our_subject(&work, action->name, &work.subject));
@@ -326,18 +353,6 @@ struct error *vtune_translate(char *const *arguments, struct vtune_command *comm
     string_list_add(words, "--");
     string_list_add_all(words, &work.line.rest);
     return NULL;
-}
-
-void vtune_keep_layout(struct settings *settings)
-{
-    static const enum option_id ids[] = {OPTION_FORMAT, OPTION_GROUP_BY, OPTION_LIMIT,
-                                         OPTION_COLUMN, OPTION_SORT_ASC, OPTION_SORT_DESC,
-                                         OPTION_SHOW_AS};
-    FOR_EACH_IN_ARRAY (id, ids) {
-        string_list_cleanup(&settings->values[*id]);
-        settings->values[*id] = (string_list){0};
-        string_list_add_all(&settings->values[*id], &settings->given[*id]);
-    }
 }
 
 void vtune_command_cleanup(struct vtune_command *command)

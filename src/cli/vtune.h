@@ -12,6 +12,6 @@ struct vtune_command {
 /* Whether the arguments start with an option, in place of an action. */
 bool vtune_is_spelling(char *const *arguments);
 MUST_USE struct error *vtune_translate(char *const *arguments, struct vtune_command *command);
-/* Drops what the settings files say of a report's layout, since a script counts on VTune's. */
-void vtune_keep_layout(struct settings *settings);
+/* Call it once the settings files have been applied. */
+void vtune_apply_defaults(struct settings *settings);
 void vtune_command_cleanup(struct vtune_command *command);

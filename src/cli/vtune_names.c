@@ -8,6 +8,7 @@
 #define SAME(text) .name = (text), .ours = (text)
 #define NO_GUESTS "profile inside the guest, with -target-system ssh:GUEST"
 #define NO_DEVICES "it profiles only CPUs; -collect threading shows where threads wait for a device"
+#define FRAME_TIMES "-report tasks has the times of frames"
 #define MEMORY_EVENTS                                                                              \
     "the nearest is -collect uarch-exploration, which has the ratios of cache misses"
 
@@ -35,9 +36,9 @@ const struct vtune_name vtune_options[] = {
     {"cumulative-threshold-percent", .advice = "give it to -report"},
     {"custom-collector", .advice = "run that program beside Sonde; -command mark notes a moment"},
     {SAME("data-limit")},
-    {"discard-raw-data", .harmless = "*", .is_flag = true},
+    {"discard-raw-data", NULL, "false", "drop it, as a result needs its capture", .is_flag = true},
     {SAME("duration"), .letter = 'd'},
-    {"fast-frames-threshold", .harmless = "*"},
+    {"fast-frames-threshold", .advice = FRAME_TIMES},
     {SAME("filter")},
     {SAME("finalization-mode"), "full fast", .advice = "drop it, as this action always finalizes"},
     {SAME("follow-child"), .is_flag = true},
@@ -56,7 +57,7 @@ const struct vtune_name vtune_options[] = {
     {SAME("quiet"), .is_flag = true, .letter = 'q'},
     {"report-knob", .advice = "give it to -report"},
     {SAME("report-output"), .advice = "give it to -report"},
-    {"report-width", .harmless = "*"},
+    {"report-width", .advice = "give it to -report"},
     {SAME("result-dir"), .letter = 'r'},
     {SAME("resume-after")},
     {SAME("return-app-exitcode"), .is_flag = true},
@@ -64,7 +65,7 @@ const struct vtune_name vtune_options[] = {
     {"run-pass-thru", .advice = "drop it, as it speaks to VTune's own collector"},
     {SAME("search-dir")},
     {SAME("show-as")},
-    {"slow-frames-threshold", .harmless = "*"},
+    {"slow-frames-threshold", .advice = FRAME_TIMES},
     {SAME("sort-asc"), .letter = 's'},
     {SAME("sort-desc"), .letter = 'S'},
     {"source-object", .advice = "give -report hotspots -source-object function=NAME"},
@@ -155,7 +156,8 @@ const struct vtune_name vtune_knobs[] = {
     {"enable-gpu-runtimes", NULL, "false", .advice = NO_DEVICES},
     {"enable-gpu-usage", NULL, "false", .advice = NO_DEVICES},
     {"enable-trip-counts", NULL, "false", .advice = "-group-by source-line shows the hot loops"},
-    {"enable-user-sync", .harmless = "*"},
+    {"enable-user-sync", NULL, "false",
+     .advice = "-collect threading shows every wait that blocks"},
     {"enable-user-tasks", .harmless = "*"},
     {"event-mode", NULL, "all", .advice = "put :u or :k after each event of event-config"},
     {"pmu-collection-mode", .harmless = "*"},

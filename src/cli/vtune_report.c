@@ -43,12 +43,15 @@ struct error *vtune_report_print(const struct vtune_layout *layout, struct table
     } else if (is_summary) {
         vtune_summary_print(console.file, layout, source);
     } else {
-        vtune_table_print(console.file, &table, layout->delimiter);
+        vtune_table_print(console.file, layout, &table);
         warn_of_uncertain_metrics(&table.table);
     }
     if (is_graph && !layout->delimiter)
-        vtune_table_print(console.file, &index, 0);
+        vtune_table_print(console.file, layout, &index);
     TRY(console_close(&console));
-    complain_of(layout->question->warnings);
+    /* Only a summary has the minor ones. */
+    FOR_EACH (warning, layout->question->warnings)
+        if (is_summary || !warning->is_minor)
+            console_warning(&(struct console){.file = stderr}, "sonde:", warning);
     return NULL;
 }

@@ -115,7 +115,7 @@ static void print_hotspots(struct page *page, const struct table *functions)
         *table_cell(table, (uint32_t)at, first + 3) =
             (struct cell){true, .real = percent_of(weight, total)};
     }
-    vtune_table_print(page->out, &top, page->layout->delimiter);
+    vtune_table_print(page->out, page->layout, &top);
 }
 
 static void print_events(struct page *page, const struct summary *summary)
@@ -138,7 +138,7 @@ static void print_events(struct page *page, const struct summary *summary)
             table_set_number(table, first + 3, event->period);
         }
     }
-    vtune_table_print(page->out, &events, page->layout->delimiter);
+    vtune_table_print(page->out, page->layout, &events);
 }
 
 static void print_platform(struct page *page)
@@ -153,6 +153,8 @@ static void print_platform(struct page *page)
         print_entry(page, 1, "Collection End", end);
     if (profile->run.start_ns)
         print_number(page, 1, "Data Kept From", COLUMN_NANOSECONDS, profile->run.start_ns);
+    if (selection_is_narrowed(page->view->selection))
+        print_entry(page, 1, "Filtered", "all but Elapsed Time, Paused Time, threads and events");
     print_entry(page, 1, "Operating System", profile_property(profile, "kernel"));
     print_entry(page, 1, "Computer Name", profile_property(profile, "hostname"));
     if (*profile_property(profile, "cpu_count"))

@@ -5,6 +5,11 @@
 
 #include <inttypes.h>
 
+#define ELLIPSIS "..."
+
+/* A gprof-cc report keeps its figures as text, and none is wider than the narrowest name. */
+enum { GAP = 2, NARROWEST_NAME = 22 };
+
 struct figure vtune_figure(enum column_type type, const struct cell *cell, bool is_csv)
 {
     struct figure out = {""};
@@ -16,9 +21,10 @@ struct figure vtune_figure(enum column_type type, const struct cell *cell, bool 
     else if (is_time)
         snprintf(out.text, sizeof out.text, "%.*fs", cell->number ? 3 : 0,
                  (double)cell->number / (double)NS_PER_SECOND);
+    else if (type == COLUMN_PERCENT && !is_csv)
+        snprintf(out.text, sizeof out.text, "%.1f%%", cell->real);
     else if (type >= COLUMN_RATE)
-        snprintf(out.text, sizeof out.text, "%.3f%s", cell->real,
-                 type == COLUMN_PERCENT && !is_csv ? "%" : "");
+        snprintf(out.text, sizeof out.text, "%.3f", cell->real);
     else if (type == COLUMN_COUNT && !is_csv)
         out = figure_count(cell->number);
     else
@@ -71,6 +77,36 @@ static char *text_of(const struct vtune_table *whole, uint32_t row, size_t index
     return text_printable(text);
 }
 
+static void cut_text(char *text, size_t width)
+{
+    if (text_width(text) <= width)
+        return;
+    char *end = text;
+    for (size_t kept = 0; kept < width - strlen(ELLIPSIS); kept += (*end & 0xc0) != 0x80)
+        end++;
+    memcpy(end, ELLIPSIS, sizeof ELLIPSIS);
+}
+
+/* Only names give way, the widest first, and no further than to their titles. */
+static void narrow_columns(const struct table *table, size_t *widths, uint64_t limit)
+{
+    size_t total = 0;
+    for (size_t index = 0; index < table->columns.count; index++)
+        total += table->columns.items[index].formats ? widths[index] + (index ? GAP : 0) : 0;
+    for (; limit && total > limit; total--) {
+        size_t *widest = NULL;
+        FOR_EACH (column, &table->columns) {
+            size_t *width = &widths[column - table->columns.items];
+            if (column_is_text(column) && *width > MAX(text_width(column->title), NARROWEST_NAME) &&
+                (!widest || *width >= *widest))
+                widest = width;
+        }
+        if (!widest)
+            return;
+        --*widest;
+    }
+}
+
 static void write_text_row(FILE *out, const struct vtune_table *whole, uint32_t row,
                            const size_t *widths)
 {
@@ -82,6 +118,7 @@ static void write_text_row(FILE *out, const struct vtune_table *whole, uint32_t 
         if (!column->formats)
             continue;
         SCOPED(heap) char *text = text_of(whole, row, index);
+        cut_text(text, widths[index]);
         size_t padding = widths[index] - text_width(text);
         bool is_left = row == NO_ROW || column_is_text(column) || column->type == COLUMN_ID ||
                        column->type == COLUMN_ADDRESS;
@@ -91,13 +128,13 @@ static void write_text_row(FILE *out, const struct vtune_table *whole, uint32_t 
             owed = 0;
             is_blank = false;
         }
-        owed += 2 + (is_left ? padding : 0);
+        owed += GAP + (is_left ? padding : 0);
     }
     /* gprof2dot takes only a line of spaces, not an empty one, for the end of an entry. */
     fputs(is_blank ? " \n" : "\n", out);
 }
 
-static void write_text(FILE *out, const struct vtune_table *whole)
+static void write_text(FILE *out, const struct vtune_table *whole, uint64_t width)
 {
     const struct table *table = &whole->table;
     SCOPED(heap) size_t *widths = xcalloc(table->columns.count, sizeof *widths);
@@ -110,7 +147,10 @@ static void write_text(FILE *out, const struct vtune_table *whole)
             char *text = text_of(whole, at ? table->order.items[at - 1] : NO_ROW, index);
             widths[index] = MAX(widths[index], text_width(text));
         }
-        buffer_print(&rule, index ? "  " : "");
+    }
+    narrow_columns(table, widths, width);
+    for (size_t index = 0; index < table->columns.count; index++) {
+        buffer_printf(&rule, "%*s", index && widths[index] ? GAP : 0, "");
         for (size_t at = 0; at < widths[index]; at++)
             buffer_u8(&rule, '-');
     }
@@ -127,10 +167,12 @@ static void write_text(FILE *out, const struct vtune_table *whole)
     }
 }
 
-void vtune_table_print(FILE *out, const struct vtune_table *table, char delimiter)
+void vtune_table_print(FILE *out, const struct vtune_layout *layout,
+                       const struct vtune_table *table)
 {
+    char delimiter = layout->delimiter;
     if (!delimiter) {
-        write_text(out, table);
+        write_text(out, table, layout->wishes.width);
         return;
     }
     write_csv_row(out, table, NO_ROW, delimiter);

@@ -217,6 +217,7 @@ static void lay_out_listing(struct conversion *work, struct vtune_table *out)
     add_field(work, "Source Line", "source_line", AS_IS);
     out->key_count = 1;
     add_field(work, is_assembly ? "Assembly" : "Source", "text", AS_IS);
+    add_field(work, "Source", "source_text", AS_IS);
     add_costs(work, "total_", ":Total", false);
     add_costs(work, "", ":Self", false);
     add_field(work, "Source File", "source_file", OR_UNKNOWN);

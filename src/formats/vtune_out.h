@@ -8,6 +8,7 @@
 struct vtune_wishes {
     bool counts_events;          /* the report is hw-events, be it of source or assembly */
     uint64_t cumulative_percent; /* rows stop once they add up to this; 0 for all */
+    uint64_t width;              /* of text, in characters; 0 for any */
 };
 
 struct vtune_layout {

@@ -15,7 +15,7 @@ struct gprof {
     const struct table *source;
     struct table *graph;
     struct map self;    /* by caller and function; the caller is 0 for all of them */
-    struct map numbers; /* by function, plus one */
+    struct map numbers; /* by function, from 1 */
 };
 
 static uint64_t call_key(uint32_t caller, uint32_t function)
@@ -61,8 +61,7 @@ static const char *name_of(struct gprof *gprof, uint32_t function)
 
 static const char *number_of(struct gprof *gprof, uint32_t function)
 {
-    return arena_printf(&gprof->graph->arena, "[%" PRIu64 "]",
-                        map_get(&gprof->numbers, function) - 1);
+    return arena_printf(&gprof->graph->arena, "[%" PRIu64 "]", map_get(&gprof->numbers, function));
 }
 
 static void add_line(struct gprof *gprof, const struct row *row, uint32_t owner)

@@ -37,7 +37,7 @@ def itt_user(build):
     library = DOWNLOADS / "ittapi/libittnotify.a"
     if not library.exists() and not shutil.which("micromamba"):
         pytest.skip("Intel's libittnotify comes from conda-forge, and micromamba is not installed")
-    assert library.exists(), "run scripts/fetch-ittapi"
+    assert library.exists(), "run scripts/fetch-conda-packages"
     return build("itt_user.c", f"-I{library.parent}/include", str(library))
 
 

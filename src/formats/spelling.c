@@ -4,6 +4,7 @@
 #include "query/table.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 char *text_printable(const char *text)
@@ -91,6 +92,19 @@ static char *spell_duration(uint64_t time_ns)
     return xasprintf("%.3f%s", amount, units[unit]);
 }
 
+static char *spell_change(enum column_type type, double change)
+{
+    const char *sign = change > 0 ? "+" : change < 0 ? "-" : "";
+    if (type == COLUMN_PERCENT_CHANGE)
+        return isfinite(change) ? xasprintf("%s%.1f%%", sign, fabs(change)) : xstrdup("new");
+    uint64_t size = (uint64_t)fabs(change);
+    SCOPED(heap)
+    char *text = type == COLUMN_DURATION_CHANGE ? spell_duration(size)
+                 : type == COLUMN_TIME_CHANGE   ? xstrdup(figure_seconds(size).text)
+                                                : xstrdup(figure_count(size).text);
+    return xasprintf("%s%s", sign, text);
+}
+
 char *spell_cell(const struct table *table, const struct column *column, const struct cell *cell)
 {
     if (column->type == COLUMN_METRIC && (cell->is_set || !table->is_listing))
@@ -117,6 +131,13 @@ char *spell_cell(const struct table *table, const struct column *column, const s
         return xasprintf("%.1f/s", cell->real);
     case COLUMN_PERCENT:
         return xasprintf("%.1f%%", cell->real);
+    case COLUMN_FLAG:
+        return xstrdup(cell->number ? "yes" : "no");
+    case COLUMN_COUNT_CHANGE:
+    case COLUMN_TIME_CHANGE:
+    case COLUMN_DURATION_CHANGE:
+    case COLUMN_PERCENT_CHANGE:
+        return spell_change(column->type, cell->real);
     case COLUMN_CODE:
         return spell_code(cell->text);
     default:

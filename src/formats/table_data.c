@@ -4,16 +4,35 @@
 #include "result/result.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 void write_seconds(FILE *out, uint64_t time_ns)
 {
     fputs(seconds_text_of(time_ns).text, out);
 }
 
+static void write_time_change(FILE *out, double time_ns)
+{
+    fputs(time_ns < 0 ? "-" : "", out);
+    write_seconds(out, (uint64_t)fabs(time_ns));
+}
+
+/* Neither format has a number for infinity. */
+static bool has_value(const struct column *column, const struct cell *cell)
+{
+    return cell->is_set && (column->type != COLUMN_PERCENT_CHANGE || isfinite(cell->real));
+}
+
 static void write_number(FILE *out, const struct column *column, const struct cell *cell)
 {
     if (column->type == COLUMN_NANOSECONDS || column->type == COLUMN_DURATION)
         write_seconds(out, cell->number);
+    else if (column->type == COLUMN_TIME_CHANGE || column->type == COLUMN_DURATION_CHANGE)
+        write_time_change(out, cell->real);
+    else if (column->type == COLUMN_COUNT_CHANGE)
+        fprintf(out, "%.0f", cell->real);
+    else if (column->type == COLUMN_FLAG)
+        fputs(cell->number ? "true" : "false", out);
     else if (column->type == COLUMN_METRIC)
         fprintf(out, "%.4f", cell->real);
     else if (column_is_real(column))
@@ -97,7 +116,7 @@ static void write_csv_line(FILE *out, const struct table *table, uint32_t row, c
             csv_write_text(out, key ? key : column->key, delimiter);
         else if (cell->is_set && column_is_text(column))
             write_csv_name(out, column, cell->text, delimiter);
-        else if (cell->is_set)
+        else if (has_value(column, cell))
             write_number(out, column, cell);
     }
     write_csv_marks(out, table, row, delimiter);
@@ -126,7 +145,7 @@ void json_write_text(FILE *out, const char *text)
 static void write_json_value(FILE *out, const struct column *column, const struct cell *cell)
 {
     const char *quote = column->type == COLUMN_ADDRESS ? "\"" : "";
-    if (!cell->is_set) {
+    if (!has_value(column, cell)) {
         fputs("null", out);
     } else if (column_is_text(column)) {
         json_write_text(out, cell->text);

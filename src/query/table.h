@@ -16,9 +16,15 @@ enum column_type {
     COLUMN_ADDRESS,
     COLUMN_NANOSECONDS,
     COLUMN_DURATION, /* nanoseconds that were measured, not sampled, and may be very few */
+    COLUMN_FLAG,     /* a number that is 0 or 1 */
     COLUMN_RATE,     /* a second */
     COLUMN_PERCENT,
     COLUMN_METRIC,
+    /* Reals that are shown with their sign. */
+    COLUMN_COUNT_CHANGE,
+    COLUMN_TIME_CHANGE,     /* nanoseconds */
+    COLUMN_DURATION_CHANGE, /* the same, measured */
+    COLUMN_PERCENT_CHANGE,  /* infinite from nothing */
 };
 
 enum {

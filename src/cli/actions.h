@@ -3,7 +3,7 @@
 
 #include "cli/settings.h"
 
-enum { STATUS_FAILED = 1, STATUS_USAGE = 2 };
+enum { STATUS_FAILED = 1, STATUS_USAGE = 2, STATUS_REGRESSION = 3 };
 
 /* *status is the exit status if there is no error; it starts as 0. */
 typedef struct error *action_runner(const struct settings *settings, int *status);

@@ -59,26 +59,37 @@ char *result_named(const struct settings *settings, const char *name)
     return !file_exists(name) && file_exists(there) ? TAKE(there) : xstrdup(name);
 }
 
-struct error *reading_find(struct reading *reading, const struct settings *settings)
+struct error *reading_find_named(struct reading *reading, const struct settings *settings,
+                                 const char *name)
 {
     TRY(selection_from_settings(settings, &reading->selection));
     TRY(search_from_settings(settings, &reading->search));
-    if (settings->given[OPTION_RESULT_DIR].count > 1)
-        return error_usage("%s reads one result, but -r was given %zu times", settings->action,
-                           settings->values[OPTION_RESULT_DIR].count);
-    const char *name = settings_text(settings, OPTION_RESULT_DIR);
     SCOPED(heap) char *path = name ? result_named(settings, name) : result_location(settings);
     return name ? result_find(path, &reading->result) : result_find_latest(path, &reading->result);
 }
 
-struct error *reading_load(struct reading *reading, const struct settings *settings,
-                           struct finalize_options finalize)
+struct error *reading_find(struct reading *reading, const struct settings *settings)
+{
+    if (settings->given[OPTION_RESULT_DIR].count > 1)
+        return error_usage("%s reads one result, but -r was given %zu times", settings->action,
+                           settings->values[OPTION_RESULT_DIR].count);
+    return reading_find_named(reading, settings, settings_text(settings, OPTION_RESULT_DIR));
+}
+
+struct error *reading_load_profile(struct reading *reading, const struct settings *settings,
+                                   struct finalize_options finalize)
 {
     front_tell(settings->front, "result", reading->result->directory);
     front_tell(settings->front, "phase", "finalizing");
     finalize.search = &reading->search;
     finalize.omits_source = !settings_flag(settings, OPTION_EMBED_SOURCE);
-    TRY(result_profile(reading->result, &finalize, &reading->profile));
+    return result_profile(reading->result, &finalize, &reading->profile);
+}
+
+struct error *reading_load(struct reading *reading, const struct settings *settings,
+                           struct finalize_options finalize)
+{
+    TRY(reading_load_profile(reading, settings, finalize));
     TRY(view_open(&reading->view, reading->profile, &reading->selection, reading->detail));
     warnings_of(&reading->view, reading->result->directory, &reading->warnings);
     return NULL;

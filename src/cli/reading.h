@@ -25,7 +25,14 @@ NEVER_NULL char *result_location(const struct settings *settings);
 NEVER_NULL char *result_named(const struct settings *settings, const char *name);
 /* Checks the options and opens the result that they name. */
 MUST_USE struct error *reading_find(struct reading *reading, const struct settings *settings);
-/* Loads the result's profile, finalizing it if need be, and takes the view. */
+/* The same for one result of several; the latest for NULL. */
+MUST_USE struct error *reading_find_named(struct reading *reading, const struct settings *settings,
+                                          const char *name);
+/* Loads the result's profile, finalizing it if need be. */
+MUST_USE struct error *reading_load_profile(struct reading *reading,
+                                            const struct settings *settings,
+                                            struct finalize_options finalize);
+/* The same, and takes the view. */
 MUST_USE struct error *reading_load(struct reading *reading, const struct settings *settings,
                                     struct finalize_options finalize);
 void reading_cleanup(struct reading *reading);

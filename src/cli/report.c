@@ -1,27 +1,15 @@
 #include "cli/report.h"
 
 #include "cli/actions.h"
+#include "cli/compare.h"
 #include "cli/summary_text.h"
 #include "cli/table_text.h"
 #include "cli/vtune_report.h"
 #include "formats/report_data.h"
-#include "query/arrange.h"
+
 #include "query/choice.h"
 
 enum { TERMINAL_ROWS = 40, TERMINAL_ROWS_WITH_DETAILS = 10 };
-
-enum format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
-
-struct report {
-    const struct report_kind *kind;
-    size_t format;
-    char delimiter;
-    const char *path;
-    bool is_quiet, has_limit;
-    const struct vtune_command *vtune;
-    struct question question;
-    struct arrangement arrangement;
-};
 
 static void report_cleanup(struct report *report)
 {
@@ -106,6 +94,13 @@ static size_t default_limit(const struct report *report, const struct table *tab
                                               : TERMINAL_ROWS;
 }
 
+struct error *report_arrange(struct report *report, struct table *table)
+{
+    if (!report->has_limit)
+        report->arrangement.limit = default_limit(report, table);
+    return table_arrange(table, &report->arrangement);
+}
+
 static void write_report(const struct console *console, const struct report *report,
                          const struct reading *reading, const struct table *table)
 {
@@ -138,9 +133,7 @@ static struct error *print_report(struct report *report, struct reading *reading
                                    report->format == FORMAT_CSV ? report->delimiter : 0,
                                    report->vtune->wishes},
             &table, report->path);
-    if (!report->has_limit)
-        report->arrangement.limit = default_limit(report, &table);
-    TRY(table_arrange(&table, &report->arrangement));
+    TRY(report_arrange(report, &table));
     struct console console;
     TRY(console_open(&console, report->path, report->is_quiet));
     write_report(&console, report, reading, &table);
@@ -165,10 +158,12 @@ struct error *report_outcome(struct reading *reading, const struct settings *set
 
 struct error *run_report(const struct settings *settings, int *status)
 {
-    (void)status;
+
     SCOPED(report) struct report report = {0};
     SCOPED(reading) struct reading reading = {0};
     TRY(read_options(settings, &report));
+    if (comparison_is_asked(settings))
+        return run_comparison(&report, settings, status);
     reading.detail = view_detail_for(&report.question.keys);
     reading.selection.preferred_event = report.kind->event;
     TRY(reading_find(&reading, settings));

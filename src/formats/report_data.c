@@ -33,7 +33,7 @@ static json_t *json_number_property(const struct profile *profile, const char *k
     return text_to_u64(profile_property(profile, key), &number) ? json_count(number) : json_null();
 }
 
-static json_t *json_warnings(const warning_list *warnings)
+json_t *json_warnings(const warning_list *warnings)
 {
     json_t *array = json_array();
     FOR_EACH (warning, warnings) {

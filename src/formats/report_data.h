@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 json_t *json_seconds(uint64_t time_ns);
+json_t *json_warnings(const warning_list *warnings);
 
 struct report_data {
     const struct view

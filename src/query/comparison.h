@@ -20,6 +20,11 @@ struct compared_run {
     bool lacks_samples;
 };
 
+static inline double compared_run_cost(const struct compared_run *run)
+{
+    return (double)run->view.total[run->view.weight] * run->scale;
+}
+
 struct matching;
 
 struct comparison {
@@ -108,14 +113,17 @@ struct function_change {
     struct difference self;
 };
 
+typedef VECTOR(struct function_change) function_changes;
+
 struct verdict {
+    double threshold_percent;
     struct difference total;
     bool counts_unsampled; /* much has no samples, so the total is the kernel's count */
     bool is_regression;    /* the total or a function has regressed */
     bool total_regressed;
     bool is_inconclusive; /* no regression, but the total is over the threshold, within noise */
     /* The largest first: those that regressed, and if the total did, others that grew most. */
-    VECTOR(struct function_change) regressed, contributors;
+    function_changes regressed, contributors;
 };
 
 /* An infinite threshold gives the total alone. */

@@ -158,7 +158,7 @@ static void sum_sides(const struct comparison *comparison, uint64_t *whole)
 {
     double sums[SIDE_COUNT] = {0};
     FOR_EACH (run, &comparison->runs)
-        sums[run->side] += (double)run->view.total[run->view.weight] * run->scale;
+        sums[run->side] += compared_run_cost(run);
     for (size_t side = 0; side < SIDE_COUNT; side++)
         whole[side] =
             (uint64_t)fmin(round(sums[side] / (double)comparison->run_counts[side]), 0x1p63);

@@ -132,8 +132,7 @@ struct noise_model noise_model_of(const struct comparison *comparison)
 {
     struct noise_model model = {0};
     FOR_EACH (run, &comparison->runs)
-        model.whole += (double)run->view.total[run->view.weight] * run->scale /
-                       (double)comparison->run_counts[run->side];
+        model.whole += compared_run_cost(run) / (double)comparison->run_counts[run->side];
     return model;
 }
 

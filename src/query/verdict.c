@@ -97,7 +97,7 @@ static void judge_functions(const struct comparison *comparison, double threshol
 
 struct verdict verdict_of(const struct comparison *comparison, double threshold_percent)
 {
-    struct verdict verdict = {0};
+    struct verdict verdict = {.threshold_percent = threshold_percent};
     judge_total(comparison, &verdict);
     bool is_over = difference_percent(&verdict.total) > threshold_percent;
     verdict.total_regressed = is_over && verdict.total.is_significant;

@@ -30,7 +30,8 @@ include(cmake/gui.cmake)
 
 file(GLOB host_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER host_sources EXCLUDE REGEX "/src/(collector|cli)/[^/]*$")
-add_library(sonde-host STATIC ${host_sources} ${EMBEDDED_COLLECTORS_SOURCE} ${EMBEDDED_ASSETS_SOURCE})
+add_library(sonde-host STATIC ${host_sources} ${EMBEDDED_COLLECTORS_SOURCE} ${EMBEDDED_ASSETS_SOURCE}
+    ${EMBEDDED_PAGE_FILES_SOURCE})
 target_link_libraries(sonde-host PUBLIC sonde-libraries)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

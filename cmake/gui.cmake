@@ -1,4 +1,5 @@
 # Builds the page with Vite, and sets EMBEDDED_ASSETS_SOURCE to the generated file that embeds it.
+# EMBEDDED_PAGE_FILES_SOURCE embeds gui/export as it is, so exports need no Node.js.
 
 set(gui ${PROJECT_SOURCE_DIR}/gui)
 set(vite ${gui}/node_modules/vite/bin/vite.js)
@@ -25,3 +26,13 @@ add_custom_command(OUTPUT ${EMBEDDED_ASSETS_SOURCE}
             -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     DEPENDS ${assets} cmake/embed.cmake
     COMMENT "Embedding the page" VERBATIM)
+
+file(GLOB page_file_names CONFIGURE_DEPENDS RELATIVE ${gui}/export ${gui}/export/*.js ${gui}/export/*.css)
+list(TRANSFORM page_file_names PREPEND ${gui}/export/ OUTPUT_VARIABLE page_files)
+set(EMBEDDED_PAGE_FILES_SOURCE ${PROJECT_BINARY_DIR}/embedded_page_files.c)
+add_custom_command(OUTPUT ${EMBEDDED_PAGE_FILES_SOURCE}
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${EMBEDDED_PAGE_FILES_SOURCE} -DTYPE=page_file
+            -DHEADER=formats/page_files.h "-DFILES=${page_files}" "-DNAMES=${page_file_names}"
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${page_files} cmake/embed.cmake
+    COMMENT "Embedding the exports' scripts and styles" VERBATIM)

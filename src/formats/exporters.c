@@ -11,5 +11,9 @@ const struct exporter exporters[] = {
      "application/gzip", .write = pprof_write, BY_EVERYTHING, .is_binary = true},
     {"perfetto", "A timeline of samples, tasks and waits for ui.perfetto.dev", "pftrace",
      "application/octet-stream", .write = perfetto_write, .is_binary = true},
+    {"flamegraph", "A flame graph to zoom and search in any browser", "svg", "image/svg+xml",
+     .write = flamegraph_write},
+    {"html", "One offline page: summary, hotspots, flame graph and hot source", "html",
+     "text/html; charset=utf-8", .write = html_write},
     {0},
 };

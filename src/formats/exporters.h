@@ -28,4 +28,5 @@ struct exporter {
 /* Ends with a row whose name is NULL. */
 extern const struct exporter exporters[];
 
-MUST_USE export_writer folded_write, firefox_write, speedscope_write, pprof_write, perfetto_write;
+MUST_USE export_writer folded_write, firefox_write, speedscope_write, pprof_write, perfetto_write,
+    flamegraph_write, html_write;

@@ -14,6 +14,35 @@ enum event_unit viewer_unit(const struct view *view)
     return unit <= UNIT_BYTES ? (enum event_unit)unit : UNIT_COUNT;
 }
 
+struct figure viewer_figure(const struct view *view, uint64_t weight)
+{
+    enum { SHORTEST_NS = 500000 };
+    if (viewer_unit(view) == UNIT_NANOSECONDS)
+        return weight && weight < SHORTEST_NS ? (struct figure){"<0.001s"} : figure_seconds(weight);
+    struct figure figure = figure_count(weight);
+    size_t length = strlen(figure.text);
+    if (viewer_unit(view) == UNIT_BYTES)
+        snprintf(figure.text + length, sizeof figure.text - length, " bytes");
+    return figure;
+}
+
+struct figure viewer_share(uint64_t part, uint64_t whole)
+{
+    struct figure figure = {"<0.1%"};
+    if (!part || percent_of(part, whole) >= 0.05)
+        snprintf(figure.text, sizeof figure.text, "%.1f%%", percent_of(part, whole));
+    return figure;
+}
+
+char *viewer_options(const struct view *view)
+{
+    SCOPED(string_list) string_list words = {0};
+    selection_add_options(view->selection, &words);
+    if (view->selection->shows_wakers)
+        string_list_add(&words, "--wait-stack=waker");
+    return string_list_quote(&words);
+}
+
 char *viewer_title(const struct export_source *source)
 {
     const struct view *view = source->view;

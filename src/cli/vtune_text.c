@@ -49,16 +49,17 @@ static void write_csv_row(FILE *out, const struct vtune_table *whole, uint32_t r
             continue;
         if (index)
             putc(delimiter, out);
-        fprintf(out, "%*s", indentation(whole, row, index), "");
+        int depth = indentation(whole, row, index);
         const struct cell *cell = row == NO_ROW ? NULL : table_cell(table, row, index);
         if (!cell)
             csv_write_text(out, column->title, delimiter);
         else if (!column_is_text(column))
-            fputs(vtune_figure(column->type, cell, true).text, out);
+            fprintf(out, "%*s%s", depth, "", vtune_figure(column->type, cell, true).text);
         else if (cell->is_set)
-            csv_write_text(
-                out, cell->text + (column->type == COLUMN_CODE ? strspn(cell->text, "\t") : 0),
-                delimiter);
+            csv_write_indented(out, depth,
+                               cell->text +
+                                   (column->type == COLUMN_CODE ? strspn(cell->text, "\t") : 0),
+                               delimiter);
     }
     putc('\n', out);
 }

@@ -229,7 +229,8 @@ static void write_flattened(FILE *out, const char *path, json_t *value, char del
     }
     if (json_is_object(value) || json_is_array(value))
         return;
-    fprintf(out, "%s%c", path, delimiter);
+    csv_write_text(out, path, delimiter);
+    putc(delimiter, out);
     if (json_is_string(value))
         csv_write_text(out, json_string_value(value), delimiter);
     else if (!json_is_null(value))

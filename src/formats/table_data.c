@@ -68,6 +68,20 @@ void csv_write_text(FILE *out, const char *text, char delimiter)
     write_csv_cell(out, text, delimiter, looks_like_formula(text));
 }
 
+/* A spreadsheet ignores a quote that follows a space, so it makes a cell of each piece. */
+void csv_write_indented(FILE *out, int depth, const char *text, char delimiter)
+{
+    SCOPED(buffer) struct buffer guarded = {0};
+    for (const char *at = text; *at; at++) {
+        buffer_u8(&guarded, (uint8_t)*at);
+        bool ends_piece = depth && (*at == delimiter || *at == '\n' || *at == '\r');
+        if (ends_piece && looks_like_formula(at + 1 + strspn(at + 1, "\"")))
+            buffer_u8(&guarded, '\'');
+    }
+    fprintf(out, "%*s", depth, "");
+    csv_write_text(out, buffer_text(&guarded), delimiter);
+}
+
 /* A line of source is judged by what follows its indentation, so that most stay as they are. */
 static void write_csv_name(FILE *out, const struct column *column, const char *text, char delimiter)
 {

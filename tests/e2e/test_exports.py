@@ -1,6 +1,8 @@
 """Exports, as their real readers see them, and what becomes of the file that -o names."""
 
 import contextlib
+import csv
+import io
 import json
 import os
 import re
@@ -82,6 +84,7 @@ def test_the_menu_saves_every_format_and_speedscope_shows_its_totals(sonde, prof
     assert set(formats) == set(re.findall(r"^  (\w+) ", sonde.run("help", "export").stdout, re.M))
     assert types["speedscope"] == types["firefox"] == "application/json"
     assert types["folded"].startswith("text/plain")
+    assert (types["flamegraph"], types["html"]) == ("image/svg+xml", "text/html; charset=utf-8")
     options = "--time-filter", found["time"]
     for name, row in formats.items():
         assert found["names"][name] == f"{result.path.name}.{row['extension']}"
@@ -129,6 +132,24 @@ def test_an_import_without_times_or_threads_keeps_its_totals_and_says_so(sonde):
     [profile] = json.loads(export(sonde.result("run"), "speedscope"))["profiles"]
     assert profile["name"].startswith("all threads")
     assert (profile["unit"], sorted(profile["weights"])) == ("none", [2, 10, 30])
+
+
+def test_no_csv_has_a_cell_that_a_spreadsheet_would_run(sonde):
+    names = ["=1+1", "+a", "-b", "@c", "d,=2", 'e,"=3', "f\t=4"]
+    (sonde.cwd / "=in").write_text("".join(f"{name};{name} 5\n" for name in names))
+    sonde.run("import", "=in", "-r", "=run")
+    kinds = "summary", "hotspots", "top-down", "callstacks", "gprof-cc", "hw-events"
+    commands = [(",", "results", "list")]
+    for kind in kinds:
+        commands += [(",", "report", kind, "-r", "=run"), ("\t", "-report", kind, "-r", "=run"),
+                     (",", "-report", kind, "-r", "=run", "-csv-delimiter", "comma")]
+    guarded = set()
+    for delimiter, *words in commands:
+        text = sonde.run(*words, "--format", "csv").stdout
+        cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
+        assert [cell for cell in cells if re.match(r"[=+@\t\r]|-[^\d]", cell)] == [], words
+        guarded |= {cell[1:] for cell in cells if cell.startswith("'")}
+    assert guarded >= {"=1+1", "+a", "-b", "@c", "=run"}
 
 
 def test_libraries_carry_their_build_ids(profile_of):

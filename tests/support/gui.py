@@ -39,18 +39,22 @@ class Gui:
         return json.loads(body)
 
     def drive(self, script, scenario, **facts):
-        """Runs a scenario of gui/tests/browser/SCRIPT.mjs, and returns what it found."""
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-        if not chromium:
-            pytest.skip("Chromium is not installed")
-        facts |= {"url": self.url, "chromium": chromium, "timeout_ms": 500 * TIMEOUT_SECONDS}
-        outcome = subprocess.run(
-            ["node", PROJECT / f"gui/tests/browser/{script}.mjs", scenario],
-            env=os.environ | {"SONDE_FACTS": json.dumps(facts, default=str)},
-            capture_output=True, text=True, timeout=2 * TIMEOUT_SECONDS,
-        )
-        assert outcome.returncode == 0, outcome.stderr
-        return json.loads(outcome.stdout)
+        return drive(self.url, script, scenario, **facts)
+
+
+def drive(url, script, scenario, **facts):
+    """Runs a scenario of gui/tests/browser/SCRIPT.mjs, and returns what it found."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not installed")
+    facts |= {"url": url, "chromium": chromium, "timeout_ms": 500 * TIMEOUT_SECONDS}
+    outcome = subprocess.run(
+        ["node", PROJECT / f"gui/tests/browser/{script}.mjs", scenario],
+        env=os.environ | {"SONDE_FACTS": json.dumps(facts, default=str)},
+        capture_output=True, text=True, timeout=2 * TIMEOUT_SECONDS,
+    )
+    assert outcome.returncode == 0, outcome.stderr
+    return json.loads(outcome.stdout)
 
 
 @contextlib.contextmanager

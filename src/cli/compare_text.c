@@ -51,16 +51,18 @@ void comparison_print_heading(const struct console *console, const struct compar
     print_side(console, comparison, verdict, CANDIDATE);
     bool has_repeats = comparison->runs.count > SIDE_COUNT;
     SCOPED(heap) char *difference = spell_difference(comparison, &verdict->total);
-    console_line(console, TONE_PLAIN, "%-12s%s of %s, %s %s noise", "Difference", difference,
+    /* A total has so little sampling noise that any two runs differ by more. */
+    console_line(console, TONE_PLAIN, "%-12s%s of %s%s", "Difference", difference,
                  comparison->is_cpu_time ? "CPU time" : comparison->event,
-                 verdict->total.is_significant ? "beyond" : "within",
-                 has_repeats ? "run-to-run" : "sampling");
+                 !has_repeats                    ? ""
+                 : verdict->total.is_significant ? ", beyond run-to-run noise"
+                                                 : ", within run-to-run noise");
     if (verdict->counts_unsampled)
         console_line(console, TONE_FAINT,
                      "These totals include CPU time without samples, which no row below has");
     if (!has_repeats)
         console_line(console, TONE_FAINT,
-                     "Runs differ too: repeat --baseline and --candidate to measure by how much");
+                     "Noise is that of sampling alone; for that between runs, repeat --baseline");
     putc('\n', console->file);
 }
 
@@ -84,9 +86,8 @@ void verdict_print(const struct console *console, const struct comparison *compa
         return;
     putc('\n', console->file);
     if (!verdict->is_regression) {
-        console_line(console, TONE_STRONG, "No regression of over %g%%%s",
-                     verdict->threshold_percent,
-                     verdict->is_inconclusive ? " that is beyond noise" : "");
+        console_line(console, TONE_STRONG, "No significant regression of over %g%%",
+                     verdict->threshold_percent);
         return;
     }
     console_line(console, TONE_HOT, "Regression of over %g%%:", verdict->threshold_percent);

@@ -1,6 +1,7 @@
 #include "query/matching.h"
 
 #include "profile/lacks.h"
+#include "symbols/demangle.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -237,6 +238,40 @@ static void match_functions(struct matching *matching, struct hash_index *index,
     }
 }
 
+/* A function whose parameters have changed is the same, if each side knows one of that name. */
+static void join_changed_signatures(struct matching *matching, const struct comparison *comparison)
+{
+    const uint64_t several = UINT64_MAX;
+    struct map by_bare_name[SIDE_COUNT] = {0};
+    for (size_t run = 0; run < matching->runs.count; run++) {
+        struct map *known = &by_bare_name[comparison->runs.items[run].side];
+        for (size_t own = 1; own < comparison->runs.items[run].profile->functions.count; own++) {
+            uint32_t id = matching->runs.items[run].functions[own];
+            const struct matched_function *function = &matching->functions.items[id];
+            if (!strchr(function->name, '('))
+                continue;
+            SCOPED(heap) char *bare = name_without_parameters(function->name);
+            uint64_t key =
+                hash_pair(function->module, (uintptr_t)string_pool_intern(&matching->names, bare));
+            uint64_t other = map_get(known, key);
+            map_put(known, key, other && other != id ? several : id);
+        }
+    }
+    SCOPED(heap) uint32_t *successors = xcalloc(matching->functions.count, sizeof *successors);
+    FOR_EACH_ENTRY (old, &by_bare_name[BASELINE]) {
+        uint64_t new = map_get(&by_bare_name[CANDIDATE], old->key);
+        if (old->value != several && new != several)
+            successors[old->value] = (uint32_t) new;
+    }
+    for (size_t run = 0; run < comparison->run_counts[BASELINE]; run++) {
+        uint32_t *ids = matching->runs.items[run].functions;
+        for (size_t own = 1; own < comparison->runs.items[run].profile->functions.count; own++)
+            ids[own] = successors[ids[own]] ? successors[ids[own]] : ids[own];
+    }
+    FOR_EACH_IN_ARRAY (known, by_bare_name)
+        map_cleanup(known);
+}
+
 struct matching *matching_new(const struct comparison *comparison)
 {
     struct matching *matching = xcalloc(1, sizeof *matching);
@@ -263,6 +298,7 @@ struct matching *matching_new(const struct comparison *comparison)
     for (size_t run = 0; run < matching->runs.count; run++)
         match_functions(matching, &index, comparison->runs.items[run].profile,
                         &matching->runs.items[run]);
+    join_changed_signatures(matching, comparison);
     return matching;
 }
 

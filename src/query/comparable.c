@@ -61,6 +61,12 @@ static struct error *check_events(const struct compared_run *a, const struct com
                      (sees_only_user_code(first) ? b : a)->name);
 }
 
+/* Another profiler's recording ends when its program does, or does not say otherwise. */
+static bool was_stopped(const struct profile *profile)
+{
+    return profile->run.end.reason != END_EXITED && !profile_is_imported(profile);
+}
+
 /* NULL for a sound run. */
 static char *fault_of(const struct compared_run *run, const struct compared_run *finished)
 {
@@ -74,7 +80,7 @@ static char *fault_of(const struct compared_run *run, const struct compared_run 
     if (end->reason == END_EXITED && end->exit_kind == EXIT_CODE && end->exit_value)
         return xasprintf("the program of %s failed with exit status %u", run->name,
                          end->exit_value);
-    if (end->reason != END_EXITED && finished)
+    if (was_stopped(run->profile) && finished)
         return xasprintf("%s was stopped before its program ended, and %s was not", run->name,
                          finished->name);
     SCOPED(summary) struct summary summary = summary_of(&run->view);
@@ -105,7 +111,6 @@ static struct error *check_faults(struct comparison *comparison)
 /* A program that no longer waits, or a function that is gone, is no fault of the run. */
 static struct error *check_emptiness(const struct comparison *comparison)
 {
-    bool has_tallies = false;
     FOR_EACH (run, &comparison->runs) {
         const struct view *view = &run->view;
         bool has_weight = view_is_stall_event(view, view->weight) &&
@@ -117,12 +122,8 @@ static struct error *check_emptiness(const struct comparison *comparison)
                                             "run",
                              run->name, view->weight ? " of " : "",
                              view->weight ? view_event(view, view->weight)->name : "");
-        has_tallies |= view->tallies.count > 0;
     }
-    return has_tallies ? NULL
-                       : error_new(NOT_COMPARABLE "no sample of any result passes the filters; "
-                                                  "'sonde report hotspots --group-by KEY' lists a "
-                                                  "key's values");
+    return NULL;
 }
 
 static void warn_of_property(struct comparison *comparison, const char *key, const char *plural)
@@ -147,7 +148,7 @@ static void warn_of_circumstances(struct comparison *comparison)
     warn_of_property(comparison, "sampler", "samplers");
     bool is_cut = false, lacks_periods = false;
     FOR_EACH (run, &comparison->runs) {
-        is_cut |= run->profile->run.end.reason != END_EXITED || run->profile->run.start_ns;
+        is_cut |= was_stopped(run->profile) || run->profile->run.start_ns;
         lacks_periods |= profile_lacks_periods(run->profile);
         for (const struct compared_run *other = comparison->runs.items; other < run; other++)
             if (other->side == run->side && text_equal(other->name, run->name))

@@ -16,6 +16,14 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
     comparison->run_counts[side]++;
 }
 
+static void close_views(struct comparison *comparison)
+{
+    FOR_EACH (run, &comparison->runs) {
+        view_cleanup(&run->view);
+        run->view = (struct view){0};
+    }
+}
+
 /* An event that some run lacks is a fault of the results; one that all lack, of the question. */
 static struct error *open_views(struct comparison *comparison, enum view_detail detail)
 {
@@ -23,7 +31,6 @@ static struct error *open_views(struct comparison *comparison, enum view_detail 
     const char *failed = NULL;
     bool has_opened = false;
     FOR_EACH (run, &comparison->runs) {
-        view_cleanup(&run->view);
         SCOPED(error)
         struct error *error = view_open(&run->view, run->profile, &comparison->selection, detail);
         has_opened |= !error;
@@ -100,7 +107,9 @@ void comparison_take_warnings(struct comparison *comparison, const struct compar
     warnings->count = 0;
 }
 
-static struct error *match_runs(struct comparison *comparison, enum view_detail detail)
+/* Names are matched before any filter, which then means the same in each run. */
+static struct error *match_runs(struct comparison *comparison, const struct selection *asked,
+                                enum view_detail detail)
 {
     comparison->matching = matching_new(comparison);
     const char *uneven = matching_uneven_module(comparison->matching);
@@ -110,8 +119,19 @@ static struct error *match_runs(struct comparison *comparison, enum view_detail 
                     "counted in their callers",
                     uneven);
         comparison->selection.hides_inlines = true;
+    }
+    if (asked->filters.count || comparison->selection.hides_inlines != asked->hides_inlines) {
+        close_views(comparison);
+        FOR_EACH (filter, &asked->filters)
+            matching_add_filter(comparison, filter);
         TRY(open_views(comparison, detail));
     }
+    bool has_tallies = false;
+    FOR_EACH (run, &comparison->runs)
+        has_tallies |= run->view.tallies.count > 0;
+    if (!has_tallies)
+        return error_new("not comparable: no sample of any result passes the filters; 'sonde "
+                         "report hotspots --group-by KEY' lists a key's values");
     matching_warn(comparison->matching, &comparison->warnings);
     matching_survey_files(comparison);
     return NULL;
@@ -123,9 +143,10 @@ struct error *comparison_open(struct comparison *comparison, const struct select
     if (!comparison->run_counts[BASELINE] || !comparison->run_counts[CANDIDATE])
         return error_usage("a comparison needs a baseline and a candidate");
     comparison->selection = *selection;
+    memset(&comparison->selection.filters, 0, sizeof comparison->selection.filters);
     TRY(open_views(comparison, detail));
     TRY(comparison_check_runs(comparison));
-    TRY(match_runs(comparison, detail));
+    TRY(match_runs(comparison, selection, detail));
     const struct view *first = &comparison->runs.items[0].view;
     const struct profile_event *event = view_event(first, first->weight);
     comparison->event = event->name;
@@ -141,8 +162,8 @@ struct error *comparison_open(struct comparison *comparison, const struct select
 void comparison_cleanup(struct comparison *comparison)
 {
     matching_free(comparison->matching);
-    FOR_EACH (run, &comparison->runs)
-        view_cleanup(&run->view);
+    close_views(comparison);
     vector_free(&comparison->runs);
+    vector_free(&comparison->selection.filters);
     warning_list_cleanup(&comparison->warnings);
 }

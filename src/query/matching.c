@@ -64,9 +64,9 @@ static const char *stem_of(struct matching *matching, const char *name)
 
 bool process_is_named_after(const char *name, const struct profile_module *module)
 {
-    enum { KEPT_BY_KERNEL = 15 };
+
     return text_equal(name, module->name) ||
-           (strlen(name) == KEPT_BY_KERNEL && text_starts_with(module->name, name));
+           (strlen(name) == PROCESS_NAME_LIMIT && text_starts_with(module->name, name));
 }
 
 static bool is_program(const struct profile *profile, const struct profile_module *module)

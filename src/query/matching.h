@@ -52,7 +52,12 @@ NEVER_NULL char *name_without_clone_marks(const char *name);
 /* NULL for module 0. */
 const char *matching_module_name(const struct matching *matching, uint32_t module);
 
+/* The kernel keeps this much of a program's name. */
+enum { PROCESS_NAME_LIMIT = 15 };
+
 bool process_is_named_after(const char *name, const struct profile_module *module);
+/* Adds it to the comparison's selection, with the names that other runs have for the same. */
+void matching_add_filter(struct comparison *comparison, const struct filter *filter);
 /* Before matched_key_id is asked about source files or lines. */
 void matching_survey_files(const struct comparison *comparison);
 /* Equal for the tallies, of any runs, that belong in one row. */

@@ -107,6 +107,7 @@ def test_trees_merge_clones_and_lead_to_changes_that_cancel(sonde):
         (1, "a", 900, 100),
         (2, "main", 900, 100),
     ]
+    assert cells(compare(sonde, old, new, "--filter=function=x"), *keys[1:]) == [("x", 900, 100)]
 
 
 def test_a_function_keeps_its_row_when_its_parameters_change_unless_it_is_overloaded(sonde):
@@ -142,7 +143,10 @@ def test_pids_versions_and_a_new_name_of_the_program_do_not_part_rows(sonde):
     work = compare(sonde, old, new, kind="hw-events")["rows"][0]
     assert work["difference_events"] == {"cycles": 0, "cache-misses": 30}
     assert compare(sonde, old, new, "--event=cache-misses")["total"]["difference"] == 30
-    one_sided = sonde.refuses("report", "-r", old, "-r", new, GATE, "--filter=module=app-1")
+    for kept, cost in ("module=app-1", 30000), ("module!=app-2", 20000), ("thread=app-2", 50000):
+        total = compare(sonde, old, new, f"--filter={kept}")["total"]
+        assert (total["baseline"], total["candidate"]) == (cost, cost)
+    one_sided = sonde.refuses("report", "-r", old, "-r", new, GATE, "--filter=process=100")
     assert f"not comparable: no sample of {new} passes the filters" in one_sided
 
 

@@ -16,7 +16,7 @@ sanitized_tree = $(tree)/sanitize
 cmake = cmake -S . -G Ninja --log-level=NOTICE -DSONDE_WERROR=$(WERROR)
 pytest = $(PYTHON) -m pytest -n $(JOBS) --maxprocesses 4
 # These reach nearly all of the host's code. The others mostly wait for a collector or a board.
-sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_line control \
+sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_line compare control \
     damaged_files debug_files exploration finalize finding_source grouping gui_server moving \
     perf_data_bytes projects released_formats reports source ssh vtune_reports vtune_spelling)
 submake = $(MAKE) --no-print-directory

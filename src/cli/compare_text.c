@@ -38,8 +38,9 @@ static void print_side(const struct console *console, const struct comparison *c
         most = fmax(most, compared_run_cost(run));
     }
     if (count > 1)
-        console_print(console, TONE_FAINT, "%s (mean of %zu runs, sampled %s to %s)",
+        console_print(console, TONE_FAINT, "%s (mean of %zu runs, %s %s to %s)",
                       count > LISTED_RESULTS ? ", ..." : "", count,
+                      verdict->counts_unsampled ? "sampled" : "from",
                       figure_cost(comparison, least).text, figure_cost(comparison, most).text);
     putc('\n', console->file);
 }

@@ -100,7 +100,13 @@ void comparison_take_warnings(struct comparison *comparison, const struct compar
                               warning_list *warnings)
 {
     FOR_EACH (warning, warnings) {
-        SCOPED(heap) char *line = xasprintf("%s: %s", run->name, warning->lines.items[0]);
+        /* Once is enough beside a report, for what differs only by a share in brackets. */
+        const char *first = warning->lines.items[0];
+        uint64_t gist = hash_bytes((struct bytes){(const uint8_t *)first, strcspn(first, "(")});
+        warning->is_minor |= map_get(&comparison->warned, gist) != 0;
+        if (!warning->is_minor)
+            map_put(&comparison->warned, gist, 1);
+        SCOPED(heap) char *line = xasprintf("%s: %s", run->name, first);
         text_replace(&warning->lines.items[0], line);
         vector_push(&comparison->warnings, *warning);
     }
@@ -166,4 +172,5 @@ void comparison_cleanup(struct comparison *comparison)
     vector_free(&comparison->runs);
     vector_free(&comparison->selection.filters);
     warning_list_cleanup(&comparison->warnings);
+    map_cleanup(&comparison->warned);
 }

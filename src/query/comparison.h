@@ -37,6 +37,7 @@ struct comparison {
     enum event_unit unit;
     bool is_cpu_time;
     warning_list warnings; /* those of each run, under its name, and of the comparison itself */
+    struct map warned;
     struct selection selection; /* as asked, with filters for the names that differ between runs */
     struct matching *matching;
 };

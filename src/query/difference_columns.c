@@ -20,7 +20,7 @@ size_t table_add_difference(struct table *table, const char *prefix, enum column
         {"candidate", "Candidate", cost_type, IN_ALL, .form = FORM_VALUES},
         {"difference", "Difference", change_type, .formats = IN_ALL},
         {"change", "Change", COLUMN_PERCENT_CHANGE, IN_ALL, .dispensability = 1},
-        {"noise", "Noise", cost_type, IN_ALL, .dispensability = 2},
+        {"noise", "Noise", cost_type, IN_ALL, .dispensability = 3},
         {"significant", "Significant", COLUMN_FLAG, .formats = IN_ALL},
         {"baseline_percent", "Baseline", COLUMN_PERCENT, IN_DATA, .form = FORM_PERCENT},
         {"candidate_percent", "Candidate", COLUMN_PERCENT, IN_DATA, .form = FORM_PERCENT},

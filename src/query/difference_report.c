@@ -89,7 +89,7 @@ static void add_event_columns(struct table *table, const struct view *view, comm
                 &table->columns,
                 (struct column){name, name, is_change ? COLUMN_COUNT_CHANGE : COLUMN_COUNT,
                                 is_change && event->sources[0] != view->weight ? IN_ALL : IN_DATA,
-                                .group = event_groups[part], .dispensability = 3});
+                                .group = event_groups[part], .dispensability = 4});
         }
     }
 }
@@ -120,6 +120,13 @@ static void set_field(struct table *table, const struct key_layout *layout, enum
 {
     if (layout->columns[field])
         table_set_text(table, layout->columns[field], text);
+}
+
+/* On a narrow terminal, beside a function, it says less than the change does. */
+static void let_module_go(struct table *table, const struct key_layout *layout)
+{
+    if (layout->columns[FIELD_FUNCTION])
+        table->columns.items[layout->columns[FIELD_MODULE]].dispensability = 2;
 }
 
 /* As the candidate has them, if it has the row at all. */
@@ -178,6 +185,8 @@ static void add_groups(struct comparison *comparison, const key_list *asked, boo
     table_add_difference(table, "", cost_type(comparison->unit));
     add_event_columns(table, &comparison->runs.items[0].view, &events);
     struct key_layout layout = key_layout_of(table, &keys);
+    if (!key_list_has(&keys, KEY_MODULE))
+        let_module_go(table, &layout);
     /* They differ from run to run. */
     static const enum key_field ids[] = {FIELD_PID, FIELD_TID};
     FOR_EACH_IN_ARRAY (id, ids)
@@ -256,6 +265,7 @@ static void add_tree(struct comparison *comparison, bool is_inverted, struct tab
     size_t depth = table_add_column(table, "depth", "Depth", COLUMN_ID, IN_DATA);
     struct key_layout layout = {0};
     key_layout_add(table, &layout, (enum key_field[]){FIELD_FUNCTION, FIELD_MODULE, FIELD_END});
+    let_module_go(table, &layout);
     const uint64_t *whole = tree.calls.items[0].total.costs;
     for (uint32_t id = 1; id < tree.calls.count; id++) {
         const struct difference_call *call = &tree.calls.items[id];

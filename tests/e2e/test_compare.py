@@ -268,6 +268,8 @@ def test_rows_survive_a_rebuild_that_moves_lines_and_addresses(sonde, build):
     assert row["function"] == "[stripped]" and "names in only some results" in warnings
     row, warnings = hottest(stripped, stripped_too)
     assert row["function"] == "[stripped-too]" and "cannot be matched" in warnings
+    outcome = sonde.run("report", "-r", stripped, "-r", stripped)
+    assert outcome.stderr.count("no function names for stripped") == 1
     assert hottest(stripped, stripped)[0]["function"].startswith("func@0x")
 
 

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import type { EventInfo, MetricInfo, Overview } from "../src/api/reading";
 import { evidenceRoute } from "../src/model/evidence";
 import { measuresFor, metricFigure } from "../src/model/measure";
+import { bannerConcerns } from "../src/model/remedy";
 import { DEFAULT_ROUTE, selectionQuery } from "../src/model/route";
 import { offeredViewpoints, viewpointOf } from "../src/model/viewpoints";
 
@@ -88,4 +89,12 @@ test("a finding's evidence adds its filters to those that are set", () => {
     view: "source",
     function: "f",
   });
+});
+
+test("the lack of wakers has a banner only where wakers are asked for", () => {
+  const concern = (line: string, is_minor = false) => ({ lines: [line], is_minor });
+  const [lost, wakers] = [concern("samples were lost"), concern("without root, no waker is known")];
+  const all = [lost, concern("a trifle", true), wakers];
+  expect(bannerConcerns(all, false)).toEqual([lost]);
+  expect(bannerConcerns(all, true)).toEqual([wakers, lost]);
 });

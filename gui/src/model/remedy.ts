@@ -30,7 +30,12 @@ export function withoutCommand(line: string): string {
   return line.replace(/:\s+sonde finalize .*$/, "");
 }
 
-/** Every run without root has this one, so it is shown only in the summary and where wakers are asked for. */
 export function isAboutWakers({ lines }: Concern): boolean {
   return lines[0]?.includes("no waker is known") ?? false;
+}
+
+/** Every run without root lacks wakers, so only a view that asks for them says so, and first. */
+export function bannerConcerns(concerns: Concern[], asksForWakers: boolean): Concern[] {
+  const others = concerns.filter((concern) => !concern.is_minor && !isAboutWakers(concern));
+  return asksForWakers ? [...concerns.filter(isAboutWakers), ...others] : others;
 }

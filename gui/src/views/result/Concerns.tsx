@@ -1,6 +1,6 @@
 import type { Concern } from "../../api/reading";
 import { sentence } from "../../model/format";
-import { isAboutWakers, remedyOf, withoutCommand } from "../../model/remedy";
+import { bannerConcerns, remedyOf, withoutCommand } from "../../model/remedy";
 import { NO_SELECTION } from "../../model/route";
 import { dialog } from "../../state/dialogs";
 import { useReading } from "../../state/reading";
@@ -53,9 +53,11 @@ export function Notice({ isBanner, children }: { isBanner?: boolean; children: s
 
 /** What could mislead stays in sight on every view. */
 export function ConcernBanner() {
-  const [first, ...rest] = useReading().overview.concerns.filter(
-    (concern) => !concern.is_minor && !isAboutWakers(concern),
-  );
+  const { overview, route } = useReading();
+  const asksForWakers =
+    (route.view === "bottom-up" && route.grouping === "waker") ||
+    route.filter.some((filter) => /^waker!?=/.test(filter));
+  const [first, ...rest] = bannerConcerns(overview.concerns, asksForWakers);
   if (!first) return null;
   return (
     <div class="concern warning banner">

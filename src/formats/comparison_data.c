@@ -6,23 +6,22 @@
 
 #include <math.h>
 
-static json_t *json_cost(const struct comparison *comparison, double cost)
+json_t *json_amount(const struct comparison *comparison, double cost)
 {
     return comparison->unit == UNIT_NANOSECONDS
                ? json_real(round(cost) / (double)NS_PER_SECOND)
                : json_integer((json_int_t)fmax(fmin(cost, 0x1p62), -0x1p62));
 }
 
-static json_t *json_difference(const struct comparison *comparison,
-                               const struct difference *difference)
+json_t *json_difference(const struct comparison *comparison, const struct difference *difference)
 {
     double change = difference_percent(difference);
     return json_pack("{s:o, s:o, s:o, s:o, s:o, s:b}", "baseline",
-                     json_cost(comparison, (double)difference->costs[BASELINE]), "candidate",
-                     json_cost(comparison, (double)difference->costs[CANDIDATE]), "difference",
-                     json_cost(comparison, difference_amount(difference)), "change",
+                     json_amount(comparison, (double)difference->costs[BASELINE]), "candidate",
+                     json_amount(comparison, (double)difference->costs[CANDIDATE]), "difference",
+                     json_amount(comparison, difference_amount(difference)), "change",
                      isfinite(change) ? json_real(round(change * 1000) / 1000) : json_null(),
-                     "noise", json_cost(comparison, difference->noise), "significant",
+                     "noise", json_amount(comparison, difference->noise), "significant",
                      difference->is_significant);
 }
 
@@ -46,7 +45,7 @@ static json_t *json_runs(const struct comparison *comparison, enum side side)
         if (run->side == side)
             json_array_append_new(array,
                                   json_pack("{s:o, s:o}", "result", json_text(run->name), "cost",
-                                            json_cost(comparison, compared_run_cost(run))));
+                                            json_amount(comparison, compared_run_cost(run))));
     return array;
 }
 

@@ -12,20 +12,16 @@ static int visible_compare(const void *left, const void *right)
     return order ? order : COMPARE(a->call, b->call);
 }
 
-flame_nodes flame_below(struct call_tree *tree, const struct view *view, uint32_t root,
-                        size_t resolution)
+flame_nodes flame_calls_below(const flame_calls *calls, uint32_t root, size_t resolution)
 {
-    uint64_t least = MAX(costs_row(&tree->total, root)[view->weight] / resolution, 1);
+    uint64_t least = MAX(calls->items[root].weight / resolution, 1);
     SCOPED(vector) VECTOR(struct visible) visible = {0};
-    SCOPED(heap) bool *is_visible = xcalloc(tree->calls.count, sizeof *is_visible);
+    SCOPED(heap) bool *is_visible = xcalloc(calls->count, sizeof *is_visible);
     is_visible[root] = true;
-    for (uint32_t id = root + 1; id < tree->calls.count; id++) {
-        const struct call *call = &tree->calls.items[id];
-        if ((is_visible[id] =
-                 is_visible[call->caller] && costs_row(&tree->total, id)[view->weight] >= least))
-            vector_push(&visible,
-                        (struct visible){call->caller, id,
-                                         view->profile->functions.items[call->function].name});
+    for (uint32_t id = root + 1; id < calls->count; id++) {
+        const struct flame_call *call = &calls->items[id];
+        if ((is_visible[id] = is_visible[call->caller] && call->weight >= least))
+            vector_push(&visible, (struct visible){call->caller, id, call->name});
     }
     vector_sort(&visible, visible_compare);
     flame_nodes nodes = {0};
@@ -41,19 +37,47 @@ flame_nodes flame_below(struct call_tree *tree, const struct view *view, uint32_
     return nodes;
 }
 
-uint64_t flame_search(struct call_tree *tree, const struct view *view, const char *text)
+uint64_t flame_calls_search(const flame_calls *calls, const char *text)
 {
-    const struct profile *profile = view->profile;
-    SCOPED(heap) bool *matches = xcalloc(profile->functions.count, sizeof *matches);
-    SCOPED(heap) bool *is_counted = xcalloc(tree->calls.count, sizeof *is_counted);
-    for (size_t function = 1; function < profile->functions.count; function++)
-        matches[function] = strcasestr(profile->functions.items[function].name, text);
+    enum { UNSEEN, OTHER, MATCH };
+    SCOPED(vector) u32_vector findings = {0}; /* by function */
+    SCOPED(heap) bool *is_counted = xcalloc(calls->count, sizeof *is_counted);
     uint64_t weight = 0;
-    for (uint32_t id = 1; id < tree->calls.count; id++) {
-        const struct call *call = &tree->calls.items[id];
-        is_counted[id] = is_counted[call->caller] || matches[call->function];
+    for (uint32_t id = 1; id < calls->count; id++) {
+        const struct flame_call *call = &calls->items[id];
+        if (call->function >= findings.count)
+            vector_resize(&findings, (size_t)call->function + 1);
+        uint32_t *finding = &findings.items[call->function];
+        if (*finding == UNSEEN)
+            *finding = strcasestr(call->name, text) ? MATCH : OTHER;
+        is_counted[id] = is_counted[call->caller] || *finding == MATCH;
         if (is_counted[id] && !is_counted[call->caller])
-            weight += costs_row(&tree->total, id)[view->weight];
+            weight += call->weight;
     }
     return weight;
+}
+
+static flame_calls flame_calls_of(struct call_tree *tree, const struct view *view)
+{
+    flame_calls calls = {0};
+    FOR_EACH (call, &tree->calls) {
+        uint64_t weight = costs_row(&tree->total, calls.count)[view->weight];
+        vector_push(&calls, (struct flame_call){call->caller, call->function,
+                                                view->profile->functions.items[call->function].name,
+                                                weight});
+    }
+    return calls;
+}
+
+flame_nodes flame_below(struct call_tree *tree, const struct view *view, uint32_t root,
+                        size_t resolution)
+{
+    SCOPED(vector) flame_calls calls = flame_calls_of(tree, view);
+    return flame_calls_below(&calls, root, resolution);
+}
+
+uint64_t flame_search(struct call_tree *tree, const struct view *view, const char *text)
+{
+    SCOPED(vector) flame_calls calls = flame_calls_of(tree, view);
+    return flame_calls_search(&calls, text);
 }

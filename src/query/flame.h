@@ -17,3 +17,16 @@ flame_nodes flame_below(struct call_tree *tree, const struct view *view, uint32_
                         size_t resolution);
 /* The weight of the stacks that hold a function whose name has the text, in any letter case. */
 uint64_t flame_search(struct call_tree *tree, const struct view *view, const char *text);
+
+/* A node of a tree of any origin. Node 0 is the root, and a node comes after its caller. */
+struct flame_call {
+    uint32_t caller, function;
+    const char *name;
+    uint64_t weight;
+};
+
+typedef VECTOR(struct flame_call) flame_calls;
+
+/* The same two questions, of such a tree. */
+flame_nodes flame_calls_below(const flame_calls *calls, uint32_t root, size_t resolution);
+uint64_t flame_calls_search(const flame_calls *calls, const char *text);

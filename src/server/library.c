@@ -6,7 +6,9 @@
 
 #include <pthread.h>
 
-enum { VOLUME_LIMIT = 3, DESK_LIMIT = 4 };
+enum { VOLUME_LIMIT = 3, DESK_LIMIT = 4, COMPARED_LIMIT = 100 };
+
+const char *const side_parameters[] = {[BASELINE] = "baseline", [CANDIDATE] = "candidate", NULL};
 
 struct volume {
     char *name;
@@ -21,6 +23,7 @@ struct volume {
 struct library {
     pthread_mutex_t lock;
     VECTOR(struct volume *) volumes; /* the latest last */
+    struct pairing *pairing;         /* the latest, or NULL; it reads the volumes */
 };
 
 static void desk_free(struct desk *desk)
@@ -62,6 +65,7 @@ struct library *library_new(void)
 
 void library_free(struct library *library)
 {
+    pairing_cleanup(&library->pairing);
     FOR_EACH (volume, &library->volumes)
         volume_free(*volume);
     vector_free(&library->volumes);
@@ -91,7 +95,16 @@ static struct error *load_volume(const char *name, struct volume **out)
     return NULL;
 }
 
-static struct error *take_volume(struct library *library, const char *name, struct volume **out)
+static void discard_volume(struct library *library, struct volume *volume)
+{
+    if (library->pairing)
+        pairing_free(TAKE(library->pairing));
+    volume_free(volume);
+}
+
+/* The latest `kept` volumes, this one among them, stay loaded. */
+static struct error *take_volume(struct library *library, const char *name, size_t kept,
+                                 struct volume **out)
 {
     struct volume *volume = NULL;
     for (size_t i = 0; i < library->volumes.count && !volume; i++) {
@@ -101,31 +114,33 @@ static struct error *take_volume(struct library *library, const char *name, stru
         }
     }
     if (volume && volume->stamp != stamp_of(volume->result))
-        volume_free(TAKE(volume));
-    if (!volume)
+        discard_volume(library, TAKE(volume));
+    if (!volume) {
         TRY(load_volume(name, &volume));
-    if (library->volumes.count == VOLUME_LIMIT) {
-        volume_free(library->volumes.items[0]);
-        vector_splice(&library->volumes, 0, 1, 0);
+        while (library->volumes.count >= MAX(kept, VOLUME_LIMIT)) {
+            discard_volume(library, library->volumes.items[0]);
+            vector_splice(&library->volumes, 0, 1, 0);
+        }
     }
     vector_push(&library->volumes, *out = volume);
     return NULL;
 }
 
-static struct error *read_selection(const struct exchange *exchange, struct desk *desk)
+/* The selection borrows `event`. Equal keys stand for equal selections. */
+static struct error *read_selection(const struct exchange *exchange, struct selection *selection,
+                                    char **event, struct buffer *key)
 {
-    SCOPED(buffer) struct buffer key = {0};
     for (const struct selection_part *part = selection_parts; part->name; part++) {
         SCOPED(string_list) string_list values = {0};
         exchange_texts(exchange, part->name, &values);
         FOR_EACH (value, &values) {
-            TRY(part->apply(&desk->selection, *value));
-            buffer_printf(&key, "%s %zu %s", part->name, strlen(*value), *value);
+            TRY(part->apply(selection, *value));
+            buffer_printf(key, "%s %zu %s", part->name, strlen(*value), *value);
         }
     }
-    text_replace(&desk->event, exchange_text(exchange, "event"));
-    desk->selection.event = desk->event;
-    desk->key = xasprintf("%s event %s", buffer_text(&key), desk->event ? desk->event : "");
+    text_replace(event, exchange_text(exchange, "event"));
+    selection->event = *event;
+    buffer_printf(key, " event %s", *event ? *event : "");
     return NULL;
 }
 
@@ -133,7 +148,9 @@ static struct error *take_desk(struct volume *volume, const struct exchange *exc
                                struct desk **out)
 {
     SCOPED(desk) struct desk *desk = xcalloc(1, sizeof *desk);
-    TRY(read_selection(exchange, desk));
+    SCOPED(buffer) struct buffer key = {0};
+    TRY(read_selection(exchange, &desk->selection, &desk->event, &key));
+    desk->key = xstrdup(buffer_text(&key));
     for (size_t i = 0; i < volume->desks.count; i++) {
         if (text_equal(volume->desks.items[i]->key, desk->key)) {
             *out = volume->desks.items[i];
@@ -163,7 +180,7 @@ static struct error *read_locked(struct library *library, struct exchange *excha
         return error_usage("the parameter 'result' is missing");
     struct volume *volume = NULL;
     struct desk *desk = NULL;
-    TRY(take_volume(library, name, &volume));
+    TRY(take_volume(library, name, 1, &volume));
     TRY(take_desk(volume, exchange, &desk));
     return read(exchange, desk);
 }
@@ -173,6 +190,64 @@ struct error *library_read(struct exchange *exchange, desk_reader *read)
     struct library *library = exchange->services->library;
     pthread_mutex_lock(&library->lock);
     struct error *error = read_locked(library, exchange, read);
+    pthread_mutex_unlock(&library->lock);
+    return error;
+}
+
+/* A name is loaded once, since loading it again could discard what an earlier run points to. */
+static struct error *add_runs(struct library *library, const struct exchange *exchange,
+                              struct pairing *pairing, struct buffer *key)
+{
+    SCOPED(string_list) string_list names = {0};
+    size_t ends[SIDE_COUNT];
+    for (enum side side = BASELINE; side < SIDE_COUNT; side++) {
+        if (!exchange_text(exchange, side_parameters[side]))
+            return error_usage("the parameter '%s' is missing", side_parameters[side]);
+        exchange_texts(exchange, side_parameters[side], &names);
+        ends[side] = names.count;
+    }
+    if (names.count > COMPARED_LIMIT)
+        return error_usage("the page compares at most %d runs; 'sonde report' takes more",
+                           COMPARED_LIMIT);
+    struct volume *volumes[COMPARED_LIMIT];
+    for (size_t at = 0; at < names.count; at++) {
+        size_t first = 0;
+        while (!text_equal(names.items[first], names.items[at]))
+            first++;
+        if (first == at)
+            TRY(take_volume(library, names.items[at], names.count, &volumes[at]));
+        enum side side = at < ends[BASELINE] ? BASELINE : CANDIDATE;
+        vector_push(&pairing->runs, (struct compared_run){.profile = volumes[first]->profile,
+                                                          volumes[first]->result->directory,
+                                                          side});
+        buffer_printf(key, "%s %zu %s", side_parameters[side], strlen(names.items[at]),
+                      names.items[at]);
+    }
+    return NULL;
+}
+
+static struct error *compare_locked(struct library *library, struct exchange *exchange,
+                                    pairing_reader *read)
+{
+    SCOPED(pairing) struct pairing *pairing = xcalloc(1, sizeof *pairing);
+    SCOPED(buffer) struct buffer key = {0};
+    pairing->allows_incomplete = exchange_text(exchange, "allow-incomplete");
+    buffer_printf(&key, "%d", pairing->allows_incomplete);
+    TRY(add_runs(library, exchange, pairing, &key));
+    TRY(read_selection(exchange, &pairing->selection, &pairing->event, &key));
+    pairing->key = xstrdup(buffer_text(&key));
+    if (!library->pairing || !text_equal(library->pairing->key, pairing->key)) {
+        pairing_cleanup(&library->pairing);
+        library->pairing = TAKE(pairing);
+    }
+    return read(exchange, library->pairing);
+}
+
+struct error *library_compare(struct exchange *exchange, pairing_reader *read)
+{
+    struct library *library = exchange->services->library;
+    pthread_mutex_lock(&library->lock);
+    struct error *error = compare_locked(library, exchange, read);
     pthread_mutex_unlock(&library->lock);
     return error;
 }

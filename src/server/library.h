@@ -7,6 +7,7 @@
 #include "query/timeline_spans.h"
 #include "result/result.h"
 #include "server/exchange.h"
+#include "server/pairing.h"
 
 struct library;
 
@@ -26,11 +27,17 @@ struct desk {
 };
 
 typedef struct error *desk_reader(struct exchange *exchange, struct desk *desk);
+typedef struct error *pairing_reader(struct exchange *exchange, struct pairing *pairing);
+
+/* The parameters that name the runs, by side. Ends with NULL. */
+extern const char *const side_parameters[];
 
 struct library *library_new(void);
 void library_free(struct library *library);
 /* Calls the reader, alone, with the view that the request's parameters ask for. */
 MUST_USE struct error *library_read(struct exchange *exchange, desk_reader *read);
+/* The same, with the runs and the selection that they ask to compare. */
+MUST_USE struct error *library_compare(struct exchange *exchange, pairing_reader *read);
 struct call_tree *desk_tree(struct desk *desk, bool is_inverted);
 const struct metric_set *desk_metrics(struct desk *desk);
 /* It tells everything apart, which is slow on a large result. */

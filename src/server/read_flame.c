@@ -21,13 +21,21 @@ static json_t *json_node(const struct view *view, struct call_tree *tree, json_t
     return node;
 }
 
+struct error *read_resolution(const struct exchange *exchange, size_t *resolution)
+{
+    uint64_t asked = RESOLUTION_LIMIT;
+    TRY(exchange_number(exchange, "resolution", RESOLUTION_LIMIT, &asked));
+    *resolution = (size_t)MAX(asked, 1);
+    return NULL;
+}
+
 struct error *read_flame(struct exchange *exchange, struct desk *desk)
 {
     const struct view *view = &desk->view;
     const char *search = exchange_text(exchange, "search");
     SCOPED(vector) u64_vector path = {0};
-    uint64_t resolution = RESOLUTION_LIMIT;
-    TRY(exchange_number(exchange, "resolution", RESOLUTION_LIMIT, &resolution));
+    size_t resolution;
+    TRY(read_resolution(exchange, &resolution));
     TRY(read_path(exchange, &path));
     struct call_tree *tree = desk_tree(desk, exchange_text(exchange, "inverted"));
     json_t *nodes = json_array(), *functions = json_object();
@@ -40,7 +48,7 @@ struct error *read_flame(struct exchange *exchange, struct desk *desk)
         json_array_append_new(nodes, json_node(view, tree, functions, depth, call));
         call = next;
     }
-    SCOPED(vector) flame_nodes below = flame_below(tree, view, call, (size_t)MAX(resolution, 1));
+    SCOPED(vector) flame_nodes below = flame_below(tree, view, call, resolution);
     FOR_EACH (node, &below)
         json_array_append_new(nodes,
                               json_node(view, tree, functions, depth + node->depth, node->call));

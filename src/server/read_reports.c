@@ -9,33 +9,10 @@
 #include "query/focus.h"
 #include "query/timeline_cells.h"
 #include "server/readers.h"
+#include "server/sink.h"
 #include "symbols/demangle.h"
 
 enum { TITLE_WIDTH = 100 };
-
-#define JSON_TYPE "application/json"
-
-/* A FILE whose text becomes the reply. */
-struct sink {
-    FILE *file;
-    char *text;
-    size_t size;
-};
-
-static struct error *sink_open(struct sink *sink)
-{
-    sink->file = open_memstream(&sink->text, &sink->size);
-    return sink->file ? NULL : error_errno("cannot make the reply");
-}
-
-static struct error *sink_reply(struct sink *sink, struct exchange *exchange,
-                                const char *content_type)
-{
-    fclose(sink->file);
-    exchange->reply = (struct buffer){(uint8_t *)sink->text, sink->size, sink->size};
-    exchange->content_type = content_type;
-    return NULL;
-}
 
 struct error *read_summary(struct exchange *exchange, struct desk *desk)
 {
@@ -122,7 +99,7 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
                       &(struct report_data){report_kinds[kind].is_summary ? &desk->view : NULL,
                                             &table, &warnings, desk->result->directory},
                       is_json ? 0 : ',');
-    return sink_reply(&sink, exchange, is_json ? JSON_TYPE : "text/csv; charset=utf-8");
+    return sink_reply(&sink, exchange, is_json ? JSON_TYPE : CSV_TYPE);
 }
 
 static struct error *export_view(struct exchange *exchange, struct desk *desk,

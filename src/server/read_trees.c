@@ -15,12 +15,17 @@ static json_t *json_place(const struct profile *profile, uint32_t file, uint32_t
     return json_text(file ? place : "");
 }
 
+json_t *json_label(const char *name)
+{
+    SCOPED(heap) char *label = name_shorten(name, SHORT_NAME_WIDTH);
+    return json_text(label);
+}
+
 json_t *json_function(const struct profile *profile, uint32_t id)
 {
     const struct profile_function *function = &profile->functions.items[id];
-    SCOPED(heap) char *label = name_shorten(function->name, SHORT_NAME_WIDTH);
-    return json_pack("{s:I, s:o, s:o, s:o, s:o}", "id", (json_int_t)id, "label", json_text(label),
-                     "function",
+    return json_pack("{s:I, s:o, s:o, s:o, s:o}", "id", (json_int_t)id, "label",
+                     json_label(function->name), "function",
                      function->kind == FUNCTION_MARKER ? json_null() : json_text(function->name),
                      "module", json_text(profile->modules.items[function->module].name), "place",
                      json_place(profile, function->file, function->line));

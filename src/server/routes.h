@@ -16,4 +16,4 @@ struct services {
 };
 
 /* Each ends with a row whose path is NULL. */
-extern const struct route reading_routes[], job_routes[], project_routes[];
+extern const struct route reading_routes[], comparing_routes[], job_routes[], project_routes[];

@@ -20,7 +20,8 @@ enum {
     IDLE_SECONDS = 120
 };
 
-static const struct route *const route_tables[] = {reading_routes, job_routes, project_routes};
+static const struct route *const route_tables[] = {reading_routes, comparing_routes, job_routes,
+                                                   project_routes};
 
 struct server {
     struct MHD_Daemon *daemon;

@@ -12,6 +12,8 @@ export const STATES = [
 ] as const;
 
 export interface Box {
+  /** Its node's place in the reply. */
+  index: number;
   /** In CSS pixels. */
   x: number;
   width: number;
@@ -29,12 +31,13 @@ export interface Box {
 export function layoutFlame(flame: Flame, width: number): Box[] {
   const scale = width / Math.max(flame.nodes[flame.root_depth]?.[2] ?? 1, 1);
   const open: Box[] = [];
-  return flame.nodes.map(([depth, functionId, weight, ...states]) => {
+  return flame.nodes.map(([depth, functionId, weight, ...states], index) => {
     const parent = open[depth - 1] ?? null;
     const before = parent?.children.at(-1);
     const isAbove = depth < flame.root_depth;
     const x = before ? before.x + before.width : (parent?.x ?? 0);
     const box = {
+      index,
       x,
       width: isAbove ? width : weight * scale,
       depth,

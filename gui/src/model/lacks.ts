@@ -21,11 +21,14 @@ const NEEDS_OF_GROUPINGS: Record<string, Lack> = {
   cpu: "cpus",
   source: "lines",
   "source-line": "lines",
+  "source-file": "lines",
+  cpuid: "cpus",
+  address: "addresses",
 };
 
 type Origin = Pick<Run, "lacks" | "imported_format">;
 
-export function lacks(run: Origin, lack: Lack): boolean {
+export function lacks(run: Pick<Run, "lacks">, lack: Lack): boolean {
   return run.lacks.includes(lack);
 }
 
@@ -40,4 +43,9 @@ export function lackText(run: Origin, asked: Lack[] = run.lacks): string {
 export function groupingLack(run: Origin, grouping: string): string {
   const need = NEEDS_OF_GROUPINGS[grouping];
   return need ? lackText(run, [need]) : "";
+}
+
+export function canGroupBy(run: Pick<Run, "lacks">, grouping: string): boolean {
+  const need = NEEDS_OF_GROUPINGS[grouping];
+  return !need || !lacks(run, need);
 }

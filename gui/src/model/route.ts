@@ -7,6 +7,9 @@ export const DEFAULT_ROUTE = {
   /** An option for the configuration page to take up, such as "--knob stack-filter=false". */
   suggestion: "",
   result: "",
+  /** The runs of the page "compare". */
+  baseline: [] as string[],
+  candidate: [] as string[],
   view: "summary",
   /** While these are empty, the analysis chooses the viewpoint, and that chooses the rest. */
   viewpoint: "",
@@ -22,6 +25,12 @@ export const DEFAULT_ROUTE = {
   root: "",
   inverted: "",
   colour: "",
+  /** A comparison's: the side that gives the flame graph its widths, whether the table leaves out
+   * noise, the percentage that counts as a regression, and whether broken runs will do. */
+  widths: "",
+  significant: "",
+  threshold: "10",
+  incomplete: "",
   /** Both are FROM:TO in seconds. */
   time: "",
   zoom: "",

@@ -1,3 +1,5 @@
+import type { Change } from "../api/comparing";
+import type { Sides } from "../model/comparison";
 import { DEFAULT_ROUTE, NO_SELECTION, parseRoute, type Route, routeFragment } from "../model/route";
 import { Store, useStore } from "./store";
 
@@ -18,6 +20,22 @@ export function navigate(change: Partial<Route>, step: "push" | "replace" = "pus
 
 export function openResult(result: string): void {
   navigate({ ...DEFAULT_ROUTE, result });
+}
+
+/** Other runs in an open comparison keep its view and filters. */
+export function openComparison(sides: Sides): void {
+  const kept =
+    current.value.page === "compare" ? { path: "", root: "", incomplete: "" } : DEFAULT_ROUTE;
+  navigate({ ...kept, page: "compare", ...sides });
+}
+
+/** In the candidate's first run, or the baseline's if the function is gone. */
+export function openComparedFunction(name: string | null | undefined, change: Change): void {
+  const [result] = current.value[change.candidate ? "candidate" : "baseline"];
+  const { event, inline, stacks, time, process, thread, module, task, filter } = current.value;
+  const selection = { event, inline, stacks, time, process, thread, module, task, filter };
+  if (name && result)
+    navigate({ ...DEFAULT_ROUTE, ...selection, result, view: "source", function: name });
 }
 
 export function openFunction(name: string | null): void {

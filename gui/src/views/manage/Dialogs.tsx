@@ -1,5 +1,6 @@
 import { closeDialog, dialog } from "../../state/dialogs";
 import { useStore } from "../../state/store";
+import { CompareDialog } from "../compare/CompareDialog";
 import { CancelDialog } from "../run/RunControls";
 import { OptionsDialog } from "./OptionsDialog";
 import { DeleteDialog, ImportDialog, OpenDialog, RenameDialog } from "./ResultDialogs";
@@ -17,6 +18,8 @@ export function Dialogs() {
       return <RenameDialog result={open.result} />;
     case "delete":
       return <DeleteDialog result={open.result} />;
+    case "compare":
+      return <CompareDialog start={open.start} />;
     case "import":
       return <ImportDialog />;
     case "open":

@@ -2,6 +2,7 @@ import type { Job, ResultRow } from "../../api/running";
 import { baseName } from "../../model/format";
 import { formatClock, hasEnded, statusOf } from "../../model/live";
 import { DEFAULT_ROUTE, routeFragment } from "../../model/route";
+import { useRunChooser, useSideOf } from "../../state/comparing";
 import { dialog } from "../../state/dialogs";
 import { useCollection } from "../../state/jobs";
 import { showPage } from "../../state/pages";
@@ -29,6 +30,8 @@ export function resultLink(result: string): string {
 }
 
 function Item({ row, isCurrent }: { row: ResultRow; isCurrent: boolean }) {
+  const side = useSideOf()(row.path);
+  const chooseRuns = useRunChooser();
   const action = (kind: "rename" | "delete", label: string) => (
     <button
       type="button"
@@ -51,10 +54,21 @@ function Item({ row, isCurrent }: { row: ResultRow; isCurrent: boolean }) {
         <span class="title">
           <span class="name">{row.name}</span>
           {row.state !== "complete" && <span class="badge warning">{row.state}</span>}
+          {side && <span class="badge side">{side}</span>}
         </span>
         <small class="name">{[row.analysis, dateOf(row)].filter(Boolean).join(" · ")}</small>
       </a>
       <span class="actions">
+        <button
+          type="button"
+          class="quiet"
+          title="Compare"
+          aria-label={`Compare ${row.name}`}
+          disabled={row.state === "collecting"}
+          onClick={() => chooseRuns(row.path)}
+        >
+          <Icon name="compare" />
+        </button>
         {action("rename", "Rename")}
         {action("delete", "Delete")}
       </span>
@@ -82,6 +96,7 @@ export function Navigator() {
   const { reply, error } = useStore(results);
   const job = useCollection();
   const isOpen = useIsOpen();
+  const chooseRuns = useRunChooser();
   const isRunning = job !== undefined && !hasEnded(job);
   const rows = reply?.rows.filter(({ name }) => !isRunning || name !== baseName(job.result ?? ""));
   const isElsewhere = result && !page && reply && !reply.rows.some((row) => isOpen(row.path));
@@ -136,6 +151,10 @@ export function Navigator() {
         <button type="button" class="quiet" onClick={() => dialog.set({ kind: "import" })}>
           <Icon name="download" />
           Import…
+        </button>
+        <button type="button" class="quiet" onClick={() => chooseRuns()}>
+          <Icon name="compare" />
+          Compare…
         </button>
         <button type="button" class="quiet" onClick={() => dialog.set({ kind: "options" })}>
           <Icon name="options" />

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { post } from "../../api/client";
 import type { ResultRow } from "../../api/running";
 import { absolutePath, directoryPart, expandHome } from "../../model/paths";
+import { useRunReplacer } from "../../state/comparing";
 import { closeDialog } from "../../state/dialogs";
 import { runJob } from "../../state/jobs";
 import { showPage } from "../../state/pages";
@@ -22,11 +23,13 @@ export function useIsOpen(): (path: string) => boolean {
 export function RenameDialog({ result }: { result: ResultRow }) {
   const [text, setText] = useState(result.name);
   const isOpen = useIsOpen();
+  const replaceRun = useRunReplacer();
   const task = useTask();
   const name = text.trim();
   const rename = async () => {
     await post("results/rename", { result: result.path, name });
     if (isOpen(result.path)) navigate({ result: directoryPart(result.path) + name }, "replace");
+    replaceRun(result.path, [directoryPart(result.path) + name]);
     await results.reload();
     closeDialog();
   };
@@ -53,10 +56,12 @@ export function RenameDialog({ result }: { result: ResultRow }) {
 export function DeleteDialog({ result }: { result: ResultRow }) {
   const project = useProject();
   const isOpen = useIsOpen();
+  const replaceRun = useRunReplacer();
   const task = useTask();
   const remove = async () => {
     await post("results/delete", { result: result.path });
     if (isOpen(result.path)) showPage("");
+    replaceRun(result.path, []);
     await results.reload();
     closeDialog();
   };

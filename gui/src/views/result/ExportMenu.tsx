@@ -30,31 +30,17 @@ function reportsOf(route: Route, viewpoint: Viewpoint): Query[] {
   return reports[route.view] ?? summaries.map((report) => ({ report }));
 }
 
-export function ExportMenu() {
-  const { route, overview, selection, viewpoint } = useReading();
+interface Download {
+  title: string;
+  summary: string;
+  fileName: string;
+  query: Query;
+}
+
+export function DownloadMenu({ route, items }: { route: string; items: Download[] }) {
   const [problem, setProblem] = useState("");
-  const items = [
-    ...reportsOf(route, viewpoint).flatMap((query) =>
-      ["csv", "json"].map((format) => ({
-        title: `${query.report} as ${format.toUpperCase()}`,
-        summary: "",
-        ending: `${query.report}.${format}`,
-        query: { ...query, format },
-      })),
-    ),
-    ...overview.export_formats.map(({ name, summary, extension }) => ({
-      title: name,
-      summary,
-      ending: extension,
-      query: { format: name },
-    })),
-  ];
-  const save = (item: (typeof items)[number], button: HTMLElement) =>
-    download(
-      "export",
-      { ...selection, ...item.query },
-      `${baseName(overview.path)}.${item.ending}`,
-    ).then(
+  const save = (item: Download, button: HTMLElement) =>
+    download(route, item.query, item.fileName).then(
       () => button.closest<HTMLElement>(".menu")?.hidePopover(),
       (error: Error) => setProblem(error.message),
     );
@@ -83,4 +69,26 @@ export function ExportMenu() {
       {problem && <p role="alert">{problem}</p>}
     </Menu>
   );
+}
+
+export function ExportMenu() {
+  const { route, overview, selection, viewpoint } = useReading();
+  const name = baseName(overview.path);
+  const items = [
+    ...reportsOf(route, viewpoint).flatMap((query) =>
+      ["csv", "json"].map((format) => ({
+        title: `${query.report} as ${format.toUpperCase()}`,
+        summary: "",
+        fileName: `${name}.${query.report}.${format}`,
+        query: { ...selection, ...query, format },
+      })),
+    ),
+    ...overview.export_formats.map((format) => ({
+      title: format.name,
+      summary: format.summary,
+      fileName: `${name}.${format.extension}`,
+      query: { ...selection, format: format.name },
+    })),
+  ];
+  return <DownloadMenu route="export" items={items} />;
 }

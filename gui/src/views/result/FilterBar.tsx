@@ -1,12 +1,13 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { Choice } from "../../api/reading";
+import type { Choice, Run } from "../../api/reading";
 import { formatCount } from "../../model/format";
 import { lacks, lackText } from "../../model/lacks";
 import { type CHOICE_KEYS, isFiltered, NO_FILTERS, NO_SELECTION, toggled } from "../../model/route";
 import { parseRange } from "../../model/time";
 import { offeredViewpoints } from "../../model/viewpoints";
 import { useReading } from "../../state/reading";
-import { navigate } from "../../state/route";
+import { navigate, useRoute } from "../../state/route";
 import { Menu, SearchBox, Select } from "../common/fields";
 import { Icon } from "../common/Icon";
 
@@ -14,16 +15,22 @@ const LISTED_CHOICES = 150;
 
 type Key = (typeof CHOICE_KEYS)[number];
 
-const valueOfChoice = (choice: Choice) => `${choice.number ?? choice.name}`;
+/** One of the things that a filter can choose. */
+export interface Option {
+  name: string;
+  number: number | null;
+  /** Its cost, as text. */
+  cost: string;
+}
 
-function ChoiceList({ name, choices }: { name: Key; choices: Choice[] }) {
-  const { route, weight } = useReading();
+const valueOfChoice = (choice: Option) => `${choice.number ?? choice.name}`;
+
+function ChoiceList({ name, choices }: { name: Key; choices: Option[] }) {
+  const route = useRoute();
   const [search, setSearch] = useState("");
-  const found = choices
-    .filter((choice) =>
-      `${choice.name} ${choice.number}`.toLowerCase().includes(search.toLowerCase()),
-    )
-    .sort((a, b) => weight.of(b.cost) - weight.of(a.cost));
+  const found = choices.filter((choice) =>
+    `${choice.name} ${choice.number ?? ""}`.toLowerCase().includes(search.toLowerCase()),
+  );
   return (
     <>
       <SearchBox label={`Find a ${name}`} value={search} onInput={setSearch} autofocus />
@@ -38,7 +45,7 @@ function ChoiceList({ name, choices }: { name: Key; choices: Choice[] }) {
             <span class="name">
               {choice.name} <span class="muted">{choice.number}</span>
             </span>
-            <span class="muted">{weight.format(weight.of(choice.cost))}</span>
+            <span class="muted">{choice.cost}</span>
           </label>
         ))}
         {found.length > LISTED_CHOICES && (
@@ -52,9 +59,9 @@ function ChoiceList({ name, choices }: { name: Key; choices: Choice[] }) {
   );
 }
 
-function ChoiceFilter({ name, choices }: { name: Key; choices: Choice[] }) {
+function ChoiceFilter({ name, choices }: { name: Key; choices: Option[] }) {
   const [isOpen, setOpen] = useState(false);
-  const chosen = useReading().route[name];
+  const chosen = useRoute()[name];
   const only = choices.find((choice) => valueOfChoice(choice) === chosen[0])?.name ?? chosen[0];
   const value = chosen.length > 1 ? `${chosen.length} chosen` : (only ?? "All");
   return (
@@ -72,9 +79,9 @@ function ChoiceFilter({ name, choices }: { name: Key; choices: Choice[] }) {
   );
 }
 
-function TimeFilter() {
-  const { route, overview } = useReading();
-  const whole = { from: 0, to: overview.run.start_time + (overview.run.elapsed_time ?? 0) };
+function TimeFilter({ end }: { end: number }) {
+  const route = useRoute();
+  const whole = { from: 0, to: end };
   const apply = (input: HTMLInputElement) => {
     const time = input.value.replace(/[\ss]/g, "").replace(/[-–]/, ":");
     input.setCustomValidity(
@@ -120,18 +127,29 @@ export function ViewpointSwitch() {
   );
 }
 
-export function FilterBar() {
-  const { route, overview } = useReading();
+export type Options = Record<Key, Option[]>;
+
+interface FiltersProps {
+  run: Pick<Run, "lacks">;
+  options: Options;
+  /** The last moment, in seconds. */
+  end: number;
+  /** Follows the filters. */
+  children?: ComponentChildren;
+}
+
+export function Filters({ run, options, end, children }: FiltersProps) {
+  const route = useRoute();
   return (
     <section class="toolbar filter-bar" aria-label="Filters">
-      {!lacks(overview.run, "threads") && (
+      {!lacks(run, "threads") && (
         <>
-          <ChoiceFilter name="process" choices={overview.processes} />
-          <ChoiceFilter name="thread" choices={overview.threads} />
+          <ChoiceFilter name="process" choices={options.process} />
+          <ChoiceFilter name="thread" choices={options.thread} />
         </>
       )}
-      {!lacks(overview.run, "modules") && <ChoiceFilter name="module" choices={overview.modules} />}
-      {overview.tasks.length > 0 && <ChoiceFilter name="task" choices={overview.tasks} />}
+      {!lacks(run, "modules") && <ChoiceFilter name="module" choices={options.module} />}
+      {options.task.length > 0 && <ChoiceFilter name="task" choices={options.task} />}
       {route.filter.map((filter) => (
         <button
           key={filter}
@@ -144,10 +162,8 @@ export function FilterBar() {
           <Icon name="close" />
         </button>
       ))}
-      {!lacks(overview.run, "time") && <TimeFilter />}
-      <span class="muted name">
-        {lackText(overview.run, ["threads", "modules", "time"]).replace(/.+/, "$& to filter by")}
-      </span>
+      {!lacks(run, "time") && <TimeFilter end={end} />}
+      {children}
       {isFiltered(route) && (
         <button type="button" class="quiet" onClick={() => navigate(NO_FILTERS)}>
           <Icon name="close" />
@@ -161,7 +177,7 @@ export function FilterBar() {
         options={{ on: "Show", off: "Hide" }}
         onChange={(inline) => navigate({ ...NO_SELECTION, inline })}
       />
-      {!lacks(overview.run, "modules") && (
+      {!lacks(run, "modules") && (
         <Select
           label="Stacks"
           value={route.stacks}
@@ -170,5 +186,27 @@ export function FilterBar() {
         />
       )}
     </section>
+  );
+}
+
+export function FilterBar() {
+  const { overview, weight } = useReading();
+  const { run } = overview;
+  const ranked = (choices: Choice[]) =>
+    choices
+      .toSorted((a, b) => weight.of(b.cost) - weight.of(a.cost))
+      .map((choice) => ({ ...choice, cost: weight.format(weight.of(choice.cost)) }));
+  const options = {
+    process: ranked(overview.processes),
+    thread: ranked(overview.threads),
+    module: ranked(overview.modules),
+    task: ranked(overview.tasks),
+  };
+  return (
+    <Filters run={run} options={options} end={run.start_time + (run.elapsed_time ?? 0)}>
+      <span class="muted name">
+        {lackText(run, ["threads", "modules", "time"]).replace(/.+/, "$& to filter by")}
+      </span>
+    </Filters>
   );
 }

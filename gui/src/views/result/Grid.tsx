@@ -56,7 +56,15 @@ interface RowsProps {
 }
 
 /** At the top level, scrolling to it is enough. Deeper, that would push the rows below away for ever. */
-function MoreRows({ count, depth, showMore }: { count: number; depth: number; showMore(): void }) {
+export function MoreRows({
+  text,
+  depth,
+  showMore,
+}: {
+  text: string;
+  depth: number;
+  showMore(): void;
+}) {
   const row = useRef<HTMLTableRowElement>(null);
   useEffect(() => {
     const observer = new IntersectionObserver(([entry]) => entry?.isIntersecting && showMore());
@@ -67,7 +75,7 @@ function MoreRows({ count, depth, showMore }: { count: number; depth: number; sh
     <tr ref={row}>
       <td style={{ "--depth": Math.min(depth, DEEPEST_INDENT) }} class="tree-cell more">
         <button type="button" class="link" onClick={showMore}>
-          {formatCount(count)} lighter rows…
+          {text}
         </button>
       </td>
     </tr>
@@ -92,7 +100,7 @@ function Rows({ outline, showMore, ...place }: RowsProps & { outline: Outline; s
       {hidden > 0 && (
         <MoreRows
           key={outline.rows.length}
-          count={hidden}
+          text={`${formatCount(hidden)} lighter rows…`}
           depth={place.depth}
           showMore={showMore}
         />
@@ -117,7 +125,7 @@ function Children(place: RowsProps) {
   );
 }
 
-function rowBeside(row: HTMLElement, key: string): HTMLElement | undefined {
+export function rowBeside(row: HTMLElement, key: string): HTMLElement | undefined {
   const rows = [...(row.parentElement?.querySelectorAll<HTMLElement>("tr[aria-level]") ?? [])];
   const index = rows.indexOf(row);
   if (key === "ArrowLeft")

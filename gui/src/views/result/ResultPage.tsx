@@ -6,6 +6,7 @@ import { lacks, lackText } from "../../model/lacks";
 import { measuresFor } from "../../model/measure";
 import { NO_SELECTION, type Route, routeFragment, selectionQuery } from "../../model/route";
 import { viewpointOf } from "../../model/viewpoints";
+import { useRunChooser } from "../../state/comparing";
 import { dialog } from "../../state/dialogs";
 import { type Reading, ReadingContext, useReading } from "../../state/reading";
 import { useRequest } from "../../state/request";
@@ -63,6 +64,7 @@ function readingOf(route: Route, overview: Overview): Reading {
 
 function Header() {
   const { route, overview } = useReading();
+  const chooseRuns = useRunChooser();
   const { command, target, state, imported_format } = overview.run;
   return (
     <header class="result-header">
@@ -77,6 +79,10 @@ function Header() {
       <button type="button" onClick={() => dialog.set({ kind: "search", focus: "binaries" })}>
         <Icon name="folder" />
         Search directories
+      </button>
+      <button type="button" onClick={() => chooseRuns()}>
+        <Icon name="compare" />
+        Compare
       </button>
       <ExportMenu />
       <nav class="tabs" aria-label="Views">

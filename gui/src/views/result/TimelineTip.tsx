@@ -30,7 +30,7 @@ export function TimelineTip({ timeline, pointer: { x, y }, width, scrollTop }: P
   const digits = Math.min(Math.max(Math.ceil(9 - Math.log10(cellTime)), 3), 9);
   return (
     <div
-      class="timeline-tip"
+      class="tip timeline-tip"
       role="tooltip"
       style={{ top: y - 8, ...(x < width / 2 ? { left: x + 10 } : { right: width - x + 10 }) }}
     >

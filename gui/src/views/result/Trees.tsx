@@ -2,7 +2,7 @@ import { groupingLack } from "../../model/lacks";
 import { NO_SELECTION } from "../../model/route";
 import { groupingOf, groupingsOf } from "../../model/viewpoints";
 import { useReading } from "../../state/reading";
-import { navigate } from "../../state/route";
+import { navigate, useRoute } from "../../state/route";
 import { SearchBox, Select } from "../common/fields";
 import { MetricLegend } from "../summary/Counters";
 import { Notice } from "./Concerns";
@@ -17,7 +17,7 @@ export function RouteSearch({ label }: { label: string }) {
   return (
     <SearchBox
       label={label}
-      value={useReading().route.search}
+      value={useRoute().search}
       onInput={(search) => navigate({ search }, "replace")}
     />
   );

@@ -25,6 +25,7 @@ if(SONDE_SANITIZE)
 endif()
 
 include(cmake/libraries.cmake)
+include(cmake/embedding.cmake)
 include(cmake/collectors.cmake)
 include(cmake/gui.cmake)
 

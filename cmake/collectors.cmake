@@ -135,9 +135,5 @@ add_custom_target(collectors DEPENDS ${collectors})
 
 set(EMBEDDED_COLLECTORS_SOURCE ${PROJECT_BINARY_DIR}/embedded_collectors.c)
 list(TRANSFORM collectors REPLACE "^.*/([^/]+)/sonde-collector$" "\\1" OUTPUT_VARIABLE architectures)
-add_custom_command(OUTPUT ${EMBEDDED_COLLECTORS_SOURCE}
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${EMBEDDED_COLLECTORS_SOURCE} -DTYPE=embedded_collector
-            -DHEADER=target/embedded.h "-DFILES=${collectors}" "-DNAMES=${architectures}"
-            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${collectors} cmake/embed.cmake
-    COMMENT "Embedding the collectors" VERBATIM)
+embed_files(${EMBEDDED_COLLECTORS_SOURCE} embedded_collector target/embedded.h
+    "${collectors}" "${architectures}" "Embedding the collectors")

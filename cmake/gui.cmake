@@ -20,19 +20,11 @@ else()
 endif()
 
 set(EMBEDDED_ASSETS_SOURCE ${PROJECT_BINARY_DIR}/embedded_assets.c)
-add_custom_command(OUTPUT ${EMBEDDED_ASSETS_SOURCE}
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${EMBEDDED_ASSETS_SOURCE} -DTYPE=embedded_asset
-            -DHEADER=server/assets.h "-DFILES=${assets}" "-DNAMES=${asset_names}"
-            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${assets} cmake/embed.cmake
-    COMMENT "Embedding the page" VERBATIM)
+embed_files(${EMBEDDED_ASSETS_SOURCE} embedded_asset server/assets.h
+    "${assets}" "${asset_names}" "Embedding the page")
 
 file(GLOB page_file_names CONFIGURE_DEPENDS RELATIVE ${gui}/export ${gui}/export/*.js ${gui}/export/*.css)
 list(TRANSFORM page_file_names PREPEND ${gui}/export/ OUTPUT_VARIABLE page_files)
 set(EMBEDDED_PAGE_FILES_SOURCE ${PROJECT_BINARY_DIR}/embedded_page_files.c)
-add_custom_command(OUTPUT ${EMBEDDED_PAGE_FILES_SOURCE}
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${EMBEDDED_PAGE_FILES_SOURCE} -DTYPE=page_file
-            -DHEADER=formats/page_files.h "-DFILES=${page_files}" "-DNAMES=${page_file_names}"
-            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${page_files} cmake/embed.cmake
-    COMMENT "Embedding the exports' scripts and styles" VERBATIM)
+embed_files(${EMBEDDED_PAGE_FILES_SOURCE} page_file formats/page_files.h
+    "${page_files}" "${page_file_names}" "Embedding the exports' scripts and styles")

@@ -55,12 +55,12 @@ static void add_box(struct flame_cut *cut, struct flame_node node, bool is_drawn
     struct flame_box box = {node.call, node.depth, costs_row(&cut->tree.total, node.call)[weight],
                             costs_row(&cut->tree.self, node.call)[weight], .is_drawn = is_drawn};
     cut->omitted_weight -= box.self;
-    callers->count = node.depth;
+    vector_resize(callers, node.depth);
     if (is_drawn) {
         box.thin = box.total - box.self;
         cut->thin_weight -= box.self;
         cut->drawn_rows = MAX(cut->drawn_rows, node.depth + (size_t)1);
-        if (node.depth)
+        if (callers->count && cut->boxes.count)
             cut->boxes.items[*vector_last(callers)].thin -= box.total;
     }
     vector_push(callers, (uint32_t)cut->boxes.count);

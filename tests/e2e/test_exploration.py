@@ -99,6 +99,8 @@ def test_flags_come_with_advice_and_few_samples_with_a_mark(explore):
     back_end = run_metrics(result)["back_end_bound"]
     assert back_end["is_flagged"] and (back_end["threshold"], back_end["unit"]) == (20, "percent")
     assert " ".join(result.report("summary").split()).count(back_end["advice"]) >= 1
+    page = result.sonde.run("export", "--format=html", "-r", result.path, "-o", "-").stdout
+    assert back_end["advice"] in page and '<td class="number flagged">2.50!</td>' in page
     heavy, _, rounds = csv.DictReader(result.report("hw-events", "--format=csv").splitlines())
     assert (heavy["metrics.cpi"], heavy["uncertain"]) == ("2.5000", "")
     assert "back_end_bound" in heavy["flagged"].split() and "cpi" in rounds["uncertain"].split()

@@ -45,7 +45,7 @@ def shares_of(boxes):
 
 
 def open_each(*files):
-    """Each is an export's path and, to explore its graph, a function and texts to search for."""
+    """Each is an export's path, the function to zoom to or None, and texts to find."""
     files = [{"key": path.name, "url": path.as_uri(), "name": name, "searches": searches}
              for path, name, searches in files]
     found = drive("about:blank", "pages", "openEach", files=files)
@@ -57,7 +57,11 @@ def open_each(*files):
 def test_both_graphs_zoom_and_search_and_are_the_same_without_scripts(sonde):
     result = imported(sonde, STACKS, "<b>&")
     paths = [export(result, name).path for name in ("made.svg", "made.html")]
-    svg, html = open_each(*((path, "parse", SEARCHES) for path in paths))
+    specks = b"".join(b"main;speck%d 20\n" % number for number in range(2000))
+    cut = export(imported(sonde, specks + b"main;wide 3960000\n"), "cut.svg").path
+    svg, html, cut = open_each(*((path, "parse", SEARCHES) for path in paths), (cut, None, ["ck1"]))
+    assert cut["matched"]["ck1"][0] == (
+        "No match; calls that this file leaves out may add up to 1.0%")
     for graph in svg, html:
         shares = shares_of(graph["boxes"])
         assert shares == shares_of(graph["still"]) == shares_of(graph["reset"])
@@ -97,8 +101,8 @@ def test_the_page_has_the_figures_of_the_reports(sonde, build, profile_of):
     options = "--filter", f"module={result.rows('hotspots')[0]['module']}"
     sonde.run("collect", "threading", "-r", "waits", "--", build("waits.c"), "lock-and-sleep")
     waiting = sonde.result("waits")
-    page, threads = open_each((export(result, "run.html", *options).path, None, None),
-                              (export(waiting, "waits.html").path, None, None))
+    page, threads = open_each((export(result, "run.html", *options).path, None, []),
+                              (export(waiting, "waits.html").path, None, []))
 
     rows, summary = result.rows("hotspots", *options), result.json("summary", *options)
     _, *shown, total = page["hotspots"]
@@ -119,7 +123,6 @@ def test_the_page_has_the_figures_of_the_reports(sonde, build, profile_of):
         sum(row["wait_time"] for row in waits), abs=0.00051)
 
 
-@pytest.mark.browser
 def test_a_huge_profile_gives_a_small_file_that_says_what_it_leaves_out(sonde):
     # 50,000 calls of equal weight, of which 30,000 fit with the root, main and wide.
     stacks = b"".join(b"main;f%d 2\n" % number for number in range(50000))
@@ -127,11 +130,9 @@ def test_a_huge_profile_gives_a_small_file_that_says_what_it_leaves_out(sonde):
     said = "leaves out 20,003 calls too thin or too deep to keep, with 20.0% of the total"
     assert said in exported.stderr and said in exported.path.read_text()
     assert exported.path.stat().st_size < 2 << 20
-    [graph] = open_each((exported.path, "wide", ["wide"]))
-    assert shares_of(graph["still"]) == shares_of(graph["boxes"]) == [
-        ("all", 1), ("main", 1), ("thin calls", 0.5), ("wide", 0.5)]
-    assert graph["matched"]["wide"][0] == (
-        "Matched 100,000, 50.0% of the total; calls that this file leaves out may add up to 20.0%")
+    assert [title.text for title in ElementTree.parse(exported.path).iter(f"{SVG}title")][1:] == [
+        "all (200,000, 100.0%)", "main (200,000, 100.0%)", "thin calls (100,000, 50.0%)",
+        "wide (100,000, 50.0%)"]
 
 
 def test_deep_stacks_and_long_names_are_cut_and_no_samples_are_said_so(sonde):

@@ -5,17 +5,24 @@
 #include "support_profile.h"
 #include "support_test.h"
 
-static json_t *exported(const struct builder *builder, struct selection selection,
-                        export_writer *write)
+static char *written(const struct builder *builder, struct selection selection,
+                     export_writer *write)
 {
     SCOPED(view) struct view view;
     assert_no_error(view_open(&view, builder->profile, &selection, BY_STACK));
     SCOPED(warning_list) warning_list warnings = {0};
-    SCOPED(heap) char *text = NULL;
+    char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
     assert_no_error(write(out, &(struct export_source){&view, "result", &warnings}));
     fclose(out);
+    return text;
+}
+
+static json_t *exported(const struct builder *builder, struct selection selection,
+                        export_writer *write)
+{
+    SCOPED(heap) char *text = written(builder, selection, write);
     json_t *file = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
     assert_non_null(file);
     return file;
@@ -163,6 +170,36 @@ TEST(names_stay_text)
     assert_text(at(speedscope, "shared.frames.1.name"), name);
 }
 
+TEST(the_page_keeps_the_hottest_lines_of_a_long_function_and_counts_the_rest)
+{
+    SCOPED(builder) struct builder builder;
+    start_profile(&builder);
+    for (unsigned line = 1; line <= 100; line++) {
+        SCOPED(heap) char *stack = xasprintf("long@<a>.c:%u", line);
+        add_sample(&builder, stack, line, line > 40 && line <= 60 ? 6 : 1);
+    }
+    SCOPED(heap) char *page = written(&builder, (struct selection){0}, html_write);
+    assert_contains(page, "&lt;a&gt;.c (no source)");
+    assert_contains(page, ">39</td>");
+    assert_contains(page, ">62</td>");
+    assert_null(strstr(page, ">38</td>"));
+    assert_contains(page, "Lighter lines left out: 76, with 38.0% of the total");
+}
+
+TEST(the_page_of_a_result_with_waits_and_tasks_has_their_sections)
+{
+    SCOPED(builder) struct builder builder;
+    start_waiting_profile(&builder);
+    SCOPED(heap) char *page = written(&builder, (struct selection){0}, html_write);
+    assert_contains(page, "<title>all (0.002s, 100.0%)");
+    assert_contains(page, "<title>all (0.010s, 100.0%)");
+    assert_contains(strstr(page, "<section id=\"tasks\">"), ">load</td>");
+    SCOPED(heap)
+    char *wall = written(&builder, (struct selection){.event = "wall-time"}, html_write);
+    assert_contains(wall, "[0,0,16000000,0,10000000,4000000]");
+    assert_null(strstr(wall, "<title>all (0.010s"));
+}
+
 TEST(csv_guards_formulas_but_not_indented_source)
 {
     static const char *const texts[] = {"\tx", "\rx", "\t=1", "-x", "a-b"};
@@ -189,4 +226,6 @@ RUN_TESTS(cmocka_unit_test(moments_add_up_to_the_views_total_for_every_event_and
           cmocka_unit_test(firefox_fences_off_idle_times_and_marks_intervals),
           cmocka_unit_test(a_selection_without_samples_still_gives_a_file_that_opens),
           cmocka_unit_test(names_stay_text),
+          cmocka_unit_test(the_page_keeps_the_hottest_lines_of_a_long_function_and_counts_the_rest),
+          cmocka_unit_test(the_page_of_a_result_with_waits_and_tasks_has_their_sections),
           cmocka_unit_test(csv_guards_formulas_but_not_indented_source))

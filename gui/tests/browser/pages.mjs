@@ -17,19 +17,22 @@ function boxesOf(page, selector = ".box") {
     }, selector);
 }
 
+function textOf(page, selector) {
+  return page.locator(selector).first().textContent();
+}
+
 function rowsOf(page, selector) {
   return page
     .locator(selector)
     .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
 }
 
-/** Hovers, zooms, searches and walks with the keys, starting at the box of that function. */
-async function explore(page, name, searches) {
-  const textOf = (selector) => page.locator(selector).first().textContent();
-  const found = { boxes: await boxesOf(page), matched: {}, keys: [] };
+/** Hovers, zooms and walks with the keys, starting at the box of that function. */
+async function explore(page, name) {
+  const found = { boxes: await boxesOf(page), keys: [] };
   const box = page.locator(".box", { hasText: `${name} (` }).first();
   await box.locator("rect").hover();
-  found.hovered = await textOf(".details");
+  found.hovered = await textOf(page, ".details");
   await box.locator("text").click();
   found.zoomed = await boxesOf(page);
   await page.getByRole("button", { name: "Reset" }).first().click();
@@ -39,14 +42,19 @@ async function explore(page, name, searches) {
     const [[title, share]] = await boxesOf(page, ".chosen");
     found.keys.push([title.replace(/ \(.*/, ""), share]);
   }
+  return found;
+}
+
+async function search(page, searches) {
+  const matched = {};
   for (const text of searches) {
     await page.keyboard.press("Escape");
     await page.keyboard.press("/");
     await page.keyboard.insertText(text);
     await page.keyboard.press("Enter");
-    found.matched[text] = [await textOf(".matched"), await boxesOf(page, ".chosen.match")];
+    matched[text] = [await textOf(page, ".matched"), await boxesOf(page, ".chosen.match")];
   }
-  return found;
+  return matched;
 }
 
 async function read(page) {
@@ -78,10 +86,11 @@ runScenario({
     for (const { key, url, name, searches } of files) {
       await page.goto(url);
       found[key] = url.endsWith(".html") ? await read(page) : {};
-      if (!name) continue;
-      await unscripted.goto(url);
-      found[key].still = await boxesOf(unscripted);
-      Object.assign(found[key], await explore(page, name, searches));
+      if (name) {
+        await unscripted.goto(url);
+        Object.assign(found[key], { still: await boxesOf(unscripted) }, await explore(page, name));
+      }
+      found[key].matched = await search(page, searches);
     }
     return found;
   },

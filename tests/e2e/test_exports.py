@@ -139,7 +139,7 @@ def test_no_csv_has_a_cell_that_a_spreadsheet_would_run(sonde):
     (sonde.cwd / "=in").write_text("".join(f"{name};{name} 5\n" for name in names))
     sonde.run("import", "=in", "-r", "=run")
     kinds = "summary", "hotspots", "top-down", "callstacks", "gprof-cc", "hw-events"
-    commands = [(",", "results", "list")]
+    commands = [(",", "results", "list"), (",", "report", "hotspots", "-r", "=run", "-r", "=run")]
     for kind in kinds:
         commands += [(",", "report", kind, "-r", "=run"), ("\t", "-report", kind, "-r", "=run"),
                      (",", "-report", kind, "-r", "=run", "-csv-delimiter", "comma")]

@@ -3,6 +3,7 @@
 #include "cli/actions.h"
 #include "cli/compare_text.h"
 #include "cli/table_text.h"
+#include "cli/vtune_report.h"
 #include "formats/comparison_data.h"
 #include "formats/report_data.h"
 #include "formats/table_data.h"
@@ -131,6 +132,8 @@ static struct error *print_comparison(struct report *report, struct comparison *
 {
     SCOPED(table) struct table table = {0};
     TRY(comparison_table(comparison, report->kind, &report->question.keys, &table));
+    if (vtune_lays_out(report, comparison))
+        return vtune_report_print(report, comparison, &table);
     TRY(report_arrange(report, &table));
     struct console console;
     TRY(console_open(&console, report->path, report->is_quiet));

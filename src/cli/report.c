@@ -127,12 +127,11 @@ static struct error *print_report(struct report *report, struct reading *reading
     report->question.result_directory = reading->result->directory;
     report->question.warnings = &reading->warnings;
     TRY(report_make(report->kind, &report->question, &table));
-    if (report->vtune && report->format != FORMAT_JSON && vtune_has_layout(report->kind))
-        return vtune_report_print(
-            &(struct vtune_layout){report->kind, &report->question, &report->arrangement,
-                                   report->format == FORMAT_CSV ? report->delimiter : 0,
-                                   report->vtune->wishes},
-            &table, report->path);
+    if (vtune_lays_out(report, NULL)) {
+        TRY(vtune_report_print(report, NULL, &table));
+        vtune_complain_of(report, &reading->warnings);
+        return NULL;
+    }
     TRY(report_arrange(report, &table));
     struct console console;
     TRY(console_open(&console, report->path, report->is_quiet));

@@ -1,4 +1,5 @@
 /* What a command in VTune's spelling leaves unsaid. */
+#include "cli/compare.h"
 #include "cli/console.h"
 #include "cli/reading.h"
 #include "cli/vtune.h"
@@ -44,6 +45,7 @@ static void look_one_level_down(struct settings *settings)
 void vtune_apply_defaults(struct settings *settings)
 {
     keep_layout(settings);
-    if (settings->action_bit == FOR_REPORT && !settings_is_set(settings, OPTION_RESULT_DIR))
+    if (settings->action_bit == FOR_REPORT && !settings_is_set(settings, OPTION_RESULT_DIR) &&
+        !comparison_is_asked(settings))
         look_one_level_down(settings);
 }

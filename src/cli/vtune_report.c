@@ -1,5 +1,6 @@
 #include "cli/vtune_report.h"
 
+#include "cli/vtune.h"
 #include "cli/vtune_text.h"
 
 enum { TOP_HOTSPOTS = 5 };
@@ -27,8 +28,8 @@ static struct error *arrange_summary(const struct arrangement *asked, struct tab
         functions, &(struct arrangement){.limit = asked->limit ? asked->limit : TOP_HOTSPOTS});
 }
 
-struct error *vtune_report_print(const struct vtune_layout *layout, struct table *source,
-                                 const char *path)
+static struct error *print_layout(const struct vtune_layout *layout, struct table *source,
+                                  const char *path)
 {
     SCOPED(vtune_table) struct vtune_table table = {0}, index = {0};
     bool is_summary = layout->kind->is_summary, is_graph = layout->kind->make == report_gprof_cc;
@@ -48,10 +49,31 @@ struct error *vtune_report_print(const struct vtune_layout *layout, struct table
     }
     if (is_graph && !layout->delimiter)
         vtune_table_print(console.file, layout, &index);
-    TRY(console_close(&console));
-    /* Only a summary has the minor ones. */
-    FOR_EACH (warning, layout->question->warnings)
-        if (is_summary || !warning->is_minor)
+    return console_close(&console);
+}
+
+bool vtune_lays_out(const struct report *report, const struct comparison *comparison)
+{
+    return report->vtune && report->format != FORMAT_JSON &&
+           (comparison ? vtune_has_difference_layout : vtune_has_layout)(report->kind);
+}
+
+struct error *vtune_report_print(const struct report *report, const struct comparison *comparison,
+                                 struct table *source)
+{
+    struct question question = report->question;
+    if (comparison)
+        question.view = &comparison->runs.items[0].view;
+    struct vtune_layout layout = {report->kind, &question, &report->arrangement,
+                                  .wishes = report->vtune->wishes, comparison};
+    if (report->format == FORMAT_CSV)
+        layout.delimiter = report->delimiter;
+    return print_layout(&layout, source, report->path);
+}
+
+void vtune_complain_of(const struct report *report, const warning_list *warnings)
+{
+    FOR_EACH (warning, warnings)
+        if (report->kind->is_summary || !warning->is_minor)
             console_warning(&(struct console){.file = stderr}, "sonde:", warning);
-    return NULL;
 }

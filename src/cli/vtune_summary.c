@@ -5,6 +5,8 @@
 #include "query/hw_intake.h"
 #include "query/summary.h"
 
+#include <math.h>
+
 struct page {
     FILE *out;
     const struct vtune_layout *layout;
@@ -135,7 +137,7 @@ static void print_events(struct page *page, const struct summary *summary)
         table_set_number(table, first + 1, event->count);
         if (!summary->lacks_samples) {
             table_set_number(table, first + 2, event->samples);
-            table_set_number(table, first + 3, event->period);
+            table_set_number(table, first + 3, (uint64_t)llround(event_step(event)));
         }
     }
     vtune_table_print(page->out, page->layout, &events);

@@ -4,19 +4,22 @@
 #include "formats/table_data.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define ELLIPSIS "..."
 
 /* A gprof-cc report keeps its figures as text, and none is wider than the narrowest name. */
 enum { GAP = 2, NARROWEST_NAME = 22 };
 
-struct figure vtune_figure(enum column_type type, const struct cell *cell, bool is_csv)
+static struct figure unsigned_figure(enum column_type type, const struct cell *cell, bool is_csv)
 {
     struct figure out = {""};
     bool is_time = type == COLUMN_NANOSECONDS || type == COLUMN_DURATION;
     if (!cell->is_set)
         return out;
-    if (is_time && is_csv)
+    if (type == COLUMN_FLAG)
+        snprintf(out.text, sizeof out.text, "%s", cell->number ? "yes" : "no");
+    else if (is_time && is_csv)
         snprintf(out.text, sizeof out.text, "%s", seconds_text_of(cell->number).text);
     else if (is_time)
         snprintf(out.text, sizeof out.text, "%.*fs", cell->number ? 3 : 0,
@@ -30,6 +33,20 @@ struct figure vtune_figure(enum column_type type, const struct cell *cell, bool 
     else
         snprintf(out.text, sizeof out.text, type == COLUMN_ADDRESS ? "%#" PRIx64 : "%" PRIu64,
                  cell->number);
+    return out;
+}
+
+struct figure vtune_figure(enum column_type type, const struct cell *cell, bool is_csv)
+{
+    if (!cell->is_set || (type != COLUMN_TIME_CHANGE && type != COLUMN_COUNT_CHANGE))
+        return unsigned_figure(type, cell, is_csv);
+    struct cell size = {true, .number = (uint64_t)fmin(fabs(cell->real), 0x1p63)};
+    struct figure bare = unsigned_figure(type == COLUMN_TIME_CHANGE ? COLUMN_NANOSECONDS
+                                                                    : COLUMN_COUNT,
+                                         &size, is_csv),
+                  out;
+    snprintf(out.text, sizeof out.text, "%s%.*s", cell->real < 0 ? "-" : "",
+             (int)sizeof out.text - 2, bare.text);
     return out;
 }
 

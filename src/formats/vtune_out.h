@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/arrange.h"
-#include "query/reports.h"
+#include "query/comparison.h"
 
 /* What the ordinary options cannot say. */
 struct vtune_wishes {
@@ -17,6 +17,8 @@ struct vtune_layout {
     const struct arrangement *arrangement;
     char delimiter; /* 0 for text */
     struct vtune_wishes wishes;
+    /* NULL unless it is a difference; then the question has the view of any one run. */
+    const struct comparison *comparison;
 };
 
 /* Borrows the texts of the table that it was made from. */
@@ -28,6 +30,7 @@ struct vtune_table {
 
 /* Whether VTune has a report of this kind. */
 bool vtune_has_layout(const struct report_kind *kind);
+bool vtune_has_difference_layout(const struct report_kind *kind);
 /* `source` need not be arranged; `out` is zeroed, and comes out arranged. */
 MUST_USE struct error *vtune_table_make(const struct vtune_layout *layout, struct table *source,
                                         struct vtune_table *out);
@@ -41,6 +44,8 @@ void vtune_table_cleanup(struct vtune_table *table);
 
 /* The title of an index of the view's costs. */
 const char *vtune_cost_title(const struct vtune_layout *layout, struct arena *arena, size_t index);
+/* That of the number of samples of the weight. */
+const char *vtune_samples_title(const struct vtune_layout *layout, struct arena *arena);
 const char *vtune_event_name(const struct vtune_layout *layout, struct arena *arena,
                              const char *stored);
 const char *vtune_metric_title(struct arena *arena, const struct metric *metric);

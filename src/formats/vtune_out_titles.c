@@ -59,6 +59,13 @@ const char *vtune_cost_title(const struct vtune_layout *layout, struct arena *ar
     return arena_printf(arena, "Hardware Event Count:%s", vtune_event_name(layout, arena, name));
 }
 
+const char *vtune_samples_title(const struct vtune_layout *layout, struct arena *arena)
+{
+    const struct view *view = layout->question->view;
+    return arena_printf(arena, "Hardware Event Sample Count:%s",
+                        vtune_event_name(layout, arena, view_event(view, view->weight)->name));
+}
+
 const char *vtune_metric_title(struct arena *arena, const struct metric *metric)
 {
     static const char *const titles[][2] = {{"cpi", "CPI Rate"},

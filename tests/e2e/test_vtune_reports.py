@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.support.machine import DOWNLOADS
-from tests.support.vtune import TEMPLATE, cells, import_stacks, records, run
+from tests.support.vtune import STACKS, TEMPLATE, cells, import_stacks, records, run
 
 DETAILS = ["Module", "Function (Full)", "Source File", "Start Address"]
 
@@ -211,3 +211,57 @@ def test_gprof2dot_reads_a_real_run(profile_of, gprof2dot):
     shares, calls = gprof2dot(run(result.sonde, "-report gprof-cc -r", result.path).stdout)
     assert shares["heavy"][1] == pytest.approx(result.shares()["heavy"], abs=0.1)
     assert ("run_rounds", "heavy") in calls
+
+
+@pytest.fixture
+def changed(made):
+    import_stacks(made, STACKS | {"main;parse": 700, "main;draw;copy": 25}, "changed")
+    return made
+
+
+def test_a_difference_is_the_first_result_less_the_second(changed):
+    header, *rows = cells(changed, "-R hotspots -r made -r changed -limit 3")
+    costs = ["Result 1:CPU Time", "Result 2:CPU Time", "Difference:CPU Time"]
+    assert header == ["Function", "Module", *costs, "Function (Full)", "Significant"]
+    assert [[row[0], *row[2:5]] for row in rows[:2]] == [
+        ["parse", "0.2", "0.7", "-0.5"],
+        ["copy", "0.4", "0.325", "0.075"],
+    ]
+    line = "-R hotspots -r made -r changed -column Difference -sort-desc Difference"
+    lines = run(changed, line).stdout.splitlines()
+    assert [lines[2].split(), lines[-1].split()] == [["copy", "0.075s"], ["parse", "-0.500s"]]
+    line = "-R hotspots -r made -r changed -limit 1 -column='Result 2:CPU Time:Self'"
+    assert cells(changed, line) == [["Function", "Result 2:CPU Time"], ["parse", "0.7"]]
+
+
+def test_a_difference_of_trees_starts_at_the_total(changed):
+    assert cells(changed, "-R top-down -r made -r changed -limit 3 -column Difference") == [
+        ["Function Stack", "Difference:CPU Time:Total", "Difference:CPU Time:Self"],
+        ["Total", "-0.425", "0.0"],
+        [" main", "-0.425", "0.0"],
+        ["  parse", "-0.5", "-0.5"],
+    ]
+
+
+def test_a_difference_has_every_event(counted):
+    text = (counted.cwd / "counts.csv").read_text()
+    (counted.cwd / "counts.csv").write_text(text.replace("300,100", "200,150"))
+    run(counted, "-import counts.csv")
+    assert records(counted, "-R hw-events -r r000im -r r001im -column Difference")[0] == {
+        "Function": "f",
+        "Difference:Hardware Event Count:CPU_CLK_UNHALTED.THREAD": "100",
+        "Difference:Hardware Event Count:INST_RETIRED.ANY": "-50",
+    }
+
+
+def test_a_difference_of_threads_has_no_ids(profile_of):
+    result = profile_of("three_to_one.c")
+    [row] = records(result.sonde, f"-R hotspots -group-by thread -r {result.path} -r {result.path}")
+    assert row["Thread"] == result.rows("hotspots", "--group-by=thread")[0]["thread"]
+    assert float(row["Result 1:CPU Time"]) == pytest.approx(result.summary()["cpu_time"])
+    assert row["Difference:CPU Time"] == "0.0"
+
+
+def test_a_clock_is_a_count_among_the_differences_of_events(changed):
+    [_, row] = cells(changed, "-R hw-events -r made -r changed -limit 1 -column Count")
+    assert row == ["parse", "200000000", "700000000", "-500000000"]

@@ -132,7 +132,8 @@ def test_the_page_leads_from_a_result_to_the_changed_functions(sonde, gui):
         [row["function"], f"{row['baseline']:.3f}s", f"{row['candidate']:.3f}s",
          f"{row['difference']:+.3f}s".replace("-", "−")] for row in rows]
     assert found["marked"] == [row["function"] for row in rows if row["significant"]]
-    assert found["verdict"].startswith("Regression. The total grew by more than 10%: compress new")
+    assert found["verdict"].startswith(
+        "Regression. The total grew by more than 10%, most in compress new")
     assert "+2.000s+25.0%" in found["totals"] and "−2.000s−20.0%" in found["swappedTotals"]
     assert found["narrowed"] == found["reloaded"]
     assert found["narrowed"] == ["old_blur", "<b>draw", "lex", "compress"]

@@ -13,7 +13,7 @@ import {
 import { sentence } from "../../model/format";
 import { isFiltered, NO_FILTERS, NO_SELECTION, routeFragment } from "../../model/route";
 import { useRunChooser } from "../../state/comparing";
-import { useRequest } from "../../state/request";
+import { refreshAll, useRequest } from "../../state/request";
 import { navigate, openComparison, useRoute } from "../../state/route";
 import { Awaited, Placeholder } from "../common/Awaited";
 import { Select } from "../common/fields";
@@ -96,16 +96,22 @@ function ChooseButton({ label }: { label: string }) {
   );
 }
 
-function NotComparable({ reason }: { reason: string }) {
+/** A failure, too, may come from a filter or a weight that was chosen for other runs. */
+function Refusal({ reason, isFailure }: { reason: string; isFailure?: boolean }) {
   const route = useRoute();
   const { text, canOverrule } = refusalOf(reason);
   return (
     <div class="placeholder incomparable">
       <Icon name="warning" />
-      <h2>Not comparable</h2>
+      <h2>{isFailure ? "This could not be shown" : "Not comparable"}</h2>
       <p role="alert">{sentence(text)}</p>
       <div class="controls">
         <ChooseButton label="Choose other runs…" />
+        {isFailure && (
+          <button type="button" onClick={refreshAll}>
+            Try again
+          </button>
+        )}
         {canOverrule && (
           <button type="button" onClick={() => navigate({ incomplete: "allow" })}>
             Compare anyway
@@ -159,7 +165,7 @@ function Body({ comparison }: { comparison: Comparison }) {
       {comparison.is_comparable ? (
         <Compared comparison={comparison} />
       ) : (
-        <NotComparable reason={comparison.reason} />
+        <Refusal reason={comparison.reason} />
       )}
     </>
   );
@@ -176,7 +182,9 @@ function ChosenRuns() {
   return (
     <>
       <Header reply={request.reply} />
-      {isChosen ? (
+      {request.error ? (
+        <Refusal reason={request.error} isFailure />
+      ) : isChosen ? (
         <Awaited request={request}>{(comparison) => <Body comparison={comparison} />}</Awaited>
       ) : (
         <Placeholder title="A comparison needs a baseline and a candidate">

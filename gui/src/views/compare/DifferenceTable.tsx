@@ -22,7 +22,7 @@ const PAGE = 50;
 interface HeadingProps {
   column: string;
   title: string;
-  look?: string;
+  look: "function-column" | "name-column" | "number";
 }
 
 function Heading({ column, title, look }: HeadingProps) {
@@ -34,7 +34,7 @@ function Heading({ column, title, look }: HeadingProps) {
       <button
         type="button"
         class="link sorter"
-        onClick={() => navigate({ sort: nextSort(sort, column, !look) })}
+        onClick={() => navigate({ sort: nextSort(sort, column, look !== "number") })}
       >
         <span class="name">{title}</span>
         {isSorted && <Icon name="chevron" />}
@@ -85,6 +85,12 @@ function Row({ row, table, scale }: RowProps) {
   );
 }
 
+/** In characters. */
+function widestOf({ rows }: Differences, scale: Scale): number {
+  const most = rows.reduce((high, row) => Math.max(high, row.baseline, row.candidate), 0);
+  return scale.format(most).length;
+}
+
 function Table({ scale }: { scale: Scale }) {
   const route = useRoute();
   const [limit, setLimit] = useState(PAGE);
@@ -102,6 +108,10 @@ function Table({ scale }: { scale: Scale }) {
           <div class="scroller">
             <table
               class="grid differences"
+              style={{
+                "--name-count": table.columns.length,
+                "--figure-width": `calc(${widestOf(table, scale)}ch + 28px)`,
+              }}
               // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: ARIA builds a tree grid on a table
               role="treegrid"
               aria-label="Differences"
@@ -109,7 +119,12 @@ function Table({ scale }: { scale: Scale }) {
               <thead>
                 <tr>
                   {table.columns.map(({ key, title }) => (
-                    <Heading key={key} column={key} title={title} />
+                    <Heading
+                      key={key}
+                      column={key}
+                      title={title}
+                      look={key === "function" ? "function-column" : "name-column"}
+                    />
                   ))}
                   <Heading column="baseline" title="Baseline" look="number" />
                   <Heading column="candidate" title="Candidate" look="number" />

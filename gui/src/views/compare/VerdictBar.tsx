@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import type { Comparable } from "../../api/comparing";
 import { findingOf, formatChange, type Scale, SIDE_TITLES, SIDES } from "../../model/comparison";
 import { navigate, openComparedFunction, useRoute } from "../../state/route";
@@ -63,20 +63,22 @@ export function VerdictBar({ comparison, scale }: { comparison: Comparable; scal
       <output class={direction}>
         <p>
           <strong>{title}.</strong> {text}
-          {culprits.length ? ": " : "."}
+          {culprits.length ? (gate?.total_regressed ? ", most in " : ": ") : "."}
           {culprits.slice(0, NAMED_FUNCTIONS).map((culprit, index) => (
-            <span key={index}>
+            <Fragment key={index}>
               {index > 0 && ", "}
-              <button
-                type="button"
-                class="link"
-                title={culprit.function}
-                onClick={() => openComparedFunction(culprit.function, culprit)}
-              >
-                {culprit.function}
-              </button>{" "}
-              {formatChange(culprit)}
-            </span>
+              <span class="culprit">
+                <button
+                  type="button"
+                  class="link"
+                  title={culprit.function}
+                  onClick={() => openComparedFunction(culprit.function, culprit)}
+                >
+                  {culprit.function}
+                </button>{" "}
+                {formatChange(culprit)}
+              </span>
+            </Fragment>
           ))}
           {unnamed > 0 && ` and ${unnamed} more`}
         </p>

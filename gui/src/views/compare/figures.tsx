@@ -3,6 +3,8 @@ import type { Change } from "../../api/comparing";
 import type { Concern } from "../../api/reading";
 import { directionOf, formatChange, type Scale } from "../../model/comparison";
 import { sentence } from "../../model/format";
+import { bannerConcerns } from "../../model/remedy";
+import { useRoute } from "../../state/route";
 import { Icon } from "../common/Icon";
 
 /** An arrow and a weight of type say what the colour says. */
@@ -19,7 +21,7 @@ export function ChangeMark({ change, scale }: { change: Change; scale: Scale }) 
 /** What could mislead: the first in a line, and all of it on request. */
 export function Cautions({ concerns }: { concerns: Concern[] }) {
   const [isOpen, setOpen] = useState(false);
-  const serious = concerns.filter((concern) => !concern.is_minor);
+  const serious = bannerConcerns(concerns, useRoute().grouping.includes("waker"));
   if (!serious.length) return null;
   return (
     <div class={isOpen ? "concern warning cautions" : "concern warning banner"} role="note">

@@ -62,7 +62,7 @@ export function DownloadMenu({ route, items }: { route: string; items: Download[
           class="menu-item"
           onClick={(event) => save(item, event.currentTarget)}
         >
-          <span class="capitalized">{item.title}</span>
+          <span class={item.summary ? "format-name" : "capitalized"}>{item.title}</span>
           <span class="muted">{item.summary}</span>
         </button>
       ))}

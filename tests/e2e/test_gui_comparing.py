@@ -133,7 +133,7 @@ def test_the_page_leads_from_a_result_to_the_changed_functions(sonde, gui):
          f"{row['difference']:+.3f}s".replace("-", "−")] for row in rows]
     assert found["marked"] == [row["function"] for row in rows if row["significant"]]
     assert found["verdict"].startswith(
-        "Regression. The total grew by more than 10%, most in compress new")
+        "Regression. The total grew by more than 10%, as did compress new")
     assert "+2.000s+25.0%" in found["totals"] and "−2.000s−20.0%" in found["swappedTotals"]
     assert found["narrowed"] == found["reloaded"]
     assert found["narrowed"] == ["old_blur", "<b>draw", "lex", "compress"]
@@ -145,5 +145,5 @@ def test_the_page_leads_from_a_result_to_the_changed_functions(sonde, gui):
     assert found["hidden"].startswith("1.500s is in stacks that only the baseline has")
     assert "gone" in found["vanished"] and "old_blur" in found["vanished"]
     assert found["zoomedRoot"] and found["matched"] == "18.8% matched"
-    assert "different events" in found["refusal"]
+    assert found["refusal"].startswith("Different events: before measures cpu-clock")
     assert found["injected"] == 0

@@ -46,7 +46,7 @@ export function baseName(path: string): string {
 
 export function sentence(text: string): string {
   return text.replace(
-    /^(no|the|only|a|this|some|stack|there|fell|not|different) /,
+    /^(no|the|only|a|this|some|stack|there|fell|not|different|without) /,
     (word) => word[0]?.toUpperCase() + word.slice(1),
   );
 }

@@ -42,6 +42,7 @@ export function VerdictBar({ comparison, scale }: { comparison: Comparable; scal
   const { total, gate } = comparison;
   const { title, direction, text } = findingOf(comparison, Boolean(route.incomplete));
   const culprits = (gate?.regressed.length ? gate.regressed : gate?.contributors) ?? [];
+  const joint = gate?.total_regressed ? (gate.regressed.length ? ", as did " : ", most in ") : ": ";
   const unnamed = culprits.length - NAMED_FUNCTIONS;
   const hasRepeats = SIDES.some((side) => route[side].length > 1);
   return (
@@ -63,7 +64,7 @@ export function VerdictBar({ comparison, scale }: { comparison: Comparable; scal
       <output class={direction}>
         <p>
           <strong>{title}.</strong> {text}
-          {culprits.length ? (gate?.total_regressed ? ", most in " : ": ") : "."}
+          {culprits.length ? joint : "."}
           {culprits.slice(0, NAMED_FUNCTIONS).map((culprit, index) => (
             <Fragment key={index}>
               {index > 0 && ", "}

@@ -60,11 +60,12 @@ uint64_t flame_calls_search(const flame_calls *calls, const char *text)
 static flame_calls flame_calls_of(struct call_tree *tree, const struct view *view)
 {
     flame_calls calls = {0};
-    FOR_EACH (call, &tree->calls) {
-        uint64_t weight = costs_row(&tree->total, calls.count)[view->weight];
-        vector_push(&calls, (struct flame_call){call->caller, call->function,
-                                                view->profile->functions.items[call->function].name,
-                                                weight});
+    vector_resize(&calls, tree->calls.count);
+    for (size_t id = 0; id < calls.count; id++) {
+        const struct call *call = &tree->calls.items[id];
+        calls.items[id] = (struct flame_call){call->caller, call->function,
+                                              view->profile->functions.items[call->function].name,
+                                              costs_row(&tree->total, id)[view->weight]};
     }
     return calls;
 }

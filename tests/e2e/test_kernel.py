@@ -226,6 +226,7 @@ def test_only_a_matching_vmlinux_gives_lines_and_assembly(recorded, result, scra
     assert max(rows, key=lambda address: rows[address]["samples"]) in block_starts
 
 
+@pytest.mark.cold_cache
 def test_another_kernel_has_its_own_names_or_none(recorded, sonde):
     original = recorded.result
     original.sonde.run("archive", "-r", original.path, "-o", sonde.cwd / "packed")

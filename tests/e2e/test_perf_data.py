@@ -154,9 +154,12 @@ def test_switches_become_waits_of_each_program(sonde):
     busy = "i=0; while [ $i -lt 10000 ]; do i=$((i+1)); done"
     result = imported(sonde, record(sonde, options, "sh", "-c", f"sleep 0.4; {busy}"))
     rows = result.rows("hotspots", "--group-by", "process", "--event", "wait-time")
-    stalls = {row["process"]: (row["wait_time"], row["preempted_time"]) for row in rows}
-    # A program that loses the CPU on its way into the wait spends that part preempted.
-    for waiting, preempted in (stalls["sleep"], stalls["sh"]):
+    for name in "sleep", "sh":
+        # Until its exec, the child is a second "sh".
+        waiting, preempted = max(
+            (row["wait_time"], row["preempted_time"]) for row in rows if row["process"] == name
+        )
+        # A program that loses the CPU on its way into the wait spends that part preempted.
         assert 0.39 <= waiting + preempted <= result.summary()["elapsed_time"]
         assert waiting >= 0.2
 

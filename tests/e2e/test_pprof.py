@@ -36,7 +36,7 @@ def flat(go, path, *options, unit="ns"):
              *options, path)
     costs = Counter()
     for cost, name in re.findall(r"^ *(\d+)\w*(?: +\S+){4} +(.*?)(?: \(\S*inline\))?$", top, re.M):
-                costs[name] += int(cost)
+        costs[name] += int(cost)
     if not any("tagfocus" in option for option in options):  # the rest has no stack
         costs["[unknown]"] += int(re.search(r" of (\d+)\w* total", top)[1]) - costs.total()
 

@@ -1,7 +1,7 @@
 /*
- * synthesize DIRECTORY SAMPLES THREADS [waits=N] [tasks=N] [events=N]: makes up a busy server's
- * result, for the benchmark and the page's tests. The options add that many stalls, tasks (with
- * frames) and further events.
+ * synthesize DIRECTORY SAMPLES THREADS [stacks=N] [waits=N] [tasks=N] [events=N]: makes up a busy
+ * server's result, for the benchmark and the page's tests. The first option sets the number of
+ * distinct stacks; the others add that many stalls, tasks (with frames) and further events.
  */
 #include "base/io.h"
 #include "os/file.h"
@@ -11,10 +11,17 @@
 
 #include <stdio.h>
 
-enum { FUNCTIONS = 5000, STACKS = 20000, POOLS = 8, CPUS = 16, DEEPEST = 40 };
+enum {
+    FUNCTIONS = 5000,
+    USUAL_STACKS = 20000,
+    FEWEST_STACKS = 1000,
+    POOLS = 8,
+    CPUS = 16,
+    DEEPEST = 40
+};
 
 struct recipe {
-    uint64_t samples, threads, waits, tasks, events;
+    uint64_t samples, threads, stacks, waits, tasks, events;
 };
 
 static uint64_t next_random(uint64_t *seed)
@@ -41,7 +48,12 @@ static uint32_t some_location(struct builder *builder, uint64_t *seed)
     return location;
 }
 
-static void fill(struct builder *builder, uint64_t samples, uint32_t threads)
+static uint32_t some_stack(const struct profile *profile, uint64_t *seed, size_t among)
+{
+    return (uint32_t)(profile->stacks.count - 1 - skewed_below(seed, among));
+}
+
+static void fill(struct builder *builder, uint64_t samples, uint32_t threads, size_t stacks)
 {
     struct profile *profile = builder->profile;
     uint64_t seed = 0;
@@ -49,7 +61,7 @@ static void fill(struct builder *builder, uint64_t samples, uint32_t threads)
     builder_module(builder, (struct profile_module){"service", "/bin/service", "",
                                                     .symbols = SYMBOLS_DEBUG_INFO});
     vector_push(&depths, 0);
-    while (profile->stacks.count < STACKS) {
+    while (profile->stacks.count < stacks) {
         uint32_t caller = profile->stacks.count > 1
                               ? 1 + (uint32_t)(next_random(&seed) % (profile->stacks.count - 1))
                               : 0;
@@ -69,17 +81,12 @@ static void fill(struct builder *builder, uint64_t samples, uint32_t threads)
         vector_push(&profile->samples,
                     (struct profile_sample){(id / CPUS + 1) * NS_PER_MS, NS_PER_MS,
                                             (uint32_t)(next_random(&seed) % threads),
-                                            STACKS - 1 - (uint32_t)skewed_below(&seed, STACKS - 1),
+                                            some_stack(profile, &seed, stacks - 1),
                                             .cpu = (uint32_t)(id % CPUS)});
     profile->run =
         (struct profile_run){.end_ns = (samples / CPUS + 1) * NS_PER_MS, .has_end = true};
     profile_set_property(profile, "analysis", "hotspots");
     profile_set_property(profile, "command", "a made-up server");
-}
-
-static uint32_t some_stack(uint64_t *seed, size_t among)
-{
-    return STACKS - 1 - (uint32_t)skewed_below(seed, among);
 }
 
 /* Each thread's life is cut into equal turns, which begin with a stall. */
@@ -95,14 +102,14 @@ static void add_stalls(struct profile *profile, uint64_t count)
     for (uint64_t id = 0; id < count; id++) {
         size_t kind = skewed_below(&seed, COUNT_OF(waits));
         uint64_t duration_ns = turn_ns / 100 * (10 + next_random(&seed) % 90);
-        vector_push(&profile->intervals,
-                    (struct profile_interval){
-                        *waits[kind][0] ? INTERVAL_WAIT : INTERVAL_PREEMPTED,
-                        (uint32_t)(id % threads), some_stack(&seed, 40) - 40 * (uint32_t)kind,
-                        id / threads * turn_ns, duration_ns,
-                        .name = profile_text(profile, waits[kind][0]),
-                        .object_name = profile_text(profile, waits[kind][1]), .waker = kind < 2,
-                        .waker_stack = kind < 2 ? some_stack(&seed, 3) - 500 : 0});
+        vector_push(
+            &profile->intervals,
+            (struct profile_interval){
+                *waits[kind][0] ? INTERVAL_WAIT : INTERVAL_PREEMPTED, (uint32_t)(id % threads),
+                some_stack(profile, &seed, 40) - 40 * (uint32_t)kind, id / threads * turn_ns,
+                duration_ns, .name = profile_text(profile, waits[kind][0]),
+                .object_name = profile_text(profile, waits[kind][1]), .waker = kind < 2,
+                .waker_stack = kind < 2 ? some_stack(profile, &seed, 3) - 500 : 0});
     }
     profile_set_property(profile, "analysis", "threading");
 }
@@ -155,7 +162,7 @@ static struct error *write_result(const char *directory, struct recipe recipe)
 {
     SCOPED(builder) struct builder builder;
     builder_open(&builder);
-    fill(&builder, recipe.samples, (uint32_t)recipe.threads);
+    fill(&builder, recipe.samples, (uint32_t)recipe.threads, recipe.stacks);
     if (recipe.waits)
         add_stalls(builder.profile, recipe.waits);
     add_tasks(builder.profile, recipe.tasks);
@@ -177,15 +184,18 @@ static bool read_option(const char *text, const char *name, uint64_t *value)
 
 int main(int count, char **arguments)
 {
-    struct recipe recipe = {0};
+    struct recipe recipe = {.stacks = USUAL_STACKS};
     bool is_right = count >= 4 && text_to_u64(arguments[2], &recipe.samples) &&
                     text_to_u64(arguments[3], &recipe.threads) && recipe.threads;
     for (int i = 4; i < count; i++)
-        is_right &= read_option(arguments[i], "waits=", &recipe.waits) ||
+        is_right &= read_option(arguments[i], "stacks=", &recipe.stacks) ||
+                    read_option(arguments[i], "waits=", &recipe.waits) ||
                     read_option(arguments[i], "tasks=", &recipe.tasks) ||
                     read_option(arguments[i], "events=", &recipe.events);
-    if (!is_right) {
-        fputs("usage: synthesize DIRECTORY SAMPLES THREADS [waits=N] [tasks=N] [events=N]\n",
+    if (!is_right || recipe.stacks < FEWEST_STACKS) {
+        fputs("usage: synthesize DIRECTORY SAMPLES THREADS [stacks=N] [waits=N] [tasks=N] "
+              "[events=N]\n"
+              "There must be a thread, and at least 1000 stacks.\n",
               stderr);
         return 2;
     }

@@ -248,6 +248,9 @@ void warning_explain_module(warning_list *warnings, const struct profile *profil
     if (profile_is_made(profile))
         warning_explain(warnings, "Names and lines come from the imported file alone; make it "
                                   "again where the debug files are");
+    else if (text_starts_with(row->name, "memfd:sonde-itt"))
+        warning_explain(warnings, "It is Sonde's own library, which records the program's ITT "
+                                  "calls; fewer and longer tasks cost less");
     else if (row->kind == MODULE_ANONYMOUS)
         warning_explain(
             warnings,

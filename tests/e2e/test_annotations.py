@@ -223,6 +223,12 @@ def test_a_program_linked_with_libittnotify_shows_its_tasks(sonde, itt_user, tar
     assert "overlapped tasks" in warnings_of(result)
 
 
+def test_time_in_sondes_itt_library_is_explained(sonde, itt_user):
+    warnings = sonde.collect(itt_user, "busy", options=QUIET).summary()["warnings"]
+    [warning] = [text for text in warnings if "names for memfd:sonde-itt" in text]
+    assert "Sonde's own library" in warning and "--search-dir" not in warning
+
+
 def test_itt_works_with_the_ptrace_sampler(sonde, itt_user):
     check_itt(sonde.collect(itt_user, options=[*PTRACE, *QUIET]))
 

@@ -1,8 +1,9 @@
-/* Knows only Intel's ITT API. Its argument, if any, makes it detach at the end. */
+/* Knows only Intel's ITT API. An argument makes it detach at the end; "busy" only marks tasks. */
 #if __has_include(<ittnotify.h>) /* the linters run without it */
 #include "spin.h"
 
 #include <ittnotify.h>
+#include <string.h>
 
 FRAME static void decode(void)
 {
@@ -16,12 +17,18 @@ FRAME static void unwanted(void)
 
 int main(int argc, char **argv)
 {
-    (void)argv;
     /* These two come before libittnotify loads a collector's library, and the others after. */
     __itt_domain *video = __itt_domain_create("video");
     __itt_string_handle *outer = __itt_string_handle_create("outer");
     __itt_thread_set_name("a name of more than 15 bytes");
     __itt_domain *audio = __itt_domain_create("audio");
+    if (argc > 1 && strcmp(argv[1], "busy") == 0) {
+        for (int task = 0; task < 2000000; task++) {
+            __itt_task_begin(video, __itt_null, __itt_null, outer);
+            __itt_task_end(video);
+        }
+        return 0;
+    }
     for (int round = 0; round < 3; round++) {
         __itt_frame_begin_v3(video, NULL);
         __itt_task_begin(video, __itt_null, __itt_null, outer);

@@ -1,15 +1,11 @@
 #include "os/worker.h"
 
 #include "os/process.h"
+#include "os/thread.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
-
-/* As much as a main thread has, which musl and macOS do not give by default. */
-enum { WORKER_STACK_SIZE = 8 << 20 };
 
 struct worker {
     pthread_t thread;
@@ -28,20 +24,6 @@ static void *run(void *argument)
     return NULL;
 }
 
-static int start_without_signals(struct worker *worker)
-{
-    sigset_t all, usual;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
-    int cause = pthread_create(&worker->thread, &attributes, run, worker);
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    pthread_attr_destroy(&attributes);
-    return cause;
-}
-
 struct error *worker_start(void (*work)(struct worker *worker, void *context), void *context,
                            struct worker **out)
 {
@@ -50,7 +32,7 @@ struct error *worker_start(void (*work)(struct worker *worker, void *context), v
     SCOPED(heap) struct worker *worker = xmalloc(sizeof *worker);
     *worker = (struct worker){
         .work = work, .context = context, .loop_end = loop_end, .thread_end = thread_end};
-    errno = start_without_signals(worker);
+    errno = thread_start(&worker->thread, run, worker);
     if (errno)
         return error_errno("cannot start a thread");
     loop_end = thread_end = -1;

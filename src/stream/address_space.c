@@ -1,10 +1,26 @@
 #include "stream/address_space.h"
 
-static void hint_range(struct address_space *space, uint64_t start, uint64_t end)
+/* Adds a span, and makes room for it by joining the two that are closest. */
+static void cover(struct address_space *space, struct code_span added)
 {
-    uint64_t first = start >> CODE_HINT_SHIFT, last = (end - 1) >> CODE_HINT_SHIFT;
-    for (uint64_t granule = first; granule <= last && granule - first < CODE_HINT_BITS; granule++)
-        space->code_hint[granule % CODE_HINT_BITS / 32] |= 1U << granule % 32;
+    struct code_span spans[CODE_SPAN_COUNT + 1];
+    memcpy(spans, space->code_spans, sizeof space->code_spans);
+    size_t at = CODE_SPAN_COUNT;
+    for (; at && spans[at - 1].start > added.start; at--)
+        spans[at] = spans[at - 1];
+    spans[at] = added;
+    uint64_t least_gap = UINT64_MAX;
+    for (size_t i = 0; i < CODE_SPAN_COUNT; i++) {
+        uint64_t gap = spans[i + 1].start - MIN(spans[i].end, spans[i + 1].start);
+        if (gap < least_gap)
+            least_gap = gap, at = i;
+    }
+    if (spans[0].end)
+        spans[at + 1] = (struct code_span){spans[at].start, MAX(spans[at].end, spans[at + 1].end)};
+    else
+        at = 0;
+    for (size_t i = 0; i < CODE_SPAN_COUNT; i++)
+        space->code_spans[i] = spans[i + (i >= at)];
 }
 
 static struct mapping mapping_piece(struct mapping whole, uint64_t start, uint64_t end)
@@ -38,7 +54,7 @@ void address_space_insert(struct address_space *space, struct mapping mapping)
         pieces[count++] = mapping_piece(old[past - 1], mapping.end, old[past - 1].end);
     vector_splice(&space->mappings, first, past - first, count);
     memcpy(space->mappings.items + first, pieces, count * sizeof *pieces);
-    hint_range(space, mapping.start, mapping.end);
+    cover(space, (struct code_span){mapping.start, mapping.end});
     space->changes++;
 }
 

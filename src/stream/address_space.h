@@ -10,14 +10,18 @@ struct mapping {
     uint32_t stated_epoch, ordinal;
 };
 
-enum { CODE_HINT_BITS = 2048, CODE_HINT_SHIFT = 19 };
+struct code_span {
+    uint64_t start, end;
+};
+
+enum { CODE_SPAN_COUNT = 4 };
 
 struct address_space {
     VECTOR(struct mapping) mappings;
     uint32_t changes;
     bool has_generated_code;
-    /* A bit for each 512 KB that holds code, folded: rules out most words without a search. */
-    uint32_t code_hint[CODE_HINT_BITS / 32];
+    /* In order, the empty ones first. They cover all mappings, and so rule out most other words. */
+    struct code_span code_spans[CODE_SPAN_COUNT];
 };
 
 /* Replaces whatever the range held, as mmap does. */
@@ -29,6 +33,8 @@ void address_space_cleanup(struct address_space *space);
 
 static inline bool address_space_may_hold(const struct address_space *space, uint64_t runtime_addr)
 {
-    uint32_t bit = (uint32_t)(runtime_addr >> CODE_HINT_SHIFT) % CODE_HINT_BITS;
-    return space->code_hint[bit / 32] >> bit % 32 & 1;
+    FOR_EACH_IN_ARRAY (span, space->code_spans)
+        if (runtime_addr - span->start < span->end - span->start)
+            return true;
+    return false;
 }

@@ -37,8 +37,10 @@ static void put_word(struct word_writer *writer, struct stack_word word)
     unsigned word_shift = (unsigned)__builtin_ctzll(layout->word_size);
     uint64_t gap = (word.address - writer->next_address) >> word_shift;
     uint64_t distance = word.value - stack_base(layout, word.address);
+    const struct address_space *space = writer->namer->space;
+    uint64_t address = word.value & writer->namer->address_mask;
     struct mapping *mapping =
-        address_space_find(writer->namer->space, word.value & writer->namer->address_mask);
+        address_space_may_hold(space, address) ? address_space_find(space, address) : NULL;
     if (mapping) {
         put_code(writer, gap, mapping, word.value);
     } else if (!is_near_stack(word.value, layout->sp)) {

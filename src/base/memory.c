@@ -1,8 +1,12 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum { LARGE_SIZE = 4 << 20 };
 
 static void *checked(void *memory)
 {
@@ -13,14 +17,28 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* With small pages, a large table costs more in faults and TLB misses than in the work on it. */
+static void *prepared(void *memory, size_t size)
+{
+    checked(memory);
+#ifdef MADV_HUGEPAGE
+    if (size >= LARGE_SIZE) {
+        /* From its first page to its last, or the mapping would split and realloc have to copy. */
+        size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+#endif
+    return memory;
+}
+
 void *xmalloc(size_t size)
 {
-    return checked(malloc(size ? size : 1));
+    return prepared(malloc(size ? size : 1), size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return prepared(calloc(count ? count : 1, size ? size : 1), count * size);
 }
 
 void *xreallocarray(void *memory, size_t count, size_t size)
@@ -28,7 +46,7 @@ void *xreallocarray(void *memory, size_t count, size_t size)
     size_t total;
     if (__builtin_mul_overflow(count, size, &total))
         return checked(NULL);
-    return checked(realloc(memory, total ? total : 1));
+    return prepared(realloc(memory, total ? total : 1), total);
 }
 
 void *xmemcopy(const void *memory, size_t size)

@@ -26,6 +26,17 @@ size_t part_pack(const struct table_schema *table, const struct column_schema *c
     return count;
 }
 
+/* All is passed by value: the compiler must assume that a write to a row changes any memory. */
+static bool unpack_numbers(struct reader reader, struct column_schema column, uint8_t *row,
+                           size_t row_size, size_t count)
+{
+    for (uint64_t value = 0; count--; row += row_size) {
+        value += reader_delta(&reader);
+        column_set(&column, row, value);
+    }
+    return !reader.failed && !reader.left;
+}
+
 bool part_unpack(struct profile *profile, const struct table_schema *table,
                  const struct column_schema *column, size_t first, size_t count,
                  struct bytes packed)
@@ -35,13 +46,11 @@ bool part_unpack(struct profile *profile, const struct table_schema *table,
         return false;
     struct rows rows = table_resize(profile, table, first + count);
     struct reader reader = reader_of(buffer_bytes(&values));
-    uint64_t value = 0;
-    for (size_t index = first; index < first + count; index++) {
-        uint8_t *row = rows.items + index * table->row_size;
-        if (column->type == COLUMN_NUMBER)
-            column_set(column, row, value += reader_delta(&reader));
-        else
-            column_set_bytes(profile, column, row, reader_blob(&reader));
-    }
+    if (count && column->type == COLUMN_NUMBER)
+        return unpack_numbers(reader, *column, rows.items + first * table->row_size,
+                              table->row_size, count);
+    for (size_t index = first; index < first + count; index++)
+        column_set_bytes(profile, column, rows.items + index * table->row_size,
+                         reader_blob(&reader));
     return !reader.failed && !reader.left;
 }

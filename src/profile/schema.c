@@ -148,9 +148,14 @@ struct rows table_resize(struct profile *profile, const struct table_schema *tab
     struct rows rows = table_rows(profile, table);
     if (count <= rows.count)
         return rows;
-    if (count > rows.capacity)
-        rows.items = vector_grow(rows.items, &rows.capacity, count, table->row_size);
-    memset(rows.items + rows.count * table->row_size, 0, (count - rows.count) * table->row_size);
+    if (!rows.items) { /* fresh pages are zero already, and are touched by whoever fills them */
+        rows = (struct rows){xcalloc(count, table->row_size), .capacity = count};
+    } else {
+        if (count > rows.capacity)
+            rows.items = vector_grow(rows.items, &rows.capacity, count, table->row_size);
+        memset(rows.items + rows.count * table->row_size, 0,
+               (count - rows.count) * table->row_size);
+    }
     const char *empty = profile_text(profile, "");
     for (const struct column_schema *column = table->columns; column->name; column++)
         for (size_t row = rows.count; column->type == COLUMN_TEXT && row < count; row++)
@@ -183,18 +188,6 @@ void column_set_bytes(struct profile *profile, const struct column_schema *colum
     SCOPED(heap) char *copy = bytes.size ? xstrndup((const char *)bytes.data, bytes.size) : NULL;
     const char *text = profile_text(profile, copy);
     memcpy(row + column->offset, &text, sizeof text);
-}
-
-uint64_t column_get(const struct column_schema *column, const uint8_t *row)
-{
-    uint64_t value = 0;
-    memcpy(&value, row + column->offset, column->size);
-    return value;
-}
-
-void column_set(const struct column_schema *column, uint8_t *row, uint64_t value)
-{
-    memcpy(row + column->offset, &value, column->size);
 }
 
 #define REQUIRE_OF_EACH(table, condition)                                                          \

@@ -1,7 +1,7 @@
 #include "profile/store.h"
 
 #include "os/file.h"
-#include "profile/part.h"
+#include "profile/packing.h"
 
 #include <sqlite3.h>
 
@@ -81,17 +81,14 @@ static struct error *save_packed(sqlite3 *database, const struct table_schema *t
 {
     SCOPED(statement) sqlite3_stmt *statement = NULL;
     TRY(prepare(database, "INSERT INTO packed VALUES (?, ?, ?, ?, ?)", &statement));
-    SCOPED(buffer) struct buffer packed = {0};
-    for (const struct column_schema *column = table->columns; column->name; column++) {
-        for (size_t first = 0, count; first < rows.count; first += count) {
-            count = part_pack(table, column, rows, first, &packed);
-            sqlite3_bind_text(statement, 1, table->name, -1, SQLITE_STATIC);
-            sqlite3_bind_text(statement, 2, column->name, -1, SQLITE_STATIC);
-            sqlite3_bind_int64(statement, 3, (int64_t)first);
-            sqlite3_bind_int64(statement, 4, (int64_t)count);
-            sqlite3_bind_blob64(statement, 5, packed.data, packed.size, SQLITE_STATIC);
-            TRY(insert(statement));
-        }
+    SCOPED(part_list) part_list parts = table_pack(table, rows);
+    FOR_EACH (part, &parts) {
+        sqlite3_bind_text(statement, 1, table->name, -1, SQLITE_STATIC);
+        sqlite3_bind_text(statement, 2, part->column->name, -1, SQLITE_STATIC);
+        sqlite3_bind_int64(statement, 3, (int64_t)part->first_row);
+        sqlite3_bind_int64(statement, 4, (int64_t)part->row_count);
+        sqlite3_bind_blob64(statement, 5, part->data.data, part->data.size, SQLITE_STATIC);
+        TRY(insert(statement));
     }
     return NULL;
 }
@@ -176,7 +173,6 @@ static struct error *load_rows(sqlite3 *database, struct profile *profile,
     return status == SQLITE_DONE ? NULL : database_error(database);
 }
 
-/* The parts of each column must follow one another, and all columns must end at the same row. */
 static struct error *load_packed(sqlite3 *database, struct profile *profile,
                                  const struct table_schema *table)
 {
@@ -186,25 +182,22 @@ static struct error *load_packed(sqlite3 *database, struct profile *profile,
                 "ORDER BY rowid",
                 &statement));
     sqlite3_bind_text(statement, 1, table->name, -1, SQLITE_STATIC);
-    SCOPED(map) struct map loaded = {0}; /* from a column to its rows so far */
-    bool is_sound = true;
-    int status = SQLITE_DONE;
-    while (is_sound && (status = sqlite3_step(statement)) == SQLITE_ROW) {
-        const struct column_schema *column =
-            find_column(table, (const char *)sqlite3_column_text(statement, 0));
-        size_t first = (size_t)sqlite3_column_int64(statement, 1),
-               count = (size_t)sqlite3_column_int64(statement, 2);
-        if (!column)
+    SCOPED(part_list) part_list parts = {0};
+    int status;
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
+        struct part part = {find_column(table, (const char *)sqlite3_column_text(statement, 0)),
+                            (size_t)sqlite3_column_int64(statement, 1),
+                            .row_count = (size_t)sqlite3_column_int64(statement, 2)};
+        if (!part.column)
             continue;
-        is_sound = first == map_get(&loaded, (uintptr_t)column) &&
-                   part_unpack(profile, table, column, first, count, blob_at(statement, 3));
-        map_put(&loaded, (uintptr_t)column, first + count);
+        buffer_append(&part.data, blob_at(statement, 3));
+        vector_push(&parts, part);
     }
-    FOR_EACH_ENTRY (entry, &loaded)
-        is_sound &= entry->value == table_rows(profile, table).count;
-    if (!is_sound)
-        return error_new("its table '%s' is damaged", table->name);
-    return status == SQLITE_DONE ? NULL : database_error(database);
+    if (status != SQLITE_DONE)
+        return database_error(database);
+    return table_unpack(profile, table, &parts)
+               ? NULL
+               : error_new("its table '%s' is damaged", table->name);
 }
 
 static struct error *read_pragma(sqlite3 *database, const char *sql, int *out)

@@ -1,6 +1,8 @@
 #include "image/debug_sections.h"
 
 #include "base/hash.h"
+#include "image/packed_section.h"
+#include "os/parallel.h"
 #include "os/user.h"
 
 #include <inttypes.h>
@@ -10,8 +12,8 @@ enum { CACHED_SIZE_MIN = 64 << 10, CACHED_SIZE_MAX = 256 << 20 };
 
 static bool is_never_read(const char *name)
 {
-    static const char *const prefixes[] = {".debug_loc", ".debug_mac", ".debug_pub",
-                                           ".debug_gnu_pub", ".debug_names"};
+    static const char *const prefixes[] = {".debug_loc",     ".debug_mac",   ".debug_pub",
+                                           ".debug_gnu_pub", ".debug_names", ".debug_aranges"};
     FOR_EACH_IN_ARRAY (prefix, prefixes)
         if (text_starts_with(name, *prefix))
             return true;
@@ -30,22 +32,15 @@ static char *copy_path(const struct image *image, const char *section_name)
         hash_pair(hash_bytes(bytes_of_text(place)), hash_bytes(bytes_of_text(section_name))));
 }
 
-/* A copy is the section, then a stamp of the file and the section that it came from. */
-static bool use_copy(struct image *image, Elf_Scn *scn, const char *path, uint64_t size,
-                     uint64_t stamp)
-{
-    SCOPED(file_view) struct file_view copy = {0};
-    if (!succeeded(file_view_open(path, &copy)))
-        return false;
-    struct reader reader = reader_of(copy.bytes);
-    struct bytes section = reader_bytes(&reader, size);
-    if (reader_u64(&reader) != stamp || reader.failed || reader.left)
-        return false;
-    image_replace_section(scn, section);
-    vector_push(&image->views, copy);
-    copy = (struct file_view){0};
-    return true;
-}
+struct expansion {
+    Elf_Scn *scn;
+    struct packed_section packed;
+    char *copy_path; /* NULL if it is not worth keeping */
+    uint64_t stamp;  /* of the file and the section */
+    /* One of these, unless it is damaged. */
+    struct file_view copy;
+    uint8_t *expanded;
+};
 
 static struct error *keep_copy(const char *path, struct bytes section, uint64_t stamp)
 {
@@ -57,34 +52,63 @@ static struct error *keep_copy(const char *path, struct bytes section, uint64_t 
     return draft_commit(&draft, path);
 }
 
-static void expand(struct image *image, Elf_Scn *scn, const char *name)
+/*
+ * A copy is the section, then its stamp. Writing one takes nearly as long as expanding, and most
+ * builds are profiled once, so the first use leaves only the stamp.
+ */
+static void expand(void *expansions, size_t index)
 {
-    GElf_Chdr compression;
-    bool is_worth_keeping = gelf_getchdr(scn, &compression) &&
-                            compression.ch_size >= CACHED_SIZE_MIN &&
-                            compression.ch_size <= CACHED_SIZE_MAX;
-    SCOPED(heap) char *path = is_worth_keeping ? copy_path(image, name) : NULL;
-    uint64_t stamp = hash_pair(hash_pair(image->stamp, elf_ndxscn(scn)),
-                               hash_bytes(identity_bytes(&image->build_id)));
-    if (path && use_copy(image, scn, path, compression.ch_size, stamp))
+    struct expansion *job = (struct expansion *)expansions + index;
+    size_t size = (size_t)job->packed.expanded_size;
+    if (job->copy_path)
+        error_free(file_view_open(job->copy_path, &job->copy));
+    size_t kept_size = job->copy.bytes.size - sizeof job->stamp;
+    struct reader tail = reader_at(job->copy.bytes, kept_size);
+    bool is_known = reader_u64(&tail) == job->stamp && !tail.failed;
+    if (is_known && kept_size == size)
         return;
-    struct bytes section = image_section_data(image, scn).bytes;
-    if (path && section.size) /* without a copy, the next run is only slower */
-        error_free(keep_copy(path, section, stamp));
+    file_view_cleanup(&job->copy);
+    job->expanded = packed_section_expand(&job->packed);
+    if (job->copy_path && job->expanded) /* without a copy, the next run is only slower */
+        error_free(keep_copy(job->copy_path, (struct bytes){job->expanded, is_known ? size : 0},
+                             job->stamp));
+}
+
+static void adopt(struct image *image, const struct expansion *job)
+{
+    const uint8_t *data = job->expanded ? job->expanded : job->copy.bytes.data;
+    if (data)
+        image_replace_section(job->scn, (struct bytes){data, (size_t)job->packed.expanded_size});
+    if (job->expanded)
+        vector_push(&image->allocations, job->expanded);
+    else if (data)
+        vector_push(&image->views, job->copy);
 }
 
 void debug_sections_prepare(struct image *image)
 {
+    SCOPED(vector) VECTOR(struct expansion) jobs = {0};
     GElf_Shdr header;
     const char *name;
     for (Elf_Scn *scn = NULL; (scn = image_next_section(image, scn, &header, &name));) {
+        struct expansion job = {.scn = scn};
         if (!(header.sh_flags & SHF_COMPRESSED))
             continue;
         if (is_never_read(name)) {
             header.sh_type = SHT_NOBITS;
             gelf_update_shdr(scn, &header);
-        } else {
-            expand(image, scn, name);
+        } else if (packed_section_of(image->elf, scn, &job.packed)) {
+            if (job.packed.expanded_size >= CACHED_SIZE_MIN &&
+                job.packed.expanded_size <= CACHED_SIZE_MAX)
+                job.copy_path = copy_path(image, name);
+            job.stamp = hash_pair(hash_pair(image->stamp, elf_ndxscn(scn)),
+                                  hash_bytes(identity_bytes(&image->build_id)));
+            vector_push(&jobs, job);
         }
+    }
+    parallel_for(jobs.count, expand, jobs.items);
+    FOR_EACH (job, &jobs) {
+        adopt(image, job);
+        free(job->copy_path);
     }
 }

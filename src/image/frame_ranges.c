@@ -1,6 +1,7 @@
 #include "image/frame_ranges.h"
 
 #include "base/hash.h"
+#include "base/sort.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -12,14 +13,16 @@ static uint64_t sign_extend(uint64_t value, size_t size)
 }
 
 /* The LSB's pointer encodings, as far as linkers use them for code addresses. */
-static uint64_t read_encoded(struct reader *reader, uint8_t encoding, size_t word_size,
-                             struct section in)
+static inline uint64_t read_encoded(struct reader *reader, uint8_t encoding, size_t word_size,
+                                    struct section in)
 {
     static const uint8_t sizes[8] = {
         [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8};
     uint64_t place = in.elf_addr + (uint64_t)(reader->next - in.bytes.data);
     size_t size = (encoding & 7) == DW_EH_PE_absptr ? word_size : sizes[encoding & 7];
-    uint64_t value = size ? reader_uint(reader, size) : reader_varint(reader);
+    uint64_t value = size == 4 ? reader_u32(reader)
+                     : size    ? reader_uint(reader, size)
+                               : reader_varint(reader);
     if (size && encoding & DW_EH_PE_signed)
         value = sign_extend(value, size);
     if ((encoding & 0x70) == DW_EH_PE_pcrel)
@@ -118,6 +121,9 @@ void frame_ranges_add(const struct image *image, struct section table, bool is_e
     Elf_Data data = {.d_buf = (void *)table.bytes.data, .d_size = table.bytes.size};
     size_t word_size = word_size_of(image);
     SCOPED(map) struct map encodings = {0};
+    /* Entries take some fifty bytes each. Room that stays unused costs nothing. */
+    vector_reserve(all, all->count + table.bytes.size / 32);
+    vector_reserve(described, described->count + table.bytes.size / 32);
     Dwarf_CFI_Entry entry;
     for (Dwarf_Off offset = 0, next = 0;
          table.bytes.size &&
@@ -142,6 +148,5 @@ void frame_ranges_add(const struct image *image, struct section table, bool is_e
 
 void ranges_sort(range_list *ranges)
 {
-    _Static_assert(offsetof(struct range, start) == 0, "u64_compare reads the first member");
-    vector_sort(ranges, u64_compare);
+    vector_sort_by(ranges, start);
 }

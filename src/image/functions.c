@@ -1,5 +1,6 @@
 #include "image/functions.h"
 
+#include "base/sort.h"
 #include "capture/unpack.h"
 #include "image/relocations.h"
 
@@ -16,6 +17,9 @@ static bool names_function(const struct elf_symbol *symbol)
 
 bool is_section_mark(const char *name)
 {
+    /* Most aliases are C++ constructors, and there are thousands. */
+    if (name[0] == '_' && name[1] == 'Z')
+        return false;
     static const char *const marks[] = {"_text", "_stext",     "_etext",    "__etext",
                                         "etext", "_sinittext", "_einittext"};
     FOR_EACH_IN_ARRAY (mark, marks)
@@ -28,6 +32,7 @@ bool is_section_mark(const char *name)
 static void add_table(struct function_table *table, const struct elf_symbols *symbols)
 {
     bool is_arm = symbols->image->arch && symbols->image->arch->id == ARCH_ARMV7;
+    vector_reserve(&table->symbols, table->symbols.count + symbols->count);
     struct elf_symbol symbol;
     for (size_t index = 0; elf_symbols_get(symbols, index, &symbol); index++) {
         if (!names_function(&symbol))
@@ -35,18 +40,17 @@ static void add_table(struct function_table *table, const struct elf_symbols *sy
         bool is_thumb = is_arm && symbol.elf_addr & 1;
         uint64_t start = symbol.elf_addr - is_thumb;
         /* "memcpy@@GLIBC_2.14" is memcpy, but a stub keeps its suffix. */
-        size_t length =
-            text_ends_with(symbol.name, "@plt") ? strlen(symbol.name) : strcspn(symbol.name, "@");
+        const char *name = symbol.name, *version = strchr(name, '@');
+        if (version && !text_ends_with(version, "@plt"))
+            name = arena_copy(&table->names,
+                              (struct bytes){(const uint8_t *)name, (size_t)(version - name)});
         unsigned rank =
             (symbol.type == STT_NOTYPE ? 64U : 0U) + (symbol.binding == STB_LOCAL ? 32U : 0U) +
             (unsigned)MIN(strspn(symbol.name, "_"), 7) * 2 + (symbol.binding == STB_WEAK);
         table->has_locals |= symbol.binding == STB_LOCAL;
-        vector_push(
-            &table->symbols,
-            (struct function_symbol){
-                start, start + symbol.size,
-                arena_copy(&table->names, (struct bytes){(const uint8_t *)symbol.name, length}),
-                is_thumb, (uint8_t)rank, symbol.section_end, false});
+        vector_push(&table->symbols,
+                    (struct function_symbol){start, start + symbol.size, name, is_thumb,
+                                             (uint8_t)rank, .reach_end = symbol.section_end});
     }
 }
 
@@ -73,11 +77,9 @@ void functions_add_symbols(struct function_table *table, struct image *image)
     }
 }
 
-static int symbol_compare(const void *left, const void *right)
+static int alias_compare(const void *left, const void *right)
 {
     const struct function_symbol *a = left, *b = right;
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
     if ((a->end == a->start) != (b->end == b->start))
         return a->end == a->start ? 1 : -1;
     if (is_section_mark(a->name) != is_section_mark(b->name))
@@ -86,6 +88,18 @@ static int symbol_compare(const void *left, const void *right)
         return COMPARE(a->rank, b->rank);
     size_t a_length = strlen(a->name), b_length = strlen(b->name);
     return a_length != b_length ? COMPARE(a_length, b_length) : strcmp(a->name, b->name);
+}
+
+static void sort_symbols(struct function_table *table)
+{
+    vector_sort_by(&table->symbols, start);
+    struct function_symbol *symbols = table->symbols.items;
+    for (size_t first = 0, past = 0; first < table->symbols.count; first = past) {
+        while (past < table->symbols.count && symbols[past].start == symbols[first].start)
+            past++;
+        if (past - first > 1)
+            qsort(symbols + first, past - first, sizeof *symbols, alias_compare);
+    }
 }
 
 /* A symbol without a size ends with the unwind entry that it lies in, or before the next. */
@@ -102,7 +116,7 @@ static void guess_end(struct function_symbol *symbol, const range_list *bounds)
 
 static void keep_best_symbols(struct function_table *table, const range_list *bounds)
 {
-    vector_sort(&table->symbols, symbol_compare);
+    sort_symbols(table);
     size_t kept = 0;
     uint64_t sized_end = 0;
     FOR_EACH (symbol, &table->symbols) {
@@ -130,6 +144,7 @@ void functions_finish(struct function_table *table, const range_list *bounds)
 {
     keep_best_symbols(table, bounds);
     __typeof__(table->symbols) merged = {0};
+    vector_reserve(&merged, table->symbols.count + bounds->count);
     size_t next = 0;
     uint64_t covered = 0;
     FOR_EACH (range, bounds) {

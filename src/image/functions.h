@@ -10,8 +10,8 @@ struct function_symbol {
     bool is_thumb;
     /* While the table is being built. */
     uint8_t rank;       /* of aliases, the lowest wins */
-    uint64_t reach_end; /* for a symbol without a size, how far it may extend */
     bool is_open_ended; /* only the next symbol, unwind entry or section says where it ends */
+    uint64_t reach_end; /* for a symbol without a size, how far it may extend */
 };
 
 struct function_table {
@@ -24,7 +24,7 @@ struct function_table {
 bool is_section_mark(const char *name);
 /* The ELF file that is packed in .gnu_debugdata, or NULL. */
 struct image *image_open_mini_debug(struct image *image);
-/* From .symtab and .dynsym. */
+/* From .symtab and .dynsym. The image must outlive the table. */
 void functions_add_symbols(struct function_table *table, struct image *image);
 /* A stub that calls `name` in another module is "name@plt". */
 void functions_add_stubs(struct function_table *table, struct image *image);

@@ -1,13 +1,10 @@
 #include "image/image.h"
 
 #include "image/driver_files.h"
+#include "image/packed_section.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
-#include <zstd.h>
-
-enum { ELF_COMPRESS_ZSTD = 2 };
-#define SECTION_SIZE_LIMIT (UINT64_C(16) << 30)
 
 __attribute__((constructor)) static void start_libelf(void)
 {
@@ -46,22 +43,17 @@ void image_replace_section(Elf_Scn *scn, struct bytes expanded)
     gelf_update_shdr(scn, &header);
 }
 
-/* elfutils learned zstd only in 0.189. */
-static void expand_zstd(struct image *image, Elf_Scn *scn)
+static void expand(struct image *image, Elf_Scn *scn)
 {
-    GElf_Chdr compression;
-    Elf_Data *data = elf_getdata(scn, NULL);
-    size_t skipped = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
-    if (!data || !gelf_getchdr(scn, &compression) || compression.ch_type != ELF_COMPRESS_ZSTD ||
-        compression.ch_size > SECTION_SIZE_LIMIT || data->d_size < skipped)
+    struct packed_section packed;
+    uint8_t *expanded =
+        packed_section_of(image->elf, scn, &packed) ? packed_section_expand(&packed) : NULL;
+    if (!expanded) { /* libelf also reads a section of several zlib streams */
+        elf_compress(scn, 0, 0);
         return;
-    void *expanded = malloc(compression.ch_size + 1);
-    if (!expanded)
-        return;
+    }
     vector_push(&image->allocations, expanded);
-    if (ZSTD_decompress(expanded, compression.ch_size, (const char *)data->d_buf + skipped,
-                        data->d_size - skipped) == compression.ch_size)
-        image_replace_section(scn, (struct bytes){expanded, compression.ch_size});
+    image_replace_section(scn, (struct bytes){expanded, packed.expanded_size});
 }
 
 struct section image_section_data(struct image *image, Elf_Scn *scn)
@@ -69,8 +61,8 @@ struct section image_section_data(struct image *image, Elf_Scn *scn)
     GElf_Shdr header;
     if (!gelf_getshdr(scn, &header) || header.sh_type == SHT_NOBITS)
         return (struct section){0};
-    if (header.sh_flags & SHF_COMPRESSED && elf_compress(scn, 0, 0) < 0)
-        expand_zstd(image, scn);
+    if (header.sh_flags & SHF_COMPRESSED)
+        expand(image, scn);
     const Elf_Data *data = elf_getdata(scn, NULL);
     if (!data || !data->d_buf || !gelf_getshdr(scn, &header) || header.sh_flags & SHF_COMPRESSED)
         return (struct section){0};

@@ -5,6 +5,17 @@
 /* Where sections go that the target did not say were loaded: beyond any sampled offset. */
 #define UNPLACED_START UINT64_C(0x40000000)
 
+static struct bytes terminated_names(Elf *elf, size_t index)
+{
+    GElf_Shdr header;
+    Elf_Scn *scn = elf_getscn(elf, index);
+    bool is_plain = gelf_getshdr(scn, &header) && header.sh_type == SHT_STRTAB &&
+                    !(header.sh_flags & SHF_COMPRESSED);
+    const Elf_Data *data = is_plain ? elf_getdata(scn, NULL) : NULL;
+    const uint8_t *text = data && data->d_size ? data->d_buf : NULL;
+    return text && !text[data->d_size - 1] ? (struct bytes){text, data->d_size} : (struct bytes){0};
+}
+
 struct elf_symbols elf_symbols_of(const struct image *image, Elf_Scn *scn)
 {
     GElf_Shdr header;
@@ -13,7 +24,7 @@ struct elf_symbols elf_symbols_of(const struct image *image, Elf_Scn *scn)
         return (struct elf_symbols){0};
     return (struct elf_symbols){image, data,
                                 data->d_size / gelf_fsize(image->elf, ELF_T_SYM, 1, EV_CURRENT),
-                                header.sh_link};
+                                header.sh_link, terminated_names(image->elf, header.sh_link)};
 }
 
 bool elf_symbols_get(const struct elf_symbols *symbols, size_t index, struct elf_symbol *out)
@@ -23,7 +34,9 @@ bool elf_symbols_get(const struct elf_symbols *symbols, size_t index, struct elf
     if (index >= symbols->count || !gelf_getsym(symbols->data, (int)index, &symbol))
         return false;
     Elf *elf = symbols->image->elf;
-    const char *name = elf_strptr(elf, symbols->names_index, symbol.st_name);
+    const char *name = symbol.st_name < symbols->names.size
+                           ? (const char *)symbols->names.data + symbol.st_name
+                           : elf_strptr(elf, symbols->names_index, symbol.st_name);
     *out = (struct elf_symbol){name ? name : "",
                                symbol.st_value,
                                symbol.st_size,
@@ -71,9 +84,10 @@ static bool read_relocation(Elf_Data *data, int index, bool has_addend, GElf_Rel
     return true;
 }
 
-void image_each_relocation(struct image *image, bool (*wants)(const char *section_name),
-                           void (*visit)(void *context, const struct relocation *relocation),
-                           void *context)
+void image_each_relocation_in(struct image *image, bool (*wants)(const char *section_name),
+                              struct range offsets,
+                              void (*visit)(void *context, const struct relocation *relocation),
+                              void *context)
 {
     GElf_Shdr header;
     const char *name;
@@ -87,6 +101,8 @@ void image_each_relocation(struct image *image, bool (*wants)(const char *sectio
         GElf_Rela raw;
         for (int index = 0; data && read_relocation(data, index, relocation.has_addend, &raw);
              index++) {
+            if (raw.r_offset < offsets.start || raw.r_offset >= offsets.end)
+                continue;
             relocation.offset = raw.r_offset;
             relocation.type = (unsigned)GELF_R_TYPE(raw.r_info);
             relocation.addend = (uint64_t)raw.r_addend;
@@ -95,6 +111,13 @@ void image_each_relocation(struct image *image, bool (*wants)(const char *sectio
             visit(context, &relocation);
         }
     }
+}
+
+void image_each_relocation(struct image *image, bool (*wants)(const char *section_name),
+                           void (*visit)(void *context, const struct relocation *relocation),
+                           void *context)
+{
+    image_each_relocation_in(image, wants, (struct range){0, UINT64_MAX}, visit, context);
 }
 
 /* Each gives the addend that a 32-bit CPU's relocation keeps in the instruction. */

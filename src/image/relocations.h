@@ -1,7 +1,7 @@
 /* ELF symbols and relocations, and the placing of a kernel driver's sections. */
 #pragma once
 
-#include "image/image.h"
+#include "image/frame_ranges.h"
 
 struct elf_symbol {
     const char *name;
@@ -17,6 +17,7 @@ struct elf_symbols {
     const struct image *image;
     Elf_Data *data;
     size_t count, names_index;
+    struct bytes names; /* empty unless every offset into them is sure to give a whole string */
 };
 
 struct elf_symbols elf_symbols_of(const struct image *image, Elf_Scn *scn);
@@ -36,6 +37,12 @@ struct relocation {
 void image_each_relocation(struct image *image, bool (*wants)(const char *section_name),
                            void (*visit)(void *context, const struct relocation *relocation),
                            void *context);
+
+/* The same for those of a linked file that patch an address in the range. */
+void image_each_relocation_in(struct image *image, bool (*wants)(const char *section_name),
+                              struct range offsets,
+                              void (*visit)(void *context, const struct relocation *relocation),
+                              void *context);
 
 /* Where in the file's own code a relocation of an instruction leads; false if elsewhere. */
 bool relocation_code_target(struct image *image, const struct relocation *relocation,

@@ -139,9 +139,6 @@ static const char *name_at(const struct slot_names *slots, uint64_t elf_addr)
 static void note_slot(void *context, const struct relocation *relocation)
 {
     struct slot_names *slots = context;
-    /* A large library has a hundred times as many relocations for its data. */
-    if (relocation->offset < slots->start || relocation->offset >= slots->end)
-        return;
     const char *name = relocation->symbol.name;
     if (!*name && (slots->resolvers.count || slots->functions)) {
         struct reader in_place =
@@ -160,17 +157,18 @@ static bool is_dynamic_relocations(const char *section_name)
 
 void slot_names_read(struct slot_names *slots)
 {
-    slots->start = UINT64_MAX;
+    struct range tables = {UINT64_MAX, 0};
     GElf_Shdr header;
     const char *name;
     for (Elf_Scn *scn = NULL; (scn = image_next_section(slots->image, scn, &header, &name));) {
         if (text_starts_with(name, ".got") || text_starts_with(name, ".igot")) {
-            slots->start = MIN(slots->start, header.sh_addr);
-            slots->end = MAX(slots->end, header.sh_addr + header.sh_size);
+            tables.start = MIN(tables.start, header.sh_addr);
+            tables.end = MAX(tables.end, header.sh_addr + header.sh_size);
         }
     }
     note_resolvers(slots);
-    image_each_relocation(slots->image, is_dynamic_relocations, note_slot, slots);
+    /* A large library has a hundred times as many relocations for its data. */
+    image_each_relocation_in(slots->image, is_dynamic_relocations, tables, note_slot, slots);
 }
 
 void slot_names_cleanup(struct slot_names *slots)

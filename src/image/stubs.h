@@ -8,7 +8,6 @@ struct slot_names {
     const struct function_table *functions; /* for slots that hold the module's own; may be NULL */
     struct map names;                       /* by slot */
     struct map resolvers; /* by address: the functions that choose an implementation at load time */
-    uint64_t start, end;  /* of .got and .got.plt together */
 };
 
 /* Fills `names`. They live as long as the image and the functions. */

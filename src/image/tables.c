@@ -44,6 +44,7 @@ static void read_functions(struct module_tables *tables)
         if (header.sh_type != SHT_SYMTAB)
             continue;
         struct elf_symbols symbols = elf_symbols_of(tables->image, scn);
+        vector_reserve(&tables->functions.symbols, symbols.count);
         struct elf_symbol symbol;
         for (size_t index = 1; elf_symbols_get(&symbols, index, &symbol); index++) {
             bool is_thumb = is_arm && symbol.elf_addr & 1;

@@ -18,6 +18,7 @@ struct tables_draft {
     struct buffer description, code, symbols, names;
     struct image *mini_debug;
     code_end_finder *find_end;
+    struct section mapped; /* where keep_code last found code */
 };
 
 static void tables_draft_cleanup(struct tables_draft *draft)
@@ -89,7 +90,12 @@ static void add_functions(struct tables_draft *draft, const image_list *images)
 
     bool is_64_bit = gelf_getclass(draft->model->elf) == ELFCLASS64;
     size_t entry_size = is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-    memset(buffer_room(&draft->symbols, entry_size), 0, entry_size);
+    size_t names_size = 1;
+    FOR_EACH (function, &draft->functions.symbols)
+        names_size += *function->name ? strlen(function->name) + 1 : 0;
+    buffer_room(&draft->names, names_size);
+    memset(buffer_room(&draft->symbols, (draft->functions.symbols.count + 1) * entry_size), 0,
+           entry_size);
     draft->symbols.size += entry_size;
     buffer_u8(&draft->names, 0);
     FOR_EACH (function, &draft->functions.symbols) {
@@ -115,8 +121,10 @@ static void add_functions(struct tables_draft *draft, const image_list *images)
 /* However short: glibc ends an entry just before the system call that starts a thread. */
 static void keep_code(struct tables_draft *draft, const struct image *image, struct range range)
 {
-    struct bytes bytes = image_bytes_at(image, range.start);
-    bytes.size = (size_t)MIN(bytes.size, range.end - range.start);
+    if (range.start - draft->mapped.elf_addr >= draft->mapped.bytes.size)
+        draft->mapped = (struct section){range.start, image_bytes_at(image, range.start)};
+    struct reader rest = reader_at(draft->mapped.bytes, range.start - draft->mapped.elf_addr);
+    struct bytes bytes = reader_bytes(&rest, MIN(rest.left, range.end - range.start));
     if (bytes.size) {
         buffer_varint(&draft->code, range.start);
         buffer_blob(&draft->code, bytes);
@@ -130,6 +138,11 @@ static void keep_uncovered_code(struct tables_draft *draft, const struct image *
     for (next -= next > 0;
          next < draft->described.count && draft->described.items[next].start < all.end; next++) {
         const struct range *covered = &draft->described.items[next];
+        /* The gaps are short and far apart: each would wait for memory. */
+        uint64_t ahead = draft->described.items[MIN(next + 16, draft->described.count - 1)].end -
+                         draft->mapped.elf_addr;
+        if (ahead < draft->mapped.bytes.size)
+            __builtin_prefetch(draft->mapped.bytes.data + ahead);
         if (covered->start > all.start)
             keep_code(draft, image, (struct range){all.start, covered->start});
         all.start = MAX(all.start, covered->end);

@@ -27,13 +27,18 @@ static uint32_t read_hex_word(struct reader *reader)
     return (uint32_t)(value | value >> 16);
 }
 
-/* "address type name\t[owner]", with an address of 8 or 16 digits. */
+/* Of 8 or 16 digits. */
+static inline uint64_t read_address(struct reader *line)
+{
+    uint64_t address = read_hex_word(line);
+    return line->left && *line->next != ' ' ? address << 32 | read_hex_word(line) : address;
+}
+
+/* "address type name\t[owner]" */
 static struct listed_symbol parse_line(struct bytes text)
 {
     struct reader line = reader_of(text);
-    struct listed_symbol symbol = {.runtime_addr = read_hex_word(&line)};
-    if (line.left && *line.next != ' ')
-        symbol.runtime_addr = symbol.runtime_addr << 32 | read_hex_word(&line);
+    struct listed_symbol symbol = {.runtime_addr = read_address(&line)};
     if (reader_u8(&line) != ' ')
         reader_fail(&line);
     symbol.type = (char)reader_u8(&line);
@@ -82,7 +87,27 @@ static size_t stretch_of(const u64_vector *offsets, uint64_t offset, size_t last
     return last;
 }
 
-/* Fills one list for each offset and one for all beyond. Returns the offset of _etext, if any. */
+static struct bytes take_last_line(struct bytes *text)
+{
+    const uint8_t *newline = memrchr(text->data, '\n', text->size);
+    const uint8_t *start = newline ? newline + 1 : text->data;
+    struct bytes line = {start, text->size - (size_t)(start - text->data)};
+    text->size -= line.size + (newline != NULL);
+    return line;
+}
+
+static bool may_end_text(struct bytes line)
+{
+    /* Its name follows the address and the type. */
+    enum { SHORT_LEAD = 8 + 3, LONG_LEAD = 16 + 3 };
+    return (line.size > SHORT_LEAD + 1 && !memcmp(line.data + SHORT_LEAD, "_e", 2)) ||
+           (line.size > LONG_LEAD + 1 && !memcmp(line.data + LONG_LEAD, "_e", 2));
+}
+
+/*
+ * Fills one list for each offset and one for all beyond. Returns the offset of _etext, if any. From
+ * the end, because a stretch's best then comes first, and its address alone rules out each other.
+ */
 static uint64_t scan(struct bytes list, const struct module_info *module, const u64_vector *offsets,
                      alias_list *stretches)
 {
@@ -93,16 +118,23 @@ static uint64_t scan(struct bytes list, const struct module_info *module, const 
                            : xstrdup("");
     struct bytes owner = bytes_of_text(owner_text);
     size_t stretch = 0;
-    for (struct reader lines = reader_of(list); lines.left;) {
-        struct listed_symbol symbol = parse_line(take_until(&lines, '\n'));
-        if (!bytes_equal(symbol.owner, owner) || symbol.runtime_addr < base)
+    while (list.size) {
+        struct bytes line = take_last_line(&list);
+        struct reader lead = reader_of(line);
+        uint64_t runtime_addr = read_address(&lead);
+        if (runtime_addr < base)
             continue;
-        if (bytes_equal(symbol.name, bytes_of_text("_etext"))) {
-            text_end = symbol.runtime_addr - base;
-        } else if (is_function(&symbol)) {
-            stretch = stretch_of(offsets, symbol.runtime_addr - base, stretch);
-            offer(&stretches[stretch], &symbol);
-        }
+        stretch = stretch_of(offsets, runtime_addr - base, stretch);
+        alias_list *best = &stretches[stretch];
+        if (best->count && runtime_addr < best->items[0].runtime_addr && !may_end_text(line))
+            continue;
+        struct listed_symbol symbol = parse_line(line);
+        if (!bytes_equal(symbol.owner, owner))
+            continue;
+        if (bytes_equal(symbol.name, bytes_of_text("_etext")))
+            text_end = runtime_addr - base;
+        else if (is_function(&symbol))
+            offer(best, &symbol);
     }
     return text_end;
 }
@@ -126,10 +158,10 @@ static void read_functions(struct bytes list, const struct module_info *module,
         FOR_EACH (symbol, &stretches[stretch]) {
             uint64_t offset = symbol->runtime_addr - module->anchors.items[0].runtime_addr;
             const char *name = arena_copy(&out->names, symbol->name);
-            vector_push(
-                &out->symbols,
-                (struct function_symbol){offset, offset, name, false, rank_of(name, symbol->type),
-                                         reach_of(module, symbol->runtime_addr, text_end), false});
+            vector_push(&out->symbols,
+                        (struct function_symbol){
+                            offset, offset, name, false, rank_of(name, symbol->type),
+                            .reach_end = reach_of(module, symbol->runtime_addr, text_end)});
         }
         vector_free(&stretches[stretch]);
     }

@@ -134,6 +134,10 @@ def test_compressed_debug_information_reads_the_same_whatever_the_cache_holds(
     check_fresh_profile()
     copies = set(sonde.cache.glob("sections/*")) - copies_of_others
     assert copies
+    # Only a build that is profiled again is worth the room.
+    assert all(copy.stat().st_size < 100 for copy in copies)
+    check_fresh_profile()
+    assert all(copy.stat().st_size > 64_000 for copy in copies)
     check_fresh_profile()
     for copy in copies:
         copy.write_bytes(bytes(copy.stat().st_size))

@@ -108,6 +108,8 @@ struct snapshot {
     uint64_t start, size;
     const uint8_t *memory;  /* what the encoder reads */
     const word_list *words; /* what the decoder gives: the non-zero words, by rising address */
+    /* From here up it equals the thread's last snapshot, end included. UINT64_MAX if nowhere. */
+    uint64_t unchanged_from;
 };
 
 /* Addresses, innermost first. */

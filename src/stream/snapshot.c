@@ -34,6 +34,7 @@ static bool decode_extent(struct reader *in, uint64_t flags, struct snapshot_mem
 void snapshot_decode(struct reader *in, const u64_vector *mapping_starts,
                      struct snapshot_memory *memory, word_list *scratch, struct snapshot *snapshot)
 {
+    uint64_t old_start = memory->start, old_end = memory->start + memory->size;
     bool is_newer = snapshot_is_newer(*in);
     uint64_t flags = reader_varint(in);
     if (is_newer || !decode_extent(in, flags, memory)) {
@@ -41,11 +42,9 @@ void snapshot_decode(struct reader *in, const u64_vector *mapping_starts,
         return;
     }
     struct word_layout layout = register_layout(memory->arch, memory->sp);
-    words_decode(in, &layout, &memory->registers, mapping_starts, scratch);
-    remember(&memory->registers, scratch);
+    words_update(in, &layout, &memory->registers, mapping_starts, scratch);
     layout = memory_layout(memory);
-    words_decode(in, &layout, &memory->words, mapping_starts, scratch);
-    remember(&memory->words, scratch);
+    uint64_t unchanged_from = words_update(in, &layout, &memory->words, mapping_starts, scratch);
 
     snapshot->arch = memory->arch;
     snapshot->is_filtered = flags & IS_FILTERED;
@@ -54,9 +53,11 @@ void snapshot_decode(struct reader *in, const u64_vector *mapping_starts,
     snapshot->size = memory->size;
     snapshot->memory = NULL;
     snapshot->words = &memory->words;
+    snapshot->unchanged_from =
+        flags & IS_WHOLE || layout.end != old_end ? UINT64_MAX : MAX(unchanged_from, old_start);
     snapshot->registers.pc = snapshot->registers.present = 0;
     FOR_EACH (word, &memory->registers) {
-        unsigned slot = (unsigned)word->address / memory->arch->word_size;
+        unsigned slot = (unsigned)word->address >> __builtin_ctz(memory->arch->word_size);
         if (slot)
             registers_set(&snapshot->registers, slot - 1, word->value);
         else

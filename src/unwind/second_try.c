@@ -49,7 +49,7 @@ static enum unwind_stop retry_generated_leaf(struct unwinder *unwinder,
         out->items[first],
         unwinder_reshape(unwinder, snapshot, out->items[first], guess.shape, &code)};
     size_t second = out->count;
-    enum unwind_stop other = unwinder_walk(unwinder, space, snapshot, leaf, out);
+    enum unwind_stop other = unwinder_walk(unwinder, space, snapshot, leaf, NULL, out);
     /* An old return address would not lead on through a frame that is measured from it. */
     bool is_likely = guess.is_likely ||
                      (out->count > second + 2 && !out->items[second + 1]->is_generated &&
@@ -75,7 +75,7 @@ static enum unwind_stop retry_runtime_stub(struct unwinder *unwinder,
     if (last->is_generated || last->module == NO_MODULE)
         return STOP_NO_RULE;
     struct stand_in stub = {last, unwinder_reshape(unwinder, snapshot, last, LEAF_FRAMED, NULL)};
-    if (unwinder_walk(unwinder, space, snapshot, stub, out) != STOP_WHOLE) {
+    if (unwinder_walk(unwinder, space, snapshot, stub, NULL, out) != STOP_WHOLE) {
         out->count = second;
         return STOP_NO_RULE;
     }
@@ -83,11 +83,10 @@ static enum unwind_stop retry_runtime_stub(struct unwinder *unwinder,
     return STOP_WHOLE;
 }
 
-enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
-                              const struct snapshot *snapshot, site_list *out)
+static enum unwind_stop reconsider(struct unwinder *unwinder, const struct address_space *space,
+                                   const struct snapshot *snapshot, enum unwind_stop stop,
+                                   size_t first, site_list *out)
 {
-    size_t first = out->count;
-    enum unwind_stop stop = unwinder_walk(unwinder, space, snapshot, (struct stand_in){0}, out);
     if (out->items[first]->is_generated)
         return retry_generated_leaf(unwinder, space, snapshot, stop, first, out);
     if (stop == STOP_NO_RULE && unwinder->generated.find)
@@ -97,10 +96,37 @@ enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_sp
     struct code_site *site = out->items[first],
                      *mended = mend_small_leaf(unwinder, space, snapshot, site);
     out->count = first;
-    if (mended && unwinder_walk(unwinder, space, snapshot, (struct stand_in){site, mended}, out) ==
-                      STOP_WHOLE)
+    if (mended && unwinder_walk(unwinder, space, snapshot, (struct stand_in){site, mended}, NULL,
+                                out) == STOP_WHOLE)
         return STOP_WHOLE;
     out->count = first;
     vector_push(out, site);
     return stop;
+}
+
+enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
+                              const struct snapshot *snapshot, site_list *out)
+{
+    size_t first = out->count;
+    enum unwind_stop stop =
+        unwinder_walk(unwinder, space, snapshot, (struct stand_in){0}, NULL, out);
+    return reconsider(unwinder, space, snapshot, stop, first, out);
+}
+
+enum unwind_stop unwind_next_stack(struct unwinder *unwinder, const struct address_space *space,
+                                   const struct snapshot *snapshot, struct walk_memory *memory,
+                                   site_list *out)
+{
+    /* What a runtime has announced changes with time, and any frame may be its interpreter's. */
+    if (unwinder->generated.find)
+        return unwind_stack(unwinder, space, snapshot, out);
+    if (memory->arch != snapshot->arch || memory->end != snapshot->end ||
+        memory->space_changes != space->changes)
+        memory->frames.count = 0;
+    /* Only a walk that ends the quick way renews the memory, and sets this again. */
+    memory->arch = NULL;
+    size_t first = out->count;
+    enum unwind_stop stop =
+        unwinder_walk(unwinder, space, snapshot, (struct stand_in){0}, memory, out);
+    return reconsider(unwinder, space, snapshot, stop, first, out);
 }

@@ -2,6 +2,7 @@
 
 #include "stream/words.h"
 #include "unwind/frame_state.h"
+#include "unwind/plain_walk.h"
 
 enum { FRAME_LIMIT = 1 << 16, SIGNAL_FRAME_SIZE_LIMIT = 64 << 10 };
 
@@ -18,11 +19,23 @@ void unwinder_set_generated(struct unwinder *unwinder, struct generated_source s
     unwinder->generated = source;
 }
 
+void unwinder_set_rule_finder(struct unwinder *unwinder, rule_finder *find)
+{
+    unwinder->find_rule = find;
+}
+
+void walk_memory_cleanup(struct walk_memory *memory)
+{
+    vector_free(&memory->frames);
+}
+
 void unwinder_free(struct unwinder *unwinder)
 {
     arena_cleanup(&unwinder->arena);
     hash_index_cleanup(&unwinder->by_key);
     vector_free(&unwinder->sites);
+    free(unwinder->steps.slots);
+    vector_free(&unwinder->new_frames);
     free(unwinder);
 }
 
@@ -33,8 +46,9 @@ struct code_site *unwinder_intern_site(struct unwinder *unwinder, struct code_si
     FOR_EACH_MATCH (match, &unwinder->by_key, hash) {
         struct code_site *site = unwinder->sites.items[match.id];
         if (site->file_offset == key.file_offset && site->module == key.module &&
-            site->follows_call == key.follows_call && site->variant == key.variant &&
-            site->generated == key.generated && site->generated_offset == key.generated_offset)
+            site->follows_call == key.follows_call && site->mode == key.mode &&
+            site->variant == key.variant && site->generated == key.generated &&
+            site->generated_offset == key.generated_offset)
             return site;
     }
     key.is_generated =
@@ -52,12 +66,14 @@ struct generated_code unwinder_find_generated(const struct unwinder *unwinder,
     return source->find ? source->find(source->context, runtime_addr) : (struct generated_code){0};
 }
 
-static struct code_site *find_site(struct unwinder *unwinder, const struct address_space *space,
-                                   uint64_t runtime_addr, bool follows_call)
+struct code_site *unwinder_find_site(struct unwinder *unwinder, const struct address_space *space,
+                                     uint64_t runtime_addr, bool follows_call,
+                                     const struct arch *arch, bool is_thumb)
 {
     const struct mapping *mapping = address_space_find(space, runtime_addr);
     struct code_site key = {.module = mapping ? mapping->module : NO_MODULE,
-                            .follows_call = follows_call};
+                            .follows_call = follows_call,
+                            .mode = site_mode(arch, is_thumb)};
     key.file_offset = mapping ? runtime_addr - mapping->start + mapping->file_offset : 0;
     struct code_site *site = unwinder_intern_site(unwinder, key);
     if (!site->is_generated)
@@ -72,14 +88,17 @@ void unwind_chain(struct unwinder *unwinder, const struct address_space *space, 
                   site_list *out)
 {
     for (size_t i = 0; i < chain.count; i++)
-        vector_push(out, find_site(unwinder, space, chain.addresses[i], i > 0));
+        vector_push(out,
+                    unwinder_find_site(unwinder, space, chain.addresses[i], i > 0, NULL, false));
 }
 
-static void compile_site(struct unwinder *unwinder, struct code_site *site, const struct arch *arch,
-                         bool is_thumb)
+void unwinder_compile_site(struct unwinder *unwinder, struct code_site *site,
+                           const struct arch *arch)
 {
+    if (site->has_rule)
+        return;
     struct unwind_module module = unwinder->source(unwinder->context, site->module);
-    struct frame_place place = {.follows_call = site->follows_call, .is_thumb = is_thumb};
+    struct frame_place place = {.follows_call = site->follows_call, .is_thumb = site->mode & 1};
     site->has_rule = true;
     if (module.is_generated)
         site->rule = frame_pointer_rule(arch, &unwinder->arena);
@@ -88,7 +107,9 @@ static void compile_site(struct unwinder *unwinder, struct code_site *site, cons
     else if (segments_translate(module.segments, site->file_offset - site->follows_call,
                                 &place.elf_addr)) {
         place.elf_addr += site->follows_call;
-        site->rule = rule_book_find(module.rules, place, &unwinder->arena);
+        site->rule = unwinder->find_rule
+                         ? unwinder->find_rule(unwinder->context, module.rules, place)
+                         : rule_book_find(module.rules, place, &unwinder->arena);
     }
 }
 
@@ -251,9 +272,24 @@ static bool awaits_its_frame(struct walk *walk, const struct address_space *spac
            address_space_find(space, top);
 }
 
+/* False if the walk is in a state that only a full step can go on from. */
+static bool make_plain(const struct walk *walk, const struct rule *last, struct plain_state *plain)
+{
+    const struct arch *arch = walk->state.snapshot->arch;
+    const struct frame_registers *registers = &walk->state.registers;
+    int fp = frame_pointer_register(arch);
+    *plain = (struct plain_state){.pc = walk->state.pc, .sp = walk->sp};
+    if (fp >= 0 && registers->known & REGISTER_BIT(fp)) {
+        plain->fp = registers->values[fp];
+        plain->fp_form = registers->saved & REGISTER_BIT(fp) ? FORM_SLOT : FORM_VALUE;
+    }
+    return !last->is_signal_frame && !walk->sp_is_too_low &&
+           registers->known & REGISTER_BIT(arch->sp_register);
+}
+
 enum unwind_stop unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
                                const struct snapshot *snapshot, struct stand_in stand_in,
-                               site_list *out)
+                               struct walk_memory *memory, site_list *out)
 {
     const struct arch *arch = snapshot->arch;
     uint64_t code_mask = arch->signs_pointers ? address_space_mask(space) : UINT64_MAX;
@@ -263,11 +299,20 @@ enum unwind_stop unwinder_walk(struct unwinder *unwinder, const struct address_s
     memcpy(walk.state.registers.values, snapshot->registers.values,
            sizeof walk.state.registers.values);
     const struct rule *last = NULL;
+    size_t plain_depth = 1; /* from which the quick way is worth a try */
     for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
+        struct plain_state plain;
+        if (memory && depth >= plain_depth && make_plain(&walk, last, &plain)) {
+            struct plain_outcome outcome =
+                plain_walk(unwinder, space, snapshot, plain, FRAME_LIMIT - depth, memory, out);
+            if (outcome.is_done)
+                return outcome.stop;
+            plain_depth = depth + outcome.plain_frames + 1;
+        }
         bool is_thumb = arch->id == ARCH_ARMV7 && walk.state.pc & 1;
         walk.state.pc = (walk.state.pc & code_mask) - is_thumb;
-        struct code_site *site =
-            find_site(unwinder, space, walk.state.pc, last && !last->is_signal_frame);
+        struct code_site *site = unwinder_find_site(unwinder, space, walk.state.pc,
+                                                    last && !last->is_signal_frame, arch, is_thumb);
         if (site == stand_in.usual)
             site = stand_in.other;
         else if (depth == 1 && awaits_its_frame(&walk, space, site, *vector_last(out)))
@@ -277,15 +322,12 @@ enum unwind_stop unwinder_walk(struct unwinder *unwinder, const struct address_s
         vector_push(out, site);
         if (site->module == NO_MODULE)
             return STOP_UNKNOWN_CODE;
-        if (!site->has_rule)
-            compile_site(unwinder, site, arch, is_thumb);
+        unwinder_compile_site(unwinder, site, arch);
         if (!last && is_new_thread(snapshot, &site->rule))
             return STOP_WHOLE;
         last = &site->rule;
         if (last->kind != RULE_STEP)
-            return last->kind == RULE_OUTERMOST   ? STOP_WHOLE
-                   : last->kind == RULE_NO_BINARY ? STOP_NO_BINARY
-                                                  : STOP_NO_RULE;
+            return stop_at_rule(last);
         uint64_t pc = walk.state.pc - site->follows_call, frame_addr = 0;
         if (unwinder->generated.find)
             frame_read_register(&walk.state, (uint64_t)frame_pointer_register(arch), &frame_addr);

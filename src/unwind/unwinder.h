@@ -43,10 +43,11 @@ struct code_site {
     uint32_t handle; /* the owner's own; starts as 0 */
     uint64_t file_offset;
     bool follows_call;
+    uint8_t mode;    /* the instruction set that its rule is for; 0 in a call chain */
     uint8_t variant; /* if not 0, which other rule than the usual one it has */
     bool is_generated;
     uint32_t generated, generated_offset; /* the owner's handle of the function here, if any */
-    bool has_rule;                        /* a site that only call chains reach never needs one */
+    bool has_rule;                        /* a site of a call chain never needs one */
     struct rule rule;
 };
 
@@ -70,9 +71,32 @@ struct generated_source {
 
 void unwinder_set_generated(struct unwinder *unwinder, struct generated_source source);
 
+/* Stands in for rule_book_find, for unwinders on several threads that share their books. */
+typedef struct rule rule_finder(void *context, struct rule_book *book, struct frame_place place);
+
+void unwinder_set_rule_finder(struct unwinder *unwinder, rule_finder *find);
+
 /* Appends sites, innermost first. Those found before a stop stay valid. */
 enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
                               const struct snapshot *snapshot, site_list *out);
-/* The same for addresses that the target has already found. */
+/* What the walk of a thread's last snapshot found. Zeroed, it knows nothing. */
+struct walk_memory {
+    VECTOR(struct plain_frame) frames; /* outermost first */
+    enum unwind_stop stop;
+    const struct arch *arch;
+    enum snapshot_end end;
+    uint32_t space_changes;
+};
+
+void walk_memory_cleanup(struct walk_memory *memory);
+
+/*
+ * Gives what unwind_stack would, several times faster. The memory must see every snapshot that the
+ * decoder gives for its thread, and be emptied when the thread moves to another process.
+ */
+enum unwind_stop unwind_next_stack(struct unwinder *unwinder, const struct address_space *space,
+                                   const struct snapshot *snapshot, struct walk_memory *memory,
+                                   site_list *out);
+/* For addresses that the target has already found. */
 void unwind_chain(struct unwinder *unwinder, const struct address_space *space, struct chain chain,
                   site_list *out);

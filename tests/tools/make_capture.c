@@ -23,6 +23,7 @@
 enum { DEPTH_MIN = 20, DEPTH_MAX = 40, FRAME_SIZE_MAX = 512, DYNAMIC_ROOM = 96, WORD = 8 };
 enum { STACK_WORDS = (DEPTH_MAX + 1) * (FRAME_SIZE_MAX + DYNAMIC_ROOM) / WORD };
 enum { SITE_COUNT = 20000, CPU_LIMIT = 64, SLICE_SAMPLES = 12, HOT_STACKS = 200 };
+enum { STALE_ADDRESSES = 4096 };
 
 struct site {
     uint64_t file_offset;
@@ -54,6 +55,7 @@ struct maker {
     VECTOR(struct site) sites; /* the first has no caller */
     VECTOR(struct node) nodes;
     u32_vector leaves;
+    uint64_t stale_addresses[STALE_ADDRESSES];
     struct encoder *encoder;
     struct process parent;
     struct runner *runners;
@@ -161,12 +163,12 @@ static uint64_t *word_at(struct runner *runner, uint64_t address)
 /* What locals hold: stack pointers, stale return addresses, heap pointers, numbers and zeros. */
 static uint64_t any_word(struct maker *maker, const struct runner *runner, uint64_t sp)
 {
-    uint32_t kind = below(maker, 100);
-    if (kind < 15)
-        return sp + below(maker, (runner->top - sp) / WORD) * (uint64_t)WORD;
-    if (kind < 22)
-        return address_of(maker, below(maker, maker->nodes.count));
-    return kind < 55 ? UINT64_C(0x555500000000) + below(maker, UINT32_MAX) : kind < 80 ? kind : 0;
+    static const uint8_t kinds[16] = {0, 0, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4};
+    uint64_t random = hash_u64(++maker->random);
+    uint64_t words[] = {sp + ((random >> 32) * (runner->top - sp) >> 32 & -(uint64_t)WORD),
+                        maker->stale_addresses[(random >> 32) % STALE_ADDRESSES],
+                        UINT64_C(0x555500000000) + (random >> 32), random >> 56, 0};
+    return words[kinds[random % COUNT_OF(kinds)]];
 }
 
 static void push_frame(struct maker *maker, struct runner *runner, uint32_t node)
@@ -219,7 +221,7 @@ static uint64_t next_stack(struct maker *maker, uint64_t number, uint64_t last)
 {
     if (maker->new_stacks * maker->samples <= number * maker->stacks)
         return maker->new_stacks++;
-    if (below(maker, 4))
+    if (below(maker, 8))
         return (last + maker->stacks - 1 + below(maker, 3)) % maker->stacks;
     return hash_u64(below(maker, below(maker, HOT_STACKS) + 1)) % maker->stacks;
 }
@@ -272,6 +274,10 @@ static void run(struct maker *maker)
     for (uint64_t number = 0; number < maker->samples; number++) {
         uint64_t cpu = number % cpus;
         maker->time_ns = (number + 1) * NS_PER_MS / cpus + below(maker, 2000);
+        uint64_t second_samples = cpus * 1000, second_ns = cpus * NS_PER_SECOND;
+        if (number % second_samples == second_samples - 1)
+            encoder_count(maker->encoder, maker->time_ns,
+                          &(struct event_count){0, second_ns, second_ns, second_ns});
         if (maker->time_ns >= epoch_end_ns) {
             encoder_end_epoch(maker->encoder, maker->time_ns);
             epoch_end_ns += EPOCH_NS;
@@ -304,6 +310,8 @@ static void describe(struct maker *maker)
     vector_push(&module.segments, *code);
     uint32_t id = encoder_add_module(maker->encoder, &module);
     maker->mapping_size = ((code->file_offset + code->size) | 0xffff) + 1;
+    FOR_EACH_IN_ARRAY (address, maker->stale_addresses)
+        *address = address_of(maker, below(maker, maker->nodes.count));
     for (uint64_t i = 0; i < maker->mappings; i++) {
         uint64_t start = FIRST_MAPPING + i * maker->mapping_size + code->file_offset;
         address_space_insert(&maker->parent.space,

@@ -12,7 +12,7 @@ static char *decoded(enum arch_id id, bool is_filtered, struct registers registe
     tape_map(&tape, thread->process, "/app", 0x10000, 0x2000);
     tape_map(&tape, thread->process, "[vdso]", 0xfffffffff000, 0x1000);
     struct snapshot snapshot = {arch_by_id(id), is_filtered, SNAPSHOT_FULL, registers, SP,
-                                memory.size,    memory.data, NULL};
+                                memory.size,    memory.data, .words = NULL};
     registers_set(&snapshot.registers, snapshot.arch->sp_register, SP);
     tape_sample(&tape, thread, 0, (struct stack){.snapshot = &snapshot});
     SCOPED(heap) char *line = tape_lines(&tape, "sample");

@@ -19,7 +19,8 @@ struct action {
 extern const struct action actions[];
 
 MUST_USE action_runner run_collect, run_command, run_report, run_finalize, run_import, run_export,
-    run_archive, run_results, run_project, run_target, run_gui, run_help, run_version;
+    run_archive, run_results, run_project, run_target, run_gui, run_help, run_manual,
+    run_completions, run_version;
 
 /* Prints the help of one action, and of its analysis type if `topic` names one. */
 MUST_USE struct error *help_print(const struct action *action, const char *topic);

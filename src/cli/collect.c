@@ -6,6 +6,7 @@
 #include "cli/project.h"
 #include "cli/report.h"
 #include "cli/status_line.h"
+#include "cli/vocabulary.h"
 #include "os/terminal.h"
 #include "target/check.h"
 
@@ -99,11 +100,10 @@ static struct error *print_events(const struct collect_options *plan)
 
 struct error *run_collect(const struct settings *settings, int *status)
 {
-    static const char *const modes[] = {"full", "deferred", NULL};
     SCOPED(plan) struct collect_options plan = {0};
     size_t is_deferred = 0;
     TRY(plan_from_settings(settings, &plan));
-    TRY(settings_choice(settings, OPTION_FINALIZATION_MODE, modes, &is_deferred));
+    TRY(settings_choice(settings, OPTION_FINALIZATION_MODE, finalization_modes, &is_deferred));
 
     if (request_lists_events(&plan.request))
         return print_events(&plan);

@@ -1,6 +1,7 @@
 #include "cli/actions.h"
 #include "cli/console.h"
 #include "cli/reading.h"
+#include "cli/vocabulary.h"
 #include "collect/control.h"
 #include "os/file.h"
 #include "query/choice.h"
@@ -50,7 +51,6 @@ static void print_status(const json_t *status)
 
 struct error *run_command(const struct settings *settings, int *status)
 {
-    static const char *const formats[] = {"text", "json", NULL};
     (void)status;
     if (!settings->operands.count)
         return error_usage(
@@ -58,7 +58,7 @@ struct error *run_command(const struct settings *settings, int *status)
     size_t command, is_json = 0;
     TRY(CHOOSE("command", settings->operands.items[0], control_commands, &command));
     TRY(settings_expect_operands(settings, command == CONTROL_MARK ? 2 : 1));
-    TRY(settings_choice(settings, OPTION_FORMAT, formats, &is_json));
+    TRY(settings_choice(settings, OPTION_FORMAT, status_formats, &is_json));
     SCOPED(heap) char *directory = NULL;
     SCOPED(json) json_t *answer = NULL;
     TRY(find_collection(settings, &directory));

@@ -1,7 +1,7 @@
 #include "cli/actions.h"
 #include "cli/plan.h"
 #include "cli/report.h"
-#include "collect/control.h"
+#include "cli/vocabulary.h"
 #include "events/analysis.h"
 #include "formats/exporters.h"
 #include "formats/import.h"
@@ -32,21 +32,10 @@ static void print_options(const struct action *action)
 {
     puts("\nOptions:");
     FOR_EACH_IN_ARRAY (option, options) {
-        if (!(option->actions & action->bit) || option->traits & IS_ONLY_A_KEY)
+        if (!option_is_offered(option, action->bit))
             continue;
-        SCOPED(buffer) struct buffer term = {0};
-        if (option->letter)
-            buffer_printf(&term, "-%c, ", option->letter);
-        buffer_printf(&term, "--%s%s", option->traits & IS_ON_BY_DEFAULT ? "no-" : "",
-                      option->name);
-        if (option->argument)
-            buffer_printf(&term, " %s", option->argument);
-        if (option->traits & MAY_HAVE_TEXT)
-            buffer_print(&term, "[=COMMAND]");
-        SCOPED(heap)
-        char *text = xasprintf("%s%s", option->summary,
-                               option->traits & IS_REPEATABLE ? " (repeatable)" : "");
-        print_entry(buffer_text(&term), text);
+        SCOPED(heap) char *term = option_synopsis(option), *text = option_description(option);
+        print_entry(term, text);
     }
 }
 
@@ -64,20 +53,15 @@ static struct error *print_analysis(const char *name)
 
 static void print_choices(const struct action *action, const struct report_kind *only_kind)
 {
-    if (action->bit == FOR_COLLECT) {
-        puts("\nTypes:");
-        for (const struct analysis *analysis = analyses; analysis->name; analysis++)
-            print_entry(analysis->name, analysis->summary);
-    } else if (action->bit == FOR_REPORT) {
-        puts(only_kind ? "" : "\nKinds:");
-        for (const struct report_kind *kind = report_kinds; kind->name; kind++)
-            if (!only_kind || kind == only_kind)
-                print_entry(kind->name, kind->summary);
-    } else if (action->bit == FOR_COMMAND) {
-        puts("\nCommands:");
-        for (const struct control_command_info *command = control_commands; command->name;
-             command++)
-            print_entry(command->name, command->summary);
+    SCOPED(word_list) struct word_list words = {0};
+    const char *heading = vocabulary_of_operand(action, &words);
+    if (only_kind) {
+        puts("");
+        print_entry(only_kind->name, only_kind->summary);
+    } else if (heading) {
+        printf("\n%s:\n", heading);
+        FOR_EACH (word, &words.words)
+            print_entry(word->name, word->summary);
     } else if (action->bit == FOR_IMPORT) {
         puts("\nFormats, known by their contents, and also when compressed with gzip, zstd or xz:");
         SCOPED(string_list) string_list formats = {0};

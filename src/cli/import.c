@@ -3,18 +3,18 @@
 #include "cli/actions.h"
 #include "cli/front.h"
 #include "cli/report.h"
+#include "cli/vocabulary.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 
 static struct error *read_number_options(const struct settings *settings,
                                          struct import_options *import)
 {
-    static const char *const marks[] = {"point", "comma", NULL};
     const char *name = settings_text(settings, OPTION_UNIT);
     size_t unit = 0, mark = 2;
     if (name)
         TRY(CHOOSE("unit", name, units, &unit));
-    TRY(settings_choice(settings, OPTION_DECIMAL_MARK, marks, &mark));
+    TRY(settings_choice(settings, OPTION_DECIMAL_MARK, decimal_marks, &mark));
     import->unit = name ? &units[unit] : NULL;
     import->decimal_mark = ".,"[mark];
     return NULL;

@@ -3,6 +3,7 @@
 #include "cli/actions.h"
 #include "cli/console.h"
 #include "cli/stored.h"
+#include "cli/vocabulary.h"
 #include "os/file.h"
 #include "query/choice.h"
 #include "result/project.h"
@@ -127,22 +128,20 @@ static struct error *create(struct ini *project)
 
 struct error *run_project(const struct settings *settings, int *status)
 {
-    enum { SHOW, CREATE, APPROVE };
-    static const char *const verbs[] = {"show", "create", "approve", NULL};
     (void)status;
-    size_t verb = SHOW;
+    size_t verb = PROJECT_SHOW;
     TRY(settings_expect_operands(settings, 1));
     if (settings->operands.count)
-        TRY(CHOOSE("project command", settings->operands.items[0], verbs, &verb));
+        TRY(CHOOSE("project command", settings->operands.items[0], project_verbs, &verb));
     SCOPED(ini) struct ini project = {0};
     TRY(ini_load(&project, PROJECT_NAME));
-    if (verb == CREATE)
+    if (verb == PROJECT_CREATE)
         return create(&project);
     if (!project.exists)
         return error_new("this directory has no " PROJECT_NAME
                          "; 'sonde project create' makes one from your last run here");
     SCOPED(heap) char *sensitive = stored_sensitive_entries(&project);
-    if (verb == APPROVE)
+    if (verb == PROJECT_APPROVE)
         TRY(project_approve(sensitive));
     print_entries(project_is_approved(sensitive) ? PROJECT_NAME " is approved"
                                                  : PROJECT_NAME

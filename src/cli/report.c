@@ -4,6 +4,7 @@
 #include "cli/compare.h"
 #include "cli/summary_text.h"
 #include "cli/table_text.h"
+#include "cli/vocabulary.h"
 #include "cli/vtune_report.h"
 #include "formats/report_data.h"
 
@@ -19,12 +20,11 @@ static void report_cleanup(struct report *report)
 
 static struct error *read_delimiter(const struct settings *settings, char *delimiter)
 {
-    static const char *const names[] = {"comma", "semicolon", "colon", "tab", NULL};
     const char *text = settings_text(settings, OPTION_CSV_DELIMITER);
     size_t index = 0;
     bool is_character = text && !text[1] && !strchr("\"\r\n.", *text);
     if (!is_character)
-        TRY(settings_choice(settings, OPTION_CSV_DELIMITER, names, &index));
+        TRY(settings_choice(settings, OPTION_CSV_DELIMITER, csv_delimiters, &index));
     *delimiter = *(is_character ? text : &",;:\t"[index]);
     return NULL;
 }
@@ -32,7 +32,6 @@ static struct error *read_delimiter(const struct settings *settings, char *delim
 static struct error *read_arrangement(const struct settings *settings,
                                       struct arrangement *arrangement)
 {
-    static const char *const forms[] = {"samples", "values", "percent", NULL};
     const char *rising = settings_text(settings, OPTION_SORT_ASC),
                *falling = settings_text(settings, OPTION_SORT_DESC);
     if (rising && falling)
@@ -43,7 +42,7 @@ static struct error *read_arrangement(const struct settings *settings,
     TRY(settings_number(settings, OPTION_LIMIT, &limit));
     arrangement->limit = (size_t)limit;
     size_t form = SIZE_MAX;
-    TRY(settings_choice(settings, OPTION_SHOW_AS, forms, &form));
+    TRY(settings_choice(settings, OPTION_SHOW_AS, cost_forms, &form));
     arrangement->form = form == SIZE_MAX ? FORM_NONE : (enum cost_form)(FORM_SAMPLES + form);
     FOR_EACH (names, &settings->values[OPTION_COLUMN])
         string_list_split(&arrangement->columns, *names, ",");
@@ -52,13 +51,12 @@ static struct error *read_arrangement(const struct settings *settings,
 
 static struct error *read_options(const struct settings *settings, struct report *report)
 {
-    static const char *const formats[] = {"text", "csv", "json", NULL};
     size_t kind = 0;
     if (settings->operands.count)
         TRY(CHOOSE("report", settings->operands.items[0], report_kinds, &kind));
     report->kind = &report_kinds[kind];
     TRY(settings_expect_operands(settings, 1));
-    TRY(settings_choice(settings, OPTION_FORMAT, formats, &report->format));
+    TRY(settings_choice(settings, OPTION_FORMAT, table_formats, &report->format));
     TRY(read_delimiter(settings, &report->delimiter));
     TRY(read_arrangement(settings, &report->arrangement));
     FOR_EACH (keys, &settings->values[OPTION_GROUP_BY])

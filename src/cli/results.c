@@ -1,6 +1,7 @@
 #include "cli/actions.h"
 #include "cli/reading.h"
 #include "cli/table_text.h"
+#include "cli/vocabulary.h"
 #include "formats/report_data.h"
 
 #include "os/file.h"
@@ -47,9 +48,8 @@ static void fill_table(struct table *table, const result_list *results)
 static struct error *list_results(const struct settings *settings)
 {
     enum { TEXT, CSV, JSON };
-    static const char *const formats[] = {"text", "csv", "json", NULL};
     size_t format = TEXT;
-    TRY(settings_choice(settings, OPTION_FORMAT, formats, &format));
+    TRY(settings_choice(settings, OPTION_FORMAT, table_formats, &format));
     SCOPED(heap) char *location = result_location(settings);
     SCOPED(result_list) result_list results = {0};
     SCOPED(table) struct table table = {0};
@@ -91,21 +91,19 @@ static struct error *delete_result(const struct result *result)
 
 struct error *run_results(const struct settings *settings, int *status)
 {
-    enum { LIST, DELETE, RENAME }; /* each takes that many names */
-    static const char *const verbs[] = {"list", "delete", "rename", NULL};
     (void)status;
-    size_t verb = LIST;
+    size_t verb = RESULTS_LIST;
     if (settings->operands.count)
-        TRY(CHOOSE("results command", settings->operands.items[0], verbs, &verb));
+        TRY(CHOOSE("results command", settings->operands.items[0], results_verbs, &verb));
     TRY(settings_expect_operands(settings, 1 + verb));
-    if (verb == LIST)
+    if (verb == RESULTS_LIST)
         return list_results(settings);
     if (settings->operands.count <= verb)
         return error_usage("write: sonde results %s",
-                           verb == RENAME ? "rename OLD NEW" : "delete NAME");
+                           verb == RESULTS_RENAME ? "rename OLD NEW" : "delete NAME");
     SCOPED(heap) char *path = result_named(settings, settings->operands.items[1]);
     SCOPED(result) struct result *result = NULL;
     TRY(result_open_any(path, &result));
-    return verb == RENAME ? rename_result(result, settings->operands.items[2])
-                          : delete_result(result);
+    return verb == RESULTS_RENAME ? rename_result(result, settings->operands.items[2])
+                                  : delete_result(result);
 }

@@ -4,15 +4,15 @@
 #include "cli/check_output.h"
 #include "cli/plan.h"
 #include "cli/target_lists.h"
+#include "cli/vocabulary.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 #include "target/authorize.h"
 
 static struct error *check(const struct settings *settings, struct target *target)
 {
-    static const char *const formats[] = {"text", "json", NULL};
     size_t is_json = 0;
-    TRY(settings_choice(settings, OPTION_FORMAT, formats, &is_json));
+    TRY(settings_choice(settings, OPTION_FORMAT, status_formats, &is_json));
     SCOPED(target_check) struct target_check findings = {0};
     TRY(target_check_run(target, &findings));
     struct console console = console_for(stdout, settings_flag(settings, OPTION_QUIET));
@@ -41,16 +41,12 @@ static struct error *authorize(const struct settings *settings, struct target *t
     return target_authorize(target);
 }
 
-static const struct task {
-    const char *name;
-    struct error *(*run)(const struct settings *settings, struct target *target);
-} tasks[] = {
-    {"check", check},
-    {"install", install},
-    {"authorize", authorize},
-    {"processes", print_processes},
-    {"events", print_target_events},
-    {0},
+static struct error *(*const runners[])(const struct settings *settings, struct target *target) = {
+    [TARGET_CHECK] = check,
+    [TARGET_INSTALL] = install,
+    [TARGET_AUTHORIZE] = authorize,
+    [TARGET_PROCESSES] = print_processes,
+    [TARGET_EVENTS] = print_target_events,
 };
 
 static void show_notice(void *context, const char *text)
@@ -66,13 +62,13 @@ struct error *run_target(const struct settings *settings, int *status)
     TRY(settings_expect_operands(settings, 1));
     if (!settings->operands.count)
         return error_usage("target needs a task, as in: sonde target check -t ssh:board");
-    TRY(CHOOSE("task", settings->operands.items[0], tasks, &index));
+    TRY(CHOOSE("task", settings->operands.items[0], target_tasks, &index));
     struct target_options how = plan_target(settings);
     SCOPED(target) struct target *target = NULL;
     TRY(target_new(&how, &target));
     target->notice = show_notice;
     interrupts_catch(true);
-    struct error *error = tasks[index].run(settings, target);
+    struct error *error = runners[index](settings, target);
     interrupts_catch(false);
     return error;
 }

@@ -1,6 +1,7 @@
 #include "cli/target_lists.h"
 
 #include "cli/table_text.h"
+#include "cli/vocabulary.h"
 #include "formats/report_data.h"
 #include "query/arrange.h"
 #include "target/check.h"
@@ -50,9 +51,8 @@ static struct error *print_list(const struct settings *settings, struct target *
                                 struct error *(*list)(struct target *target, struct table *table))
 {
     enum { TEXT, CSV, JSON };
-    static const char *const formats[] = {"text", "csv", "json", NULL};
     size_t format = TEXT;
-    TRY(settings_choice(settings, OPTION_FORMAT, formats, &format));
+    TRY(settings_choice(settings, OPTION_FORMAT, table_formats, &format));
     SCOPED(table) struct table table = {0};
     TRY(list(target, &table));
     TRY(table_arrange(&table, &(struct arrangement){0}));

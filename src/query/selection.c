@@ -13,6 +13,8 @@ static const char *const key_names[KEY_COUNT + 1] = {
 };
 
 static const char *const stack_modes[] = {"all", "user-only", "user-plus-one", NULL};
+static const char *const inline_modes[] = {"on", "off", NULL};
+static const char *const wait_sides[] = {"waiter", "waker", NULL};
 
 struct error *selection_add_filter(struct selection *selection, const char *text)
 {
@@ -50,9 +52,8 @@ struct error *selection_set_time_filter(struct selection *selection, const char 
 
 struct error *selection_set_inline_mode(struct selection *selection, const char *text)
 {
-    static const char *const modes[] = {"on", "off", NULL};
     size_t mode;
-    TRY(CHOOSE("inline mode", text, modes, &mode));
+    TRY(CHOOSE("inline mode", text, inline_modes, &mode));
     selection->hides_inlines = mode;
     return NULL;
 }
@@ -67,9 +68,8 @@ struct error *selection_set_stack_mode(struct selection *selection, const char *
 
 struct error *selection_set_wait_stack(struct selection *selection, const char *text)
 {
-    static const char *const sides[] = {"waiter", "waker", NULL};
     size_t side;
-    TRY(CHOOSE("wait stack", text, sides, &side));
+    TRY(CHOOSE("wait stack", text, wait_sides, &side));
     selection->shows_wakers = side;
     if (selection->shows_wakers)
         selection->preferred_event = "wait-time";
@@ -77,9 +77,12 @@ struct error *selection_set_wait_stack(struct selection *selection, const char *
 }
 
 const struct selection_part selection_parts[] = {
-    {"filter", selection_add_filter},           {"time-filter", selection_set_time_filter},
-    {"inline-mode", selection_set_inline_mode}, {"call-stack-mode", selection_set_stack_mode},
-    {"wait-stack", selection_set_wait_stack},   {0},
+    {"filter", selection_add_filter, key_names},
+    {"time-filter", selection_set_time_filter, NULL},
+    {"inline-mode", selection_set_inline_mode, inline_modes},
+    {"call-stack-mode", selection_set_stack_mode, stack_modes},
+    {"wait-stack", selection_set_wait_stack, wait_sides},
+    {0},
 };
 
 struct seconds_text seconds_text_of(uint64_t time_ns)

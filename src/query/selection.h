@@ -60,6 +60,7 @@ MUST_USE struct error *selection_set_wait_stack(struct selection *selection, con
 struct selection_part {
     const char *name;
     struct error *(*apply)(struct selection *selection, const char *text);
+    const char *const *choices; /* its values or, for a filter, the keys; NULL ends them */
 };
 
 /* Those, by their options' names. Ends with a row whose name is NULL. */

@@ -12,6 +12,13 @@ enum { RECEIVE_LIMIT = 64 << 10, DIAGNOSTICS_LIMIT = 16 << 10, QUOTE_LIMIT = 100
 static const struct transport *const transports[] = {
     &local_transport, &ssh_transport, &android_transport, &tizen_transport, &exec_transport};
 
+void target_address_starts(string_list *starts)
+{
+    FOR_EACH_IN_ARRAY (transport, transports)
+        string_list_take(starts, xasprintf("%s%s", (*transport)->scheme,
+                                           strchr((*transport)->syntax, ':') ? ":" : ""));
+}
+
 static struct error *unknown_scheme(const char *address, const char *scheme)
 {
     SCOPED(string_list) string_list syntaxes = {0};

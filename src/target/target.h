@@ -57,3 +57,6 @@ void target_disconnect(struct target *target, uint64_t patience_ns);
 void target_notify(const struct target *target, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A target's words, made fit for a message: one line of bounded length, no control characters. */
 NEVER_NULL char *target_quote(struct bytes words);
+
+/* For each transport, how its addresses start: "local", "ssh:" and so on. */
+void target_address_starts(string_list *starts);

@@ -129,7 +129,8 @@ static struct error *write_module(struct packer *packer, struct locator *locator
                        *code = images_find(&binary.images, HAS_CODE);
     if (!debug && images_find(&binary.images, HAS_SYMBOLS) != code)
         debug = images_find(&binary.images, HAS_SYMBOLS);
-    if (!code && module->kind == MODULE_FILE)
+    /* No search directory would add a PE file, and nothing could read it. */
+    if (!code && module->kind == MODULE_FILE && module->identity.kind != IDENTITY_PE)
         string_list_add(&packer->totals->missing, path_base_name(module->path));
     if (debug)
         TRY(write_file(packer, debug->path, &module->identity, true));

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "formats/table_data.h"
 #include "profile/lacks.h"
+#include "profile/windows.h"
 #include "stream/arch.h"
 
 #include <ctype.h>
@@ -218,15 +219,15 @@ static void write_table(FILE *out, const struct layout *layout, const struct fir
     fprintf(out, "\"length\":%zu},\n", table->rows.count);
 }
 
-/* Breakpad reads a build id's first 16 bytes as a little-endian GUID, and adds an age of 0. */
-static void write_breakpad_id(FILE *out, const char *build_id)
+/* Breakpad reads a build id's first 16 bytes as a little-endian GUID, and adds an age. */
+static void write_breakpad_id(FILE *out, const char *build_id, uint32_t age)
 {
     static const uint8_t bytes[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
     for (size_t digit = 0; digit < GUID_DIGITS; digit++) {
         size_t from = 2 * (size_t)bytes[digit / 2] + digit % 2;
         putc(from < strlen(build_id) ? toupper(build_id[from]) : '0', out);
     }
-    putc('0', out);
+    fprintf(out, "%x", age);
 }
 
 static void write_library(FILE *out, const struct profile_module *module)
@@ -243,13 +244,20 @@ static void write_library(FILE *out, const struct profile_module *module)
         json_write_text(out, (*member)[1]);
         putc(',', out);
     }
-    const char *id = module->identity;
+    const char *id = module->identity, *pe = module_pe_identity(module);
+    if (pe && strlen(pe) == GUID_DIGITS + 2 * sizeof(uint32_t)) {
+        fputs("\"codeId\":null,\"breakpadId\":\"", out);
+        write_breakpad_id(out, pe,
+                          __builtin_bswap32((uint32_t)strtoul(pe + GUID_DIGITS, NULL, 16)));
+        fputs("\"}", out);
+        return;
+    }
     if (!*id || id[strspn(id, "0123456789abcdef")]) {
         fputs("\"codeId\":null,\"breakpadId\":\"\"}", out);
         return;
     }
     fprintf(out, "\"codeId\":\"%s\",\"breakpadId\":\"", id);
-    write_breakpad_id(out, id);
+    write_breakpad_id(out, id, 0);
     fputs("\"}", out);
 }
 

@@ -415,7 +415,8 @@ void binary_locate(struct binary *binary, struct locator *locator, const struct 
                         .linked = earlier && earlier->image->debug_link ? earlier->image : NULL};
     text_replace(&binary->path, module->path);
     binary->identity = module->identity;
-    if (!module->identity.kind)
+    /* Only ELF can be read, and a Windows path would pass for a relative one here. */
+    if (!module->identity.kind || module->identity.kind == IDENTITY_PE)
         return;
     try_everywhere(&hunt);
     if (is_over(&hunt))

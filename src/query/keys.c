@@ -1,5 +1,6 @@
 #include "query/keys.h"
 
+#include "profile/windows.h"
 #include "symbols/demangle.h"
 
 /* Keeps the ids of code without lines apart from those of files. */
@@ -75,6 +76,8 @@ static bool is_number(const char *text, uint64_t number)
 
 static bool path_ends_with(const char *path, const char *tail)
 {
+    if (path && path_is_windows(path))
+        return windows_path_ends_with(path, tail);
     if (!path || !text_ends_with(path, tail))
         return false;
     size_t start = strlen(path) - strlen(tail);

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "events/analysis.h"
 #include "image/locate.h"
+#include "profile/windows.h"
 #include "query/carried.h"
 #include "query/hw_warnings.h"
 #include "query/summary.h"
@@ -248,6 +249,9 @@ void warning_explain_module(warning_list *warnings, const struct profile *profil
     if (profile_is_made(profile))
         warning_explain(warnings, "Names and lines come from the imported file alone; make it "
                                   "again where the debug files are");
+    else if (module_pe_identity(row))
+        warning_explain(warnings, "Sonde does not read PE and PDB files, so it knows only the "
+                                  "names that the capture carries");
     else if (text_starts_with(row->name, "memfd:sonde-itt"))
         warning_explain(warnings, "It is Sonde's own library, which records the program's ITT "
                                   "calls; fewer and longer tasks cost less");

@@ -1,8 +1,10 @@
 # The front door to CMake and Ninja; docs/development.md describes the targets.
-# Plain `make` installs and downloads nothing. demo, test, lint and bench install what they lack.
+# Plain `make` installs and downloads nothing. product, demo, test, lint and bench install what they lack.
 
 BUILD ?= build
 WERROR ?= OFF
+export PREFIX ?= /usr/local
+export DESTDIR
 # Downloads stay outside the clone, so that every checkout and `make clean` share them.
 export SONDE_DOWNLOADS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sonde-build
 
@@ -21,6 +23,7 @@ sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_li
     perf_data_bytes projects released_formats reports source ssh vtune_reports vtune_spelling)
 submake = $(MAKE) --no-print-directory
 
+.PHONY: product built install uninstall deb
 .PHONY: all configure collectors sanitize sanitize-alone test-programs demo test test-unit test-e2e \
         test-e2e-sanitized lint format bench dist clean
 .NOTPARALLEL:
@@ -45,11 +48,35 @@ sanitize-alone:
 	@$(cmake) -B $(sanitized_tree) -DSONDE_SANITIZE=ON -DSONDE_COLLECTORS_FROM=$(tree) >/dev/null
 	@ninja -C $(sanitized_tree) all test-programs
 
-demo:
+product:
 	@scripts/install-packages product
 	@scripts/fetch-musl
 	@scripts/fetch-gui-packages
 	@$(submake) all
+
+# A whole build keeps its settings: sudo changes the home directory, and with it the downloads.
+built:
+ifeq ($(GUI),no)
+	@if [ -f $(tree)/build.ninja ]; then ninja -C $(tree); else $(submake) all; fi
+else
+	@if [ -f $(tree)/gui/index.html ]; then ninja -C $(tree); \
+	elif [ -n "$$SUDO_USER" ] && [ ! -O . ]; then \
+	    echo "Run 'make product' without sudo first, so that root owns nothing here." >&2; exit 1; \
+	else $(submake) product; fi
+	@[ -f $(tree)/gui/index.html ] || { \
+	    echo "The page of 'sonde gui' needs Node.js and npm. To go on without it, add GUI=no." >&2; exit 1; }
+endif
+
+install: built
+	@scripts/install $(tree)
+
+uninstall:
+	@scripts/install --remove
+
+deb: built
+	@scripts/deb $(tree)
+
+demo: product
 	@scripts/demo $(BUILD)
 
 test:

@@ -15,6 +15,37 @@ is_installed() {
 
 architecture_rows() { grep '^[a-z]' cmake/architectures.txt; }
 
+project_version() { sed -n 's/^#define SONDE_VERSION "\(.*\)"$/\1/p' src/base/version.h; }
+
+is_checkout() { [ -e .git ] && git rev-parse HEAD >/dev/null 2>&1; }
+
+# The date of everything in a package.
+export_source_date() {
+    if [ -z "${SOURCE_DATE_EPOCH:-}" ]; then
+        if is_checkout; then
+            SOURCE_DATE_EPOCH=$(git log -1 --format=%ct)
+        else
+            SOURCE_DATE_EPOCH=$(stat -c %Y Makefile)
+        fi
+    fi
+    export SOURCE_DATE_EPOCH
+}
+
+# libc_licence BUILD ARCH DEBIAN_ARCH: a static collector holds its C library, whose terms must go
+# with it. The build knows where musl was, which matters under sudo.
+libc_licence() {
+    local collector=$1/collectors/$2/sonde-collector sysroots path
+    sysroots=$(sed -n 's/^SONDE_SYSROOTS:[A-Z]*=//p' "$1/CMakeCache.txt")
+    local paths=("$sysroots/$3/usr/share/doc/musl/copyright")
+    if grep -q GLIBC_ "$collector"; then
+        paths=(/usr/share/doc/{"libc6-dev-$3-cross",libc6}/copyright /usr/share/licenses/glibc/COPYING.LIB)
+    fi
+    for path in "${paths[@]}"; do
+        if [ -f "$path" ]; then echo "$path" && return; fi
+    done
+    die "the licence of the C library in $collector is not at ${paths[*]}"
+}
+
 # private_apt STATE_DIR ARGUMENTS...: apt-get with the system's sources but a state of its own. It
 # needs no root, and leaves the system's package lists and architectures as they are.
 private_apt() {

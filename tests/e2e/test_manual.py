@@ -14,7 +14,8 @@ from tests.support.machine import TIMEOUT_SECONDS
 SHELLS = {
     "bash": (["bash", "--norc", "-i"], r"""
         eval "$(sonde completions bash)"
-        show() { printf '\n<<%s>>\n' "$READLINE_LINE"; READLINE_LINE=; }; bind -x '"\C-t": show'"""),
+        show() { printf '\n<<%s>>\n' "$READLINE_LINE"; READLINE_LINE=; }
+        bind -x '"\C-t": show'"""),
     "zsh": (["zsh", "-f", "-i"], r"""
         sonde completions zsh >~/_sonde; fpath=(~ $fpath); autoload -U compinit; compinit -u -D
         show() { printf '\n<<%s>>\n' "$BUFFER"; BUFFER=; }; zle -N show; bindkey -e '^T' show"""),
@@ -37,7 +38,8 @@ COMPLETED = {
     "sonde report --search-dir=twin": "sonde report --search-dir=twin-directory/",
     "sonde import per": r"sonde import perf\ run.data ",
     "sonde collect hotspots -- only-comm": "sonde collect hotspots -- only-command ",
-    "sonde collect hotspots only-command per": r"sonde collect hotspots only-command perf\ run.data ",
+    "sonde collect hotspots only-command per":
+        r"sonde collect hotspots only-command perf\ run.data ",
     "sonde version twin": "sonde version twin",
 }
 

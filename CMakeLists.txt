@@ -3,6 +3,7 @@ project(sonde C)
 
 option(SONDE_WERROR "Treat compiler warnings as errors" OFF)
 option(SONDE_SANITIZE "Build the host code under ASan and UBSan" OFF)
+option(SONDE_FUZZ "With SONDE_SANITIZE and clang: let libFuzzer drive tests/fuzz" OFF)
 set(SONDE_SYSROOTS "" CACHE PATH "Where scripts/fetch-musl unpacked its packages")
 set(SONDE_ARCHITECTURES "" CACHE STRING "Build only these collectors, between spaces; empty for all")
 set(SONDE_COLLECTORS_FROM "" CACHE PATH "Embed another build tree's collectors instead of building them")
@@ -24,6 +25,11 @@ if(SONDE_SANITIZE)
     add_link_options(${sanitizers})
 endif()
 
+if(SONDE_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link -gline-tables-only)
+    add_link_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(cmake/libraries.cmake)
 include(cmake/embedding.cmake)
 include(cmake/collectors.cmake)
@@ -36,7 +42,11 @@ add_library(sonde-host STATIC ${host_sources} ${EMBEDDED_COLLECTORS_SOURCE} ${EM
 target_link_libraries(sonde-host PUBLIC sonde-libraries)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(sonde ${cli_sources})
-target_link_libraries(sonde PRIVATE sonde-host)
+list(FILTER cli_sources EXCLUDE REGEX "/main.c$")
+add_library(sonde-cli OBJECT ${cli_sources})
+target_link_libraries(sonde-cli PUBLIC sonde-libraries)
+add_executable(sonde src/cli/main.c)
+target_link_libraries(sonde PRIVATE sonde-cli sonde-host)
 
 include(cmake/tests.cmake)
+include(cmake/fuzz.cmake)

@@ -23,7 +23,7 @@ bool event_parse_raw(const char *text, uint64_t *out)
 static bool take_setting(struct event_spec *spec, const char *text)
 {
     const char *value = strchr(text, '=');
-    if (!value++ || !*value)
+    if (!value || !*++value)
         return false;
     if (text_starts_with(text, "name=")) {
         text_replace(&spec->label, value);

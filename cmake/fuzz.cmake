@@ -1,0 +1,41 @@
+# tests/fuzz, built as tests/fuzz: with libFuzzer if SONDE_FUZZ is on, else with a seeded mutator.
+
+set(fuzz ${PROJECT_SOURCE_DIR}/tests/fuzz)
+set(specimen ${PROJECT_BINARY_DIR}/tests/fuzz-specimen)
+add_custom_command(OUTPUT ${specimen} DEPENDS ${fuzz}/program/main.c
+    COMMAND ${CMAKE_C_COMPILER} -O2 -g -fdebug-prefix-map=${fuzz}=. -nostdlib -static
+        -Wl,--build-id,-z,noseparate-code,-z,norelro ${fuzz}/program/main.c -o ${specimen}
+    WORKING_DIRECTORY ${fuzz} VERBATIM)
+
+file(GLOB fuzz_sources CONFIGURE_DEPENDS ${fuzz}/*.c)
+if(SONDE_FUZZ)
+    list(REMOVE_ITEM fuzz_sources ${fuzz}/mutator.c)
+else()
+    list(REMOVE_ITEM fuzz_sources ${fuzz}/libfuzzer.c)
+endif()
+set(collector_parts elf_probe procfs upload zip_probe)
+list(TRANSFORM collector_parts REPLACE ".+" "src/collector/\\0.c")
+
+add_library(fuzz-main OBJECT EXCLUDE_FROM_ALL src/cli/main.c)
+target_compile_definitions(fuzz-main PRIVATE main=sonde_main)
+target_link_libraries(fuzz-main PRIVATE sonde-libraries)
+
+add_executable(fuzz EXCLUDE_FROM_ALL ${fuzz_sources} ${collector_parts} ${specimen})
+set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_compile_definitions(fuzz PRIVATE TESTS_DIRECTORY="${PROJECT_SOURCE_DIR}/tests"
+    SPECIMEN_PROGRAM="${specimen}")
+target_link_libraries(fuzz PRIVATE fuzz-main sonde-cli sonde-host)
+
+# The calls that confine.c guards.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fuzz}/confine.c)
+file(STRINGS ${fuzz}/confine.c guards REGEX "^GUARD")
+list(TRANSFORM guards REPLACE "^GUARD[^,]*, ([a-z0-9]+),.*" "LINKER:--wrap=\\1")
+target_link_options(fuzz PRIVATE ${guards})
+
+add_dependencies(test-programs fuzz)
+if(SONDE_FUZZ)
+    target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+elseif(SONDE_SANITIZE)
+    add_test(NAME fuzz COMMAND fuzz)
+    set_tests_properties(fuzz PROPERTIES TIMEOUT 600)
+endif()

@@ -1,1 +1,1 @@
-"""Measures Sonde beside perf; docs/performance.md gives the method."""
+"""Measures Sonde beside perf and samply; docs/performance.md gives the method."""

@@ -1,120 +1,123 @@
-"""Prints Sonde's figures beside perf's, workload by workload. Exits with 1 if a goal is missed."""
+"""Measures Sonde beside perf and samply. Exits with 1 if a goal is missed or a part fails."""
 
 import argparse
+import contextlib
 import os
 import platform
+import re
+import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from .agreement import output_of
-from .catalog import DIFFERENCE_GOAL, WORKLOADS, Workload
-from .measure import measure_difference, measure_perf, measure_sonde
+from .catalog import WORKLOADS, cpu_count
+from .rig import Rig, downloaded, say
+from .sections import collecting, endurance, first_report, gate, page, scale, slowdown, start_up
+from .tables import Findings, Unavailable
 
-LAYOUT = "{:<38}{:>9}{:>10}{:>12}  {}"
-
-
-@dataclass(frozen=True)
-class Figure:
-    label: str
-    sonde: float
-    perf: float | None
-    decimals: int = 1
-    at_most: float | None = None
-    at_least: float | None = None
-
-    @property
-    def is_missed(self) -> bool:
-        return (self.at_most is not None and self.sonde > self.at_most) or (
-            self.at_least is not None and self.sonde < self.at_least
-        )
-
-    def goal(self) -> str:
-        verdict = "MISSED" if self.is_missed else "met"
-        if self.at_most is not None:
-            return f"at most {self.at_most}: {verdict}"
-        if self.at_least is not None:
-            return f"at least {self.at_least}: {verdict}"
-        return ""
-
-    def both(self) -> str:
-        values = (self.sonde, self.perf)
-        return " / ".join(f"{value:,.{self.decimals}f}" for value in values if value is not None)
-
-    def __str__(self) -> str:
-        return LAYOUT.format(
-            f"  {self.label}",
-            f"{self.sonde:.{self.decimals}f}",
-            "" if self.perf is None else f"{self.perf:.{self.decimals}f}",
-            f"{self.sonde / self.perf:.3f}" if self.perf else "",
-            self.goal(),
-        ).rstrip()
+SECTIONS: dict[str, tuple[str, Callable[[Rig, Findings], None]]] = {
+    "collecting": ("Collecting", collecting.measure),
+    "endurance": ("A busy machine and a longer run", endurance.measure),
+    "slowdown": ("The program's slowdown", slowdown.measure),
+    "start-up": ("Start-up", start_up.measure),
+    "first-report": ("The first report", first_report.measure),
+    "large": ("A large result", scale.measure_large),
+    "ten-times": ("Ten times as much", scale.measure_growth),
+    "page": ("The page", page.measure),
+    "gate": ("The regression gate", gate.measure),
+}
 
 
-def measure(sonde: Path, workload: Workload, directory: Path) -> list[Figure]:
-    command = workload.prepare(directory)
-    # An empty cache, so that the first run meets each binary for the first time.
-    os.environ["XDG_CACHE_HOME"] = str(directory / "cache")
-    first = measure_sonde(sonde, command, directory / "first")
-    ours = measure_sonde(sonde, command, directory / "second")
-    theirs = measure_perf(command, directory / "perf.data")
-    difference = measure_difference(sonde, command, directory / "both")
-    sizes = workload.size_goal
-    return [
-        Figure("bytes a sample, on the wire", ours.wire_bytes_per_sample,
-               theirs.wire_bytes_per_sample, at_most=sizes.wire if sizes else None),
-        Figure("bytes a sample, in the capture", ours.stored_bytes_per_sample,
-               theirs.stored_bytes_per_sample, at_most=sizes.capture if sizes else None),
-        Figure("exit to summary, empty cache, s", first.seconds_to_summary,
-               theirs.seconds_to_summary, decimals=3),
-        Figure("exit to summary, s", ours.seconds_to_summary,
-               theirs.seconds_to_summary, decimals=3),
-        Figure("whole stacks, %", ours.whole_stacks_percent, theirs.whole_stacks_percent,
-               decimals=2, at_least=workload.whole_stacks_goal),
-        Figure("lost samples", ours.lost_samples, theirs.lost_samples, decimals=0, at_most=0),
-        Figure("largest difference from perf, points", difference.points, None,
-               decimals=2, at_most=DIFFERENCE_GOAL),
-    ]
+def section_names(text: str) -> list[str]:
+    names = text.split(",")
+    if unknown := [name for name in names if name not in SECTIONS]:
+        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(SECTIONS)}")
+    return names
 
 
-def as_markdown(figures: dict[str, list[Figure]]) -> str:
-    """The table of docs/performance.md."""
-    lines = [f"| Sonde / perf | {' | '.join(figures)} |", "|---|" + "--:|" * len(figures)]
-    for row in zip(*figures.values()):
-        label = row[0].label.capitalize()
-        lines.append(f"| {label} | {' | '.join(figure.both() for figure in row)} |")
-    return "\n".join(lines)
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
+    parser.add_argument("--sonde", type=Path, default=Path("build/sonde"))
+    parser.add_argument("--only", type=section_names, action="extend", metavar="SECTION,...",
+                        help=f"of {', '.join(SECTIONS)}")
+    parser.add_argument("--workload", action="append", default=[], help="repeatable",
+                        choices=[*(workload.name for workload in WORKLOADS), "make"])
+    parser.add_argument("--runs", type=int, help="in place of each section's own number")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, to try the benchmark out")
+    parser.add_argument("--markdown", action="store_true", help="print the tables of the docs")
+    parser.add_argument("--prepare", action="store_true", help="only make the made-up captures")
+    arguments = parser.parse_args()
+    if arguments.runs is not None and arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    if not arguments.sonde.is_file():
+        parser.error(f"there is no {arguments.sonde}; `make` builds it")
+    return arguments
+
+
+def describe_machine(sonde: Path) -> str:
+    tools = [output_of(sonde, "version").splitlines()[0]]
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        tools.append(output_of("perf", "version").strip().replace(" version", ""))
+    with contextlib.suppress(OSError, subprocess.CalledProcessError, Unavailable):
+        tools.append(output_of(downloaded("samply", ""), "--version").strip())
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return (f"{', '.join(tools)}; {'as root' if os.geteuid() == 0 else 'unprivileged'}; Linux "
+            f"{platform.release()} on {cpu_count()} CPUs "
+            f"({model[1] if model else platform.machine()}); load {os.getloadavg()[0]:.1f}.")
+
+
+def conclusion(sections: list[Findings]) -> tuple[str, bool]:
+    """What to say at the end, and whether all is well."""
+    checks = [check for findings in sections for check in findings.checks()]
+    missed = [f"  {label}: {check}" for label, check in checks if check.is_missed]
+    failed = [f"  FAILED {what}" for findings in sections for what in findings.failed]
+    skipped = [f"  Skipped {what}" for findings in sections for what in findings.skipped]
+    count = f"{len(checks) - len(missed)} of {len(checks)} measured goals are met."
+    return "\n".join([count, *missed, *failed, *skipped]), not missed and not failed
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    parser.add_argument("--sonde", type=Path, default=Path("build/sonde"))
-    parser.add_argument("--workload", action="append", help="repeatable; by default all",
-                        choices=[workload.name for workload in WORKLOADS])
-    parser.add_argument("--markdown", action="store_true", help="end with the docs' table")
-    arguments = parser.parse_args()
+    arguments = parse_arguments()
     sonde = arguments.sonde.resolve()
 
-    print(f"{output_of(sonde, 'version').splitlines()[0]}; {output_of('perf', 'version').strip()}; "
-          f"Linux {platform.release()}, {os.cpu_count()} {platform.machine()} CPUs")
-    missed = []
-    figures = {}
-    for workload in WORKLOADS:
-        if arguments.workload and workload.name not in arguments.workload:
-            continue
-        print()
-        print(LAYOUT.format(workload.name, "Sonde", "perf", "Sonde/perf", "goal"), flush=True)
-        with tempfile.TemporaryDirectory(prefix="sonde-bench-") as directory:
-            figures[workload.name] = measure(sonde, workload, Path(directory))
-        for figure in figures[workload.name]:
-            print(figure)
-            if figure.is_missed:
-                missed.append(f"{workload.name}: {figure.label}")
-    print("\nMissed:\n  " + "\n  ".join(missed) if missed else "\nEvery goal is met.")
-    if arguments.markdown:
-        print(f"\n{as_markdown(figures)}")
-    return 1 if missed else 0
+    def rig_in(scratch: str) -> Rig:
+        return Rig(sonde, Path(scratch), arguments.quick, arguments.runs, arguments.workload)
+
+    if arguments.prepare:
+        with tempfile.TemporaryDirectory(prefix="sonde-bench-") as scratch:
+            scale.prepare(rig_in(scratch))
+        return 0
+
+    print(describe_machine(sonde), flush=True)
+    if arguments.quick:
+        print("This is a quick run: its sizes are tiny, and its verdicts mean nothing.")
+    saved = sonde.parent / ("bench/quick" if arguments.quick else "bench")
+    saved.mkdir(parents=True, exist_ok=True)
+    sections = []
+    is_interrupted = False
+    for name in dict.fromkeys(arguments.only or SECTIONS):
+        title, measure = SECTIONS[name]
+        findings, start_time = Findings(title), time.monotonic()
+        sections.append(findings)
+        say(name)
+        try:
+            with tempfile.TemporaryDirectory(prefix="sonde-bench-") as scratch:
+                with findings.attempt(name):
+                    measure(rig_in(scratch), findings)
+        except KeyboardInterrupt:
+            findings.failed.append(f"{name}: interrupted")
+            is_interrupted = True
+        (saved / f"{name}.md").write_text(findings.render(as_markdown=True) + "\n")
+        print(f"\n{findings.render(arguments.markdown)}", flush=True)
+        say(f"{name} took {time.monotonic() - start_time:.0f} s")
+        if is_interrupted:
+            break
+    text, is_well = conclusion(sections)
+    print(f"\n{text}", file=sys.stderr if arguments.markdown else sys.stdout)
+    return 0 if is_well else 1
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The workloads and the goals that Sonde must meet on them."""
 
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +21,7 @@ class SizeGoal:
 @dataclass(frozen=True)
 class Workload:
     name: str
-    # Either a command, or a source file to build and run.
+    # A command; or a source file to build, and the arguments to run it with.
     command: tuple[str, ...] = ()
     source: str = ""
     whole_stacks_goal: int = 99
@@ -28,25 +29,56 @@ class Workload:
 
     def prepare(self, directory: Path) -> list[str]:
         """Builds what the workload needs in the directory, and returns its command."""
-        if self.command:
+        if not self.source:
             return list(self.command)
-        program = directory / self.name
+        program = directory / Path(self.source).stem
         compiler = "g++" if self.source.endswith(".cpp") else "gcc"
         flags = ["-O2", "-g", "-fomit-frame-pointer", "-pthread"]
         subprocess.run([compiler, *flags, SOURCES / self.source, "-o", program], check=True)
-        return [str(program)]
+        return [str(program), *self.command]
+
+
+def sqlite(name: str, script: str, size_goal: SizeGoal | None = None) -> Workload:
+    command = ("sqlite3", ":memory:", "-init", f"{SOURCES}/{script}", ".quit")
+    return Workload(name, command, size_goal=size_goal)
+
+
+def compilation(name: str, compiler: str, source: str) -> Workload:
+    command = (compiler, "-std=c++17", "-O2", "-c", f"{SOURCES}/{source}", "-o", "/dev/null")
+    return Workload(name, command, whole_stacks_goal=95)
+
+
+def server(name: str, requests_a_thread: int) -> Workload:
+    return Workload(name, (str(requests_a_thread),), source="server.c")
+
+
+def parallel_build(units: int) -> Workload:
+    """It writes to its working directory, and starts five processes for each unit."""
+    command = ("make", "--silent", "--always-make", f"-j{cpu_count()}",
+               "-f", f"{SOURCES}/many_files.mk", f"UNITS={units}")
+    return Workload("make -j", command, whole_stacks_goal=95)
+
+
+def cpu_count() -> int:
+    return len(os.sched_getaffinity(0))
 
 
 SMALL = SizeGoal(wire=120, capture=40)
-COMPILE = ("-std=c++17", "-O2", "-c", f"{SOURCES}/templates.cpp", "-o", "/dev/null")
+COMPILERS = [compilation(name, name, "templates.cpp") for name in ("g++", "clang++")]
 
 WORKLOADS = [
-    Workload("sqlite", ("sqlite3", ":memory:", "-init", f"{SOURCES}/query.sql", ".quit"),
-             size_goal=SMALL),
+    sqlite("sqlite", "query.sql", SMALL),
     Workload("python", ("/usr/bin/python3", f"{SOURCES}/script.py"), size_goal=SMALL),
     Workload("templates", source="templates.cpp"),
-    Workload("server", source="server.c"),
+    server("server", 500),
     Workload("recursion", source="recursion.c"),
-    Workload("g++", ("g++", *COMPILE), whole_stacks_goal=95),
-    Workload("clang++", ("clang++", *COMPILE), whole_stacks_goal=95),
+    *COMPILERS,
+]
+
+# Shallow stacks, every CPU busy, and deep stacks, in under half a second each.
+SHORT_COMPILER = compilation("clang++, short", "clang++", "containers.cpp")
+SHORT_WORKLOADS = [
+    sqlite("sqlite, short", "short_query.sql"),
+    server("server, short", 300),
+    SHORT_COMPILER,
 ]

@@ -112,14 +112,16 @@ format:
 	@scripts/list-files c | xargs -0 clang-format -i
 	@if [ -d gui/node_modules ]; then npm run --silent --prefix gui format; fi
 
+# Where a peer or an input cannot be had, the benchmark skips its rows and says why.
 bench:
 	@scripts/install-packages product bench
 	@scripts/fetch-musl
 	@scripts/fetch-gui-packages
+	-@scripts/fetch-conda-packages bench
+	-@scripts/fetch-debug-python
 	@$(submake) all
-	@ninja -C $(tree) synthesize
-	$(PYTHON) -m bench --sonde $(tree)/sonde $(BENCH_FLAGS); missed=$$?; \
-	$(PYTHON) -m bench.gui --sonde $(tree)/sonde && exit $$missed
+	@ninja -C $(tree) make_capture resolve synthesize time_unwinding
+	$(PYTHON) -m bench --sonde $(tree)/sonde $(BENCH_FLAGS)
 
 dist:
 	@scripts/fetch-musl

@@ -65,7 +65,8 @@ int main(int count, char **arguments)
     require(waitid(P_PID, (id_t)pid, &end, WEXITED | WNOWAIT) == 0, "wait for the command");
     double elapsed = seconds_on(CLOCK_MONOTONIC) - start_time;
 
-    /* Until it is reaped, a process's clock gives the time of its threads without its children's. */
+    /* Until it is reaped, a process's clock gives the time of its threads without its children's.
+     */
     clockid_t clock;
     require(clock_getcpuclockid(pid, &clock) == 0, "find the command's clock");
     double own_cpu = seconds_on(clock);

@@ -58,3 +58,19 @@ private_apt() {
         -o Acquire::GzipIndexes=false \
         -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none -o Acquire::Retries=3 "${@:2}"
 }
+
+# unpack_package PACKAGE ROOT: downloads a Debian package and unpacks it, installing nothing.
+unpack_package() (
+    say "unpacking $1 into $2"
+    mkdir -p "$SONDE_DOWNLOADS"
+    scratch=$(mktemp -d "$2.XXXXXX")
+    trap 'rm -rf "$scratch"' EXIT
+    cd "$scratch" || exit
+    # The system's package lists may be absent or out of date.
+    if ! apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1" 2>/dev/null; then
+        private_apt "$scratch/apt" update || say "some package lists could not be fetched"
+        private_apt "$scratch/apt" download "$1"
+    fi
+    dpkg-deb -x "$1"_*.deb root
+    mv -T root "$2"
+)

@@ -69,7 +69,7 @@ def test_an_interval_across_the_goal_is_pointed_out():
 
 def test_numbers_have_three_digits_and_no_exponent():
     values = [0.000012345, 0.9996, 12.34, -1.5, 1234567.8, 7, 0.0]
-    assert list(map(number, values)) == ["0.0000123", "1.00", "12.3", "-1.50", "1,234,568", "7", "0"]
+    assert " ".join(map(number, values)) == "0.0000123 1.00 12.3 -1.50 1,234,568 7 0"
 
 
 def test_the_collector_gets_the_cpu_time_that_is_nobody_elses():
@@ -83,8 +83,8 @@ def test_the_collector_gets_the_cpu_time_that_is_nobody_elses():
 @pytest.mark.parametrize("resident_ring_kb", [0, 8196])
 def test_memory_leaves_out_rings_whether_or_not_they_count_as_resident(resident_ring_kb):
     smaps = ("1000-2000 rw-p 00000000 00:00 0 [heap]\nRss: 300 kB\nPrivate_Dirty: 20 kB\n"
-             f"7f00-8f00 rw-s 00000000 00:0e 5 anon_inode:[perf_event]\nRss: {resident_ring_kb} kB\n"
-             f"Private_Dirty: {resident_ring_kb} kB\n"
+             "7f00-8f00 rw-s 00000000 00:0e 5 anon_inode:[perf_event]\n"
+             f"Rss: {resident_ring_kb} kB\nPrivate_Dirty: {resident_ring_kb} kB\n"
              "9f00-af00 r-xp 00000000 00:01 7 /memfd:code\nRss: 100 kB\nPrivate_Clean: 4 kB\n")
     assert memory.peak_without_rings(f"VmHWM: {500 + resident_ring_kb} kB\n", smaps) == 500 * 1024
     assert memory.private_without_rings(smaps) == 24 * 1024
@@ -120,7 +120,7 @@ def test_a_missed_goal_is_named_and_fails_the_run():
 
 
 def test_the_rig_watches_a_build_under_sonde_and_reports_a_failed_command(sonde, scratch):
-    rig = Rig(sonde.path, scratch)
+    rig = Rig(sonde.binary, scratch)
     run = run_sonde(rig, parallel_build(units=2).prepare(scratch))
     assert (scratch / "libunits.a").exists()
     assert rig.report(run.recording, "summary")["exit_status"] == 0

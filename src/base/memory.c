@@ -21,12 +21,14 @@ static void *checked(void *memory)
 static void *prepared(void *memory, size_t size)
 {
     checked(memory);
-#ifdef MADV_HUGEPAGE
+#if defined(MADV_HUGEPAGE) && defined(__GLIBC__) /* the collector replaces musl's allocator */
     if (size >= LARGE_SIZE) {
         /* From its first page to its last, or the mapping would split and realloc have to copy. */
         size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
         madvise((char *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
     }
+#else
+    (void)size;
 #endif
     return memory;
 }

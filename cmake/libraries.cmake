@@ -35,3 +35,5 @@ if(missing_packages)
 endif()
 
 target_link_libraries(sonde-libraries INTERFACE pthread ${CMAKE_DL_LIBS} m)
+# A library that is only loaded on demand, as libmicrohttpd is, must not be loaded at each start.
+target_link_options(sonde-libraries INTERFACE -Wl,--as-needed)

@@ -3,13 +3,13 @@
 #include "os/random.h"
 #include "result/result.h"
 #include "server/assets.h"
+#include "server/http_library.h"
 #include "server/jobs.h"
 #include "server/library.h"
 #include "server/routes.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
-#include <microhttpd.h>
 
 /* The same port each time keeps bookmarks and preferences working. */
 enum {
@@ -42,14 +42,14 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
         {"Cache-Control", "no-store"},
     };
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_MUST_COPY);
+        http.create_response_from_buffer(body.size, (void *)body.data, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", content_type);
+    http.add_response_header(response, "Content-Type", content_type);
     FOR_EACH_IN_ARRAY (header, headers)
-        MHD_add_response_header(response, (*header)[0], (*header)[1]);
-    enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+        http.add_response_header(response, (*header)[0], (*header)[1]);
+    enum MHD_Result result = http.queue_response(connection, status, response);
+    http.destroy_response(response);
     return result;
 }
 
@@ -63,7 +63,7 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status
 
 static const char *header_of(struct MHD_Connection *connection, const char *name)
 {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    return http.lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
 /* Any port, since `ssh -L` may forward another. Any other name is a site that points at us. */
@@ -134,7 +134,7 @@ static enum MHD_Result serve_route(struct server *server, struct MHD_Connection 
                                    const struct route *route, struct bytes body)
 {
     SCOPED(exchange) struct exchange exchange = {.services = &server->services};
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter, &exchange);
+    http.get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter, &exchange);
     exchange.body =
         body.size ? json_loadb((const char *)body.data, body.size, 0, NULL) : json_object();
     if (!json_is_object(exchange.body))
@@ -201,7 +201,7 @@ static struct MHD_Daemon *listen_at(struct server *server, unsigned port)
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)port),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    return MHD_start_daemon(
+    return http.start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, (uint16_t)port,
         NULL, NULL, handle, server, MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_NOTIFY_COMPLETED,
         forget_request, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEADER_LIMIT,
@@ -214,6 +214,7 @@ struct error *server_start(unsigned port, const struct project_keeper *project, 
     if (!embedded_assets[0].name)
         return error_new("this sonde was built without its page; with Node.js and npm installed, "
                          "run 'make demo' in its source");
+    TRY(http_library_load());
     SCOPED(server) struct server *server = xcalloc(1, sizeof *server);
     server->token = xasprintf("%016" PRIx64 "%016" PRIx64, random_u64(), random_u64());
     server->services.library = library_new();
@@ -234,7 +235,7 @@ char *server_url(const struct server *server)
 {
     /* A browser sends nothing after the "#" to any server. */
     return xasprintf("http://127.0.0.1:%u/#token=%s",
-                     MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port,
+                     http.get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port,
                      server->token);
 }
 
@@ -244,7 +245,7 @@ void server_stop(struct server *server)
     if (server->services.jobs)
         jobs_finish(server->services.jobs);
     if (server->daemon)
-        MHD_stop_daemon(server->daemon);
+        http.stop_daemon(server->daemon);
     if (server->services.jobs)
         jobs_free(server->services.jobs);
     library_free(server->services.library);

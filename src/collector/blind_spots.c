@@ -9,7 +9,9 @@ void blind_spots_check_exit(struct encoder *encoder, const struct thread *thread
     const struct process *process = thread->process;
     if (!process->is_loading || process->thread_count > 1)
         return;
-    if ((!process->space.mappings.count && !were_records_lost) || procfs_task_is_alive(thread->tid))
+    /* Most short processes are gone by now, which is quicker to find out. */
+    if ((!process->space.mappings.count && !were_records_lost) ||
+        (procfs_task_exists(thread->tid) && procfs_task_is_alive(thread->tid)))
         encoder_notice(
             encoder,
             "%s and its children were not sampled: the kernel forbids it for a program "

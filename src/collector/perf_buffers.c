@@ -19,6 +19,10 @@ enum {
     RING_LASTS_MS = 16,
     SAMPLES_IN_RING_MIN = 8,
     SAMPLES_IN_RING_MAX = 128,
+    /* No CPU writes mappings faster, so a ring of 256 KB can be left alone for 4 ms. */
+    SIDE_BAND_NS_A_BYTE = 16,
+    /* What a configure script spends between one test program and the next. */
+    PROMPT_WAKES = 256,
 };
 
 static size_t wanted_ring_size(const struct request *request, size_t cpu_count)
@@ -257,6 +261,38 @@ static void take_record(struct perf_buffers *buffers, struct perf_parser *parser
     }
 }
 
+static uint64_t side_band_rest_ns(const struct perf_buffers *buffers)
+{
+    /* The last CPU is an offline one if there is any, and those have the smallest rings. */
+    return vector_last(&buffers->cpus)->by_role[RING_SIDE_BAND].size * SIDE_BAND_NS_A_BYTE;
+}
+
+/*
+ * A short process wakes us five times, at a greater cost than all its samples. So when wake-ups go
+ * on without bringing a new file to open, the side-band is read only as often as it must be.
+ */
+static void pay_for_wake(struct perf_buffers *buffers, const struct encoder *encoder,
+                         uint64_t now_ns)
+{
+    uint64_t rest_ns = side_band_rest_ns(buffers);
+    uint64_t paid_ns = MAX(buffers->wakes_paid_until_ns, now_ns);
+    if (buffers->module_count != encoder_module_count(encoder))
+        paid_ns = now_ns;
+    buffers->module_count = encoder_module_count(encoder);
+    buffers->wakes_paid_until_ns = MIN(paid_ns, now_ns + PROMPT_WAKES * rest_ns) + rest_ns;
+}
+
+uint64_t perf_buffers_prepare(const struct perf_buffers *buffers, poll_list *waits)
+{
+    uint64_t credit_ns = PROMPT_WAKES * side_band_rest_ns(buffers);
+    bool rests = buffers->wakes_paid_until_ns > monotonic_ns() + credit_ns;
+    FOR_EACH (rings, &buffers->cpus)
+        for (enum ring_role role = 0; role < RING_ROLE_COUNT; role++)
+            if (rings->by_role[role].memory && !(rests && role == RING_SIDE_BAND))
+                poll_list_add(waits, rings->by_role[role].fd, POLLIN);
+    return rests ? buffers->wakes_paid_until_ns - credit_ns : UINT64_MAX;
+}
+
 uint64_t perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser)
 {
     /* Later records wait: an exec or an exit must not overtake samples that are not yet visible. */
@@ -265,6 +301,7 @@ uint64_t perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *pa
     find_next_records(buffers, parser);
     uint64_t noted_ns = monotonic_ns();
     enum ring_role role = RING_SAMPLES;
+    bool had_side_band = false;
     for (struct cpu_rings *rings; (rings = earliest(buffers, horizon, &role));) {
         /* No record comes from the future, so the offset closes in on the true one from above. */
         if (buffers->has_own_clock &&
@@ -272,10 +309,13 @@ uint64_t perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *pa
             parser->clock_offset_ns += noted_ns - rings->next_ns[role];
             find_next_records(buffers, parser);
         }
+        had_side_band |= role == RING_SIDE_BAND;
         take_record(buffers, parser, rings, role);
         perf_ring_advance(&rings->by_role[role]);
         find_next(buffers, parser, rings, role);
     }
+    if (had_side_band)
+        pay_for_wake(buffers, parser->recorder->encoder, noted_ns);
     return MIN(horizon, noted_ns);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/perf_records.h"
+#include "collector/sampler.h"
 #include "collector/subject.h"
 
 struct cpu_rings {
@@ -24,6 +25,9 @@ struct perf_buffers {
     struct buffer scratch;
     bool has_own_clock; /* kernels before 4.1 stamp records with a clock that we cannot read */
     struct loss_tally samples_lost, side_band_lost;
+    /* The side-band's wake-ups are paid for up to this time. A new module clears the debt. */
+    uint64_t wakes_paid_until_ns;
+    size_t module_count;
     /* Gives a sample's event, or NULL if it is not to be recorded. */
     const struct planned_event *(*admit)(void *context, struct sample_origin origin);
     void *context;
@@ -37,6 +41,8 @@ bool perf_buffers_cover(const struct perf_buffers *buffers, uint32_t cpu);
 MUST_USE struct error *perf_buffers_open(struct perf_buffers *buffers,
                                          const struct perf_limits *limits,
                                          struct perf_parser *parser);
+/* Adds the rings that may wake us now. Returns when to come back for the others, or UINT64_MAX. */
+uint64_t perf_buffers_prepare(const struct perf_buffers *buffers, poll_list *waits);
 /* Returns the time up to which it has read. */
 uint64_t perf_buffers_drain(struct perf_buffers *buffers, struct perf_parser *parser);
 /* Records the losses that the events have counted in all, as far as no ring has told of them. */

@@ -136,12 +136,8 @@ static const struct planned_event *admit(void *context, struct sample_origin ori
 static uint64_t prepare(struct sampler *base, poll_list *waits)
 {
     const struct perf_sampler *sampler = (struct perf_sampler *)base;
-    FOR_EACH (rings, &sampler->buffers.cpus)
-        FOR_EACH_IN_ARRAY (ring, rings->by_role)
-            if (ring->memory)
-                poll_list_add(waits, ring->fd, POLLIN);
-    uint64_t next_ns = MIN(sampler->settle_at_ns, sampler->check_cgroup_at_ns),
-             now = monotonic_ns();
+    uint64_t next_ns = perf_buffers_prepare(&sampler->buffers, waits), now = monotonic_ns();
+    next_ns = MIN(next_ns, MIN(sampler->settle_at_ns, sampler->check_cgroup_at_ns));
     next_ns = MIN(next_ns, switch_events_deadline_ns(sampler->buffers.switches));
     return next_ns - MIN(next_ns, now);
 }

@@ -10,7 +10,7 @@ file(GLOB lean_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/
 
 # The files that go through a stack word by word, or a file byte by byte, are built for speed, and
 # the others for size.
-set(inner_loops "^(base/digest|stream/(address_space|filter|sieve|words_encode))\\.c$")
+set(inner_loops "^(base/digest|stream/(filter|sieve|words_encode))\\.c$")
 
 # Sets OUT to the compiler for an architecture, or to a false value.
 function(find_collector_compiler arch triplet out)

@@ -39,7 +39,8 @@ static inline struct bytes reader_bytes(struct reader *reader, uint64_t size)
 }
 
 /* A little-endian number of up to 8 bytes. */
-static inline uint64_t reader_uint(struct reader *reader, size_t size)
+__attribute__((always_inline)) static inline uint64_t reader_uint(struct reader *reader,
+                                                                  size_t size)
 {
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Sonde runs on little-endian CPUs");
     uint64_t value = 0;

@@ -55,6 +55,7 @@ void address_space_insert(struct address_space *space, struct mapping mapping)
     vector_splice(&space->mappings, first, past - first, count);
     memcpy(space->mappings.items + first, pieces, count * sizeof *pieces);
     cover(space, (struct code_span){mapping.start, mapping.end});
+    memset(space->guesses, 0, sizeof space->guesses);
     space->changes++;
 }
 
@@ -64,6 +65,15 @@ struct mapping *address_space_find(const struct address_space *space, uint64_t r
     if (!count || runtime_addr >= space->mappings.items[count - 1].end)
         return NULL;
     return &space->mappings.items[count - 1];
+}
+
+struct mapping *address_space_learn(struct address_space *space, uint64_t runtime_addr)
+{
+    struct mapping *mapping = address_space_find(space, runtime_addr);
+    if (mapping)
+        space->guesses[(runtime_addr >> GUESS_SHIFT) % GUESS_COUNT] =
+            (uint16_t)(mapping - space->mappings.items);
+    return mapping;
 }
 
 uint64_t address_space_mask(const struct address_space *space)

@@ -6,40 +6,11 @@
 /* So few that their words are still in the first cache when the suspects are looked at. */
 enum { BLOCKS_AT_ONCE = 32 };
 
-struct filter {
-    const struct snapshot *snapshot;
-    const struct address_space *space;
-    uint64_t sp, address_mask;
-    uint64_t code_start, code_size; /* the last mapping found: a caller is often in the same */
-};
-
-static struct filter filter_of(const struct snapshot *snapshot, const struct code_namer *namer)
+static inline bool passes_filter(uint64_t value, uint64_t sp, const struct code_namer *namer)
 {
-    return (struct filter){.snapshot = snapshot,
-                           .space = namer->space,
-                           .sp = snapshot->registers.values[snapshot->arch->sp_register],
-                           .address_mask = namer->address_mask};
-}
-
-static bool find_code(struct filter *filter, uint64_t address)
-{
-    if (!address_space_may_hold(filter->space, address))
-        return false;
-    const struct mapping *mapping = address_space_find(filter->space, address);
-    if (mapping) {
-        filter->code_start = mapping->start;
-        filter->code_size = mapping->end - mapping->start;
-    }
-    return mapping;
-}
-
-static inline bool passes_filter(struct filter *filter, uint64_t value)
-{
-    uint64_t address = value & filter->address_mask;
-    /* Stack and code pointers come in no order, so one branch for both is far easier to predict. */
-    bool is_known = is_near_stack(value, filter->sp);
-    is_known |= address - filter->code_start < filter->code_size;
-    return is_known || find_code(filter, address);
+    uint64_t address = value & namer->address_mask;
+    return is_near_stack(value, sp) || (address_space_may_hold(namer->space, address) &&
+                                        address_space_learn(namer->space, address));
 }
 
 void filter_registers(const struct snapshot *snapshot, const struct code_namer *namer,
@@ -47,7 +18,7 @@ void filter_registers(const struct snapshot *snapshot, const struct code_namer *
 {
     const struct arch *arch = snapshot->arch;
     const struct registers *registers = &snapshot->registers;
-    struct filter filter = filter_of(snapshot, namer);
+    uint64_t sp = registers->values[arch->sp_register];
     uint64_t always = snapshot->is_filtered ? arch->unfiltered_registers : UINT64_MAX;
     out->count = 0;
     vector_push(out, (struct stack_word){0, registers->pc});
@@ -57,7 +28,7 @@ void filter_registers(const struct snapshot *snapshot, const struct code_namer *
         uint64_t value = registers->values[number];
         /* Only this tells a new thread from its parent, at the end of clone. */
         bool is_zero_result = number == arch->result_register && !value;
-        if (always & REGISTER_BIT(number) || is_zero_result || passes_filter(&filter, value))
+        if (always & REGISTER_BIT(number) || is_zero_result || passes_filter(value, sp, namer))
             vector_push(out, (struct stack_word){(number + 1) * arch->word_size, value});
     }
 }
@@ -72,52 +43,73 @@ static inline uint64_t word_at(const uint8_t *place, size_t word_size)
 }
 
 /* A frame of V8's interpreter has its bytecode above its place in that, a tagged small number. */
-static bool may_be_bytecode(const struct filter *filter, size_t offset, uint64_t value)
+static inline bool may_be_bytecode(uint64_t value, uint64_t below)
 {
-    size_t word_size = filter->snapshot->arch->word_size;
-    if (!filter->space->has_generated_code || !is_v8_object(value) || !offset)
-        return false;
-    uint64_t below = word_at(filter->snapshot->memory + offset - word_size, word_size);
-    return below && !(below & ~(UINT64_C(0xffffff) << 32));
+    return is_v8_object(value) && below && !(below & ~(UINT64_C(0xffffff) << 32));
 }
 
-/* Adds what passes of the block's words that have a bit. */
-static void filter_block(struct filter *filter, size_t block_offset, uint32_t suspects,
-                         word_list *out)
+/* The filter itself, a word at a time, for the bytes from `offset` to `end`. */
+__attribute__((noinline)) static struct stack_word *keep_words(const struct snapshot *snapshot,
+                                                               const struct code_namer *namer,
+                                                               size_t offset, size_t end,
+                                                               struct stack_word *next)
 {
-    const struct snapshot *snapshot = filter->snapshot;
+    size_t word_size = snapshot->arch->word_size;
+    uint64_t sp = snapshot->registers.values[snapshot->arch->sp_register];
+    bool keeps_all = !snapshot->is_filtered, keeps_bytecode = namer->space->has_generated_code;
+    uint64_t below = offset ? word_at(snapshot->memory + offset - word_size, word_size) : 0;
+    for (; offset < end; offset += word_size) {
+        uint64_t value = word_at(snapshot->memory + offset, word_size);
+        if (value && (keeps_all || passes_filter(value, sp, namer) ||
+                      (keeps_bytecode && may_be_bytecode(value, below))))
+            *next++ = (struct stack_word){snapshot->start + offset, value};
+        below = value;
+    }
+    return next;
+}
+
+/* Most suspects plainly pass, and only the others go through the filter. */
+static struct stack_word *keep_suspects(const struct snapshot *snapshot,
+                                        const struct code_namer *namer, size_t block_offset,
+                                        uint32_t suspects, struct stack_word *next)
+{
+    const struct address_space *space = namer->space;
     const uint8_t *memory = snapshot->memory;
     size_t word_size = snapshot->arch->word_size;
-    uint64_t start = snapshot->start;
-    bool keeps_all = !snapshot->is_filtered;
-    vector_reserve(out, out->count + SIEVE_BLOCK_WORDS);
-    struct stack_word *next = out->items + out->count;
+    uint64_t sp = snapshot->registers.values[snapshot->arch->sp_register];
+    uint64_t start = snapshot->start, address_mask = namer->address_mask;
     for (; suspects; suspects &= suspects - 1) {
-        size_t offset = block_offset + (size_t)__builtin_ctz(suspects) * word_size;
-        uint64_t value = word_at(memory + offset, word_size);
-        if (value &&
-            (keeps_all || passes_filter(filter, value) || may_be_bytecode(filter, offset, value)))
+        size_t offset = block_offset + (unsigned)__builtin_ctz(suspects) * word_size;
+        uint64_t value = word_at(memory + offset, word_size), address = value & address_mask;
+        /* A sum, not a choice: stack and code pointers come in an order that no CPU predicts. */
+        int reasons =
+            is_near_stack(value, sp) + mapping_holds(address_space_guess(space, address), address);
+        if (__builtin_expect(reasons && value, true))
             *next++ = (struct stack_word){start + offset, value};
+        else
+            next = keep_words(snapshot, namer, offset, offset + word_size, next);
     }
-    out->count = (size_t)(next - out->items);
+    return next;
 }
 
 void filter_stack(const struct snapshot *snapshot, const struct code_namer *namer, bool uses_sieve,
                   word_list *out)
 {
-    struct filter filter = filter_of(snapshot, namer);
-    size_t word_size = snapshot->arch->word_size, word_count = (size_t)snapshot->size / word_size;
-    size_t sifted = uses_sieve && snapshot->is_filtered ? word_count / SIEVE_BLOCK_WORDS : 0;
-    uint32_t batch[BLOCKS_AT_ONCE];
+    size_t word_size = snapshot->arch->word_size, block_size = SIEVE_BLOCK_WORDS * word_size;
+    size_t size = (size_t)snapshot->size & ~(word_size - 1);
+    uses_sieve &= snapshot->is_filtered && namer->space->mappings.count;
     out->count = 0;
-    for (size_t block = 0; block * SIEVE_BLOCK_WORDS < word_count; block++) {
-        size_t first = block * SIEVE_BLOCK_WORDS, offset = first * word_size;
-        if (block < sifted && block % BLOCKS_AT_ONCE == 0)
-            sieve_sift(snapshot, namer, offset, MIN(sifted - block, BLOCKS_AT_ONCE), batch);
-        uint32_t suspects = block < sifted ? batch[block % BLOCKS_AT_ONCE] : UINT32_MAX;
-        if (word_count - first < SIEVE_BLOCK_WORDS)
-            suspects >>= SIEVE_BLOCK_WORDS - (word_count - first);
-        if (suspects)
-            filter_block(&filter, offset, suspects, out);
+    for (size_t offset = 0; offset < size;) {
+        size_t end = offset + MIN(size - offset, BLOCKS_AT_ONCE * block_size);
+        vector_reserve(out, out->count + (end - offset) / word_size);
+        struct stack_word *next = out->items + out->count;
+        uint32_t suspects[BLOCKS_AT_ONCE];
+        size_t sifted = uses_sieve ? (end - offset) / block_size : 0;
+        if (sifted)
+            sieve_sift(snapshot, namer, offset, sifted, suspects);
+        for (size_t block = 0; block < sifted; block++, offset += block_size)
+            next = keep_suspects(snapshot, namer, offset, suspects[block], next);
+        out->count = (size_t)(keep_words(snapshot, namer, offset, end, next) - out->items);
+        offset = end;
     }
 }

@@ -62,6 +62,9 @@ bool sieve_is_available(void)
     return is_available;
 }
 
+/* Another CPU wrote the stack, and the hardware's own reading ahead stops at each page. */
+enum { PREFETCH_DISTANCE = 2048 };
+
 typedef uint32_t lanes __attribute__((vector_size(LANES * 4)));
 typedef int32_t signed_lanes __attribute__((vector_size(LANES * 4)));
 typedef uint64_t lane_pairs __attribute__((vector_size(LANES * 4)));
@@ -115,9 +118,12 @@ WITH_VECTORS void sieve_sift(const struct snapshot *snapshot, const struct code_
     for (unsigned lane = 0; lane < LANES; lane++)
         first_bits[lane] = 1U << (word_size == 8 ? lane / 2 + lane % 2 * LANES / 2 : lane);
 
+    const uint8_t *end = snapshot->memory + snapshot->size;
     for (const uint8_t *words = snapshot->memory + offset; count--;) {
         lanes found = {0}, bits = first_bits;
+        size_t lead = end - words > PREFETCH_DISTANCE ? PREFETCH_DISTANCE : 0;
         for (int step = 0; step < SIEVE_BLOCK_WORDS / LANES; step++) {
+            __builtin_prefetch(words + lead);
             lanes keys = LOAD(words + key_offset, odd_distance, is_even);
             lanes addresses = keys & address_mask;
             _Static_assert(CODE_SPAN_COUNT == 4, "each is compared here");

@@ -31,16 +31,22 @@ static void put_code(struct word_writer *writer, uint64_t gap, struct mapping *m
     writer->ordinal = ordinal;
 }
 
+static struct mapping *find_code(const struct code_namer *namer, uint64_t value)
+{
+    uint64_t address = value & namer->address_mask;
+    if (!namer->space->mappings.count || !address_space_may_hold(namer->space, address))
+        return NULL;
+    struct mapping *guess = address_space_guess(namer->space, address);
+    return mapping_holds(guess, address) ? guess : address_space_learn(namer->space, address);
+}
+
 static void put_word(struct word_writer *writer, struct stack_word word)
 {
     const struct word_layout *layout = writer->layout;
     unsigned word_shift = (unsigned)__builtin_ctzll(layout->word_size);
     uint64_t gap = (word.address - writer->next_address) >> word_shift;
     uint64_t distance = word.value - stack_base(layout, word.address);
-    const struct address_space *space = writer->namer->space;
-    uint64_t address = word.value & writer->namer->address_mask;
-    struct mapping *mapping =
-        address_space_may_hold(space, address) ? address_space_find(space, address) : NULL;
+    struct mapping *mapping = find_code(writer->namer, word.value);
     if (mapping) {
         put_code(writer, gap, mapping, word.value);
     } else if (!is_near_stack(word.value, layout->sp)) {

@@ -12,6 +12,17 @@ void __synccall(void (*call)(void *), void *context)
     call(context);
 }
 
+/* fork and exec hold up the making of threads through these, with a lock and its timed waits. */
+void __inhibit_ptc(void), __release_ptc(void);
+
+void __inhibit_ptc(void)
+{
+}
+
+void __release_ptc(void)
+{
+}
+
 #ifndef __GLIBC__ /* whose declaration differs, and is the one that the linter sees */
 int ioctl(int fd, int request, ...)
 {

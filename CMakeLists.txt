@@ -47,6 +47,7 @@ add_library(sonde-cli OBJECT ${cli_sources})
 target_link_libraries(sonde-cli PUBLIC sonde-libraries)
 add_executable(sonde src/cli/main.c)
 target_link_libraries(sonde PRIVATE sonde-cli sonde-host)
+include(cmake/texts.cmake)
 
 include(cmake/tests.cmake)
 include(cmake/fuzz.cmake)

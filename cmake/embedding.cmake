@@ -6,6 +6,3 @@ function(embed_files output type header files names comment)
         DEPENDS ${files} cmake/embed.cmake
         COMMENT "${comment}" VERBATIM)
 endfunction()
-
-# It adds to the target sonde, which does not exist yet.
-cmake_language(DEFER CALL include cmake/texts.cmake)

@@ -10,6 +10,7 @@ import pytest
 from tests.support import machine, runner
 from tests.support.gui import serving
 from tests.support.machine import DOWNLOADS, PROJECT
+from tests.support.programs import build_id
 from tests.support.standalone import imported, runner_for
 
 pytestmark = pytest.mark.xdist_group("install")
@@ -87,6 +88,14 @@ def test_the_package_has_the_same_bytes_again_and_no_path_of_the_checkout(tree, 
     assert subprocess.run(["cmp", package, again]).returncode == 0
     for program in unpacked / "bin/sonde", *unpacked.glob("lib/sonde/collectors/*/*"):
         assert f"{PROJECT}/src/".encode() not in program.read_bytes()
+
+
+def test_stripping_keeps_every_segment_and_gives_a_build_id_of_its_own(tree, unpacked):
+    built, packed = tree / "sonde", unpacked / "bin/sonde"
+    segments = [re.findall(r"^  ([A-Z_]+) +(?:0x\w+ ){5}", output_of("readelf", "-lW", path), re.M)
+                for path in (built, packed)]
+    assert segments[0] == segments[1] and "GNU_RELRO" in segments[1]
+    assert build_id(packed) != build_id(built) and len(build_id(packed)) == 40
 
 
 def test_the_package_depends_on_every_library_that_it_needs(package, unpacked):

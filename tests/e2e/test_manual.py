@@ -23,6 +23,9 @@ SHELLS = {
         sonde completions fish | source; set fish_autosuggestion_enabled 0; bind \t complete
         bind \ct 'printf "\n<<%s>>\n" (commandline); commandline ""'"""),
 }
+# With this library loaded, it completes the profiled command in the script's place.
+BASH_LIBRARY = "/usr/share/bash-completion/bash_completion"
+SHELLS["bash-completion"] = SHELLS["bash"][0], f". {BASH_LIBRARY}{SHELLS['bash'][1]}"
 COMPLETED = {
     "sonde rep": "sonde report ",
     "sonde -rep": "sonde -report ",
@@ -59,8 +62,10 @@ def read_line_shown(screen):
 
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_in_the_shell(sonde, shell):
-    require(shell)
     command, setup = SHELLS[shell]
+    require(command[0])
+    if BASH_LIBRARY in setup and not os.path.exists(BASH_LIBRARY):
+        pytest.skip("bash-completion is not installed")
     (sonde.home / "setup").write_text(setup)
     (sonde.home / "only-command").symlink_to("/bin/true")
     (sonde.home / "sonde").symlink_to(sonde.binary)

@@ -81,21 +81,22 @@ static struct error *read_options(const struct settings *settings, struct report
     return NULL;
 }
 
-static size_t default_limit(const struct report *report, const struct table *table)
+static size_t limit_of(const struct report *report, bool is_listing, bool has_details)
 {
+    if (report->has_limit)
+        return report->arrangement.limit;
     if (report->kind->row_limit)
         return report->kind->row_limit;
     bool is_on_screen =
         report->format == FORMAT_TEXT && !report->path && console_for(stdout, true).width;
-    return !is_on_screen || table->is_listing ? 0
-           : table->lists[1]                  ? TERMINAL_ROWS_WITH_DETAILS
-                                              : TERMINAL_ROWS;
+    return !is_on_screen || is_listing ? 0
+           : has_details               ? TERMINAL_ROWS_WITH_DETAILS
+                                       : TERMINAL_ROWS;
 }
 
 struct error *report_arrange(struct report *report, struct table *table)
 {
-    if (!report->has_limit)
-        report->arrangement.limit = default_limit(report, table);
+    report->arrangement.limit = limit_of(report, table->is_listing, table->lists[1]);
     return table_arrange(table, &report->arrangement);
 }
 
@@ -114,8 +115,8 @@ static void write_report(const struct console *console, const struct report *rep
     else
         table_print(console, table);
     if (table->omitted_rows && !report->has_limit && !is_summary)
-        console_line(console, TONE_FAINT, "... and %s lighter rows; --limit 0 shows all",
-                     figure_count(table->omitted_rows).text);
+        console_line(console, TONE_FAINT, "... and %s%s lighter rows; --limit 0 shows all",
+                     table->omits_more ? "at least " : "", figure_count(table->omitted_rows).text);
 }
 
 static struct error *print_report(struct report *report, struct reading *reading)
@@ -124,6 +125,10 @@ static struct error *print_report(struct report *report, struct reading *reading
     report->question.view = &reading->view;
     report->question.result_directory = reading->result->directory;
     report->question.warnings = &reading->warnings;
+    if (!vtune_lays_out(report, NULL) &&
+        (!report->arrangement.sort_column || report->kind->make == report_top_down ||
+         report->kind->make == report_callstacks))
+        report->question.heaviest = limit_of(report, false, false);
     TRY(report_make(report->kind, &report->question, &table));
     if (vtune_lays_out(report, NULL)) {
         TRY(vtune_report_print(report, NULL, &table));

@@ -118,7 +118,7 @@ static void order_rows(struct table *table, struct sorting *sorting, size_t limi
     /* A parent weighs no less than its child and comes before it, so the rest stays a tree. */
     if (table->is_tree && rows.count > limit) {
         sort_rows(&rows, sorting, heaviest_first);
-        table->omitted_rows = rows.count - limit;
+        table->omitted_rows += rows.count - limit;
         rows.count = limit;
     }
     sort_rows(&rows, sorting, sibling_compare);

@@ -18,20 +18,34 @@ static inline uint64_t *costs_row(struct costs *costs, size_t row)
     return costs->numbers.items + row * costs->width;
 }
 
+/* For a row that is known to exist. */
+static inline uint64_t *costs_at(const struct costs *costs, size_t row)
+{
+    return costs->numbers.items + row * costs->width;
+}
+
+static inline void cost_add(uint64_t *sum, const uint64_t *cost, size_t width)
+{
+    for (size_t i = 0; i < width; i++)
+        sum[i] += cost[i];
+}
+
+static inline bool cost_is_zero(const uint64_t *cost, size_t width)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < width; i++)
+        any |= cost[i];
+    return !any;
+}
+
 static inline void costs_add(struct costs *costs, size_t row, const uint64_t *cost)
 {
-    uint64_t *sum = costs_row(costs, row);
-    for (size_t i = 0; i < costs->width; i++)
-        sum[i] += cost[i];
+    cost_add(costs_row(costs, row), cost, costs->width);
 }
 
 static inline bool costs_is_zero(struct costs *costs, size_t row)
 {
-    const uint64_t *cost = costs_row(costs, row);
-    for (size_t i = 0; i < costs->width; i++)
-        if (cost[i])
-            return false;
-    return true;
+    return cost_is_zero(costs_row(costs, row), costs->width);
 }
 
 static inline uint64_t part_of(uint64_t whole, double share)

@@ -1,5 +1,5 @@
 /* The call trees of a comparison's runs, merged by their functions' names. */
-#include "query/calls.h"
+#include "query/inversion.h"
 #include "query/matching.h"
 #include "query/noise.h"
 
@@ -71,7 +71,7 @@ void difference_tree_open(struct difference_tree *tree, const struct comparison 
         SCOPED(call_tree) struct call_tree own = {0}, inverted = {0};
         call_tree_open(&own, &run->view);
         if (is_inverted)
-            call_tree_invert(&inverted, &own);
+            call_tree_invert(&inverted, &own, &run->view, NULL);
         merge_run(&merging, run, is_inverted ? &inverted : &own, !is_inverted);
     }
     struct noise_model model = noise_model_of(comparison);

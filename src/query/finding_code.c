@@ -100,11 +100,12 @@ static void ledger_cleanup(struct ledger *ledger)
     map_cleanup(&ledger->rows);
 }
 
-static void ledger_add(struct ledger *ledger, uint32_t detail, struct charge charge)
+/* Returns its row, plus one. */
+static size_t ledger_add(struct ledger *ledger, uint32_t detail, struct charge charge)
 {
     uint64_t key = (uint64_t)charge.blame << 32 | detail, row = map_get(&ledger->rows, key);
     if (!row || !ledger->sums.items) {
-        vector_push(&ledger->sums, (struct charge){.blame = charge.blame});
+        vector_push(&ledger->sums, (struct charge){.blame = charge.blame, charge.frame});
         vector_push(&ledger->heaviest, 0);
         map_put(&ledger->rows, key, row = ledger->sums.count);
     }
@@ -113,21 +114,63 @@ static void ledger_add(struct ledger *ledger, uint32_t detail, struct charge cha
         ledger->heaviest.items[row - 1] = charge.cost;
         ledger->sums.items[row - 1].frame = charge.frame;
     }
+    return row;
+}
+
+/* What each stack is charged to, as far as it has been looked up. */
+struct known_charges {
+    struct ledger kinds; /* without costs */
+    uint32_t *of_stack;  /* a row of those, plus one */
+};
+
+static void known_charges_free(void *value)
+{
+    struct known_charges *known = value;
+    ledger_cleanup(&known->kinds);
+    free(known->of_stack);
+    free(known);
+}
+
+static struct known_charges *known_charges_of(const struct view *view)
+{
+    struct keepsake *kept = &view->ground->charges;
+    if (!kept->value) {
+        struct known_charges known = {
+            .of_stack = xcalloc(view->profile->stacks.count + 1, sizeof(uint32_t))};
+        *kept = (struct keepsake){xmemcopy(&known, sizeof known), known_charges_free};
+    }
+    return kept->value;
 }
 
 static void charge_lines(const struct view *view, size_t event, struct ledger *lines)
 {
     const struct profile *profile = view->profile;
     SCOPED(blaming)
-    struct blaming blaming = {
-        profile, caller_finder_of(profile, view->is_system, view->selection->hides_inlines),
-        .activity_of = xcalloc(profile->functions.count, sizeof(uint8_t))};
+    struct blaming blaming = {profile, caller_finder_of(view),
+                              .activity_of = xcalloc(profile->functions.count, sizeof(uint8_t))};
     for (size_t row = 0; row < COUNT_OF(activities); row++)
         string_list_split(&blaming.patterns[row], activities[row].patterns, " ");
+    struct known_charges *known = known_charges_of(view);
+    SCOPED(vector) u64_vector costs = {0}; /* by kind */
+    SCOPED(vector) u32_vector met = {0};
+    vector_resize(&costs, known->kinds.sums.count);
     FOR_EACH (tally, &view->tallies) {
         uint64_t cost = view_cost(view, tally)[event];
-        struct charge charge = cost ? charge_of(&blaming, tally->stack) : (struct charge){0};
-        charge.cost = cost;
+        uint32_t *kind = &known->of_stack[tally->stack];
+        if (!cost)
+            continue;
+        if (!*kind) {
+            struct charge charge = charge_of(&blaming, tally->stack);
+            *kind = (uint32_t)ledger_add(&known->kinds, charge.frame, charge);
+            vector_resize(&costs, known->kinds.sums.count);
+        }
+        if (!costs.items[*kind - 1])
+            vector_push(&met, *kind - 1);
+        costs.items[*kind - 1] += cost;
+    }
+    FOR_EACH (kind, &met) {
+        struct charge charge = known->kinds.sums.items[*kind];
+        charge.cost = costs.items[*kind];
         if (charge.frame)
             ledger_add(lines, charge.frame, charge);
     }

@@ -57,28 +57,44 @@ uint64_t flame_calls_search(const flame_calls *calls, const char *text)
     return weight;
 }
 
-static flame_calls flame_calls_of(struct call_tree *tree, const struct view *view)
+static struct flame_call flame_call_of(const struct call_tree *tree, const struct view *view,
+                                       size_t id)
 {
-    flame_calls calls = {0};
-    vector_resize(&calls, tree->calls.count);
-    for (size_t id = 0; id < calls.count; id++) {
-        const struct call *call = &tree->calls.items[id];
-        calls.items[id] = (struct flame_call){call->caller, call->function,
-                                              view->profile->functions.items[call->function].name,
-                                              costs_row(&tree->total, id)[view->weight]};
-    }
-    return calls;
+    const struct call *call = &tree->calls.items[id];
+    return (struct flame_call){call->caller, call->function,
+                               view->profile->functions.items[call->function].name,
+                               costs_at(&tree->total, id)[view->weight]};
 }
 
 flame_nodes flame_below(struct call_tree *tree, const struct view *view, uint32_t root,
                         size_t resolution)
 {
-    SCOPED(vector) flame_calls calls = flame_calls_of(tree, view);
-    return flame_calls_below(&calls, root, resolution);
+    /* Of a large tree only a few calls are wide enough, so only those are copied. */
+    uint64_t least = MAX(costs_at(&tree->total, root)[view->weight] / resolution, 1);
+    SCOPED(vector) flame_calls calls = {0};
+    SCOPED(vector) flame_nodes origins = {0};
+    for (uint32_t id = root; id < tree->calls.count; id++) {
+        if (id > root && costs_at(&tree->total, id)[view->weight] < least)
+            continue;
+        struct flame_call call = flame_call_of(tree, view, id);
+        size_t caller = vector_count_up_to(&origins, call, call.caller);
+        if (id > root && (!caller || origins.items[caller - 1].call != call.caller))
+            continue;
+        call.caller = id > root ? (uint32_t)caller - 1 : 0;
+        vector_push(&calls, call);
+        vector_push(&origins, (struct flame_node){.call = id});
+    }
+    flame_nodes nodes = calls.items ? flame_calls_below(&calls, 0, resolution) : (flame_nodes){0};
+    FOR_EACH (node, &nodes)
+        node->call = origins.items[node->call].call;
+    return nodes;
 }
 
 uint64_t flame_search(struct call_tree *tree, const struct view *view, const char *text)
 {
-    SCOPED(vector) flame_calls calls = flame_calls_of(tree, view);
+    SCOPED(vector) flame_calls calls = {0};
+    vector_reserve(&calls, tree->calls.count);
+    for (size_t id = 0; id < tree->calls.count; id++)
+        vector_push(&calls, flame_call_of(tree, view, id));
     return flame_calls_search(&calls, text);
 }

@@ -120,6 +120,22 @@ static void note_passage(void *context, const struct passage *passage)
     *(bool *)context = true;
 }
 
+static uint32_t *find_nearest(const struct focus *focus)
+{
+    const struct profile *profile = focus->view->profile;
+    SCOPED(heap) bool *holds = xcalloc(profile->frames.count + 1, sizeof *holds);
+    for (size_t id = 1; id < profile->frames.count; id++)
+        holds[id] = focus->is_chosen[profile->frames.items[id].function] ||
+                    holds[profile->frames.items[id].caller];
+    uint32_t *nearest = xcalloc(profile->stacks.count + 1, sizeof *nearest);
+    for (uint32_t id = 1; id < profile->stacks.count; id++) {
+        const struct profile_stack *stack = &profile->stacks.items[id];
+        nearest[id] =
+            holds[profile->locations.items[stack->location].frame] ? id : nearest[stack->caller];
+    }
+    return nearest;
+}
+
 struct error *focus_open(struct focus *focus, const struct question *question)
 {
     const struct view *view = question->view;
@@ -131,6 +147,7 @@ struct error *focus_open(struct focus *focus, const struct question *question)
         focus->name = question->resolved->name;
         memcpy(focus->is_chosen, question->resolved->is_chosen,
                profile->functions.count * sizeof *focus->is_chosen);
+        focus->nearest = find_nearest(focus);
         return NULL;
     }
     const struct tally *hottest = focus->name ? NULL : heaviest(view, KEY_FUNCTION, has_lines);
@@ -142,6 +159,7 @@ struct error *focus_open(struct focus *focus, const struct question *question)
         return error_new("there are no samples, so there is no function to list");
     if (!choose(focus, function_is_called) && !choose(focus, is_loosely_called))
         return unknown_function(question);
+    focus->nearest = find_nearest(focus);
     bool is_reached = false;
     focus_each_passage(focus, note_passage, &is_reached);
     return is_reached ? NULL
@@ -157,8 +175,9 @@ void focus_each_passage(const struct focus *focus,
     FOR_EACH (tally, &view->tallies) {
         /* For a stall, the leaf is the code that is charged. */
         bool has_leaf = false;
-        uint32_t stack = view_shows(view, view_cost(view, tally)) ? tally->stack : 0;
-        for (; stack; stack = profile->stacks.items[stack].caller) {
+        uint32_t stack =
+            view_shows(view, view_cost(view, tally)) ? focus->nearest[tally->stack] : 0;
+        for (; stack; stack = focus->nearest[profile->stacks.items[stack].caller]) {
             uint32_t location = profile->stacks.items[stack].location;
             bool is_leaf = !has_leaf && location == tally->location;
             struct passage passage = {(size_t)(tally - view->tallies.items), location,
@@ -189,6 +208,7 @@ void focus_charge(struct focus *focus, size_t row, const struct passage *passage
 void focus_cleanup(struct focus *focus)
 {
     free(focus->is_chosen);
+    free(focus->nearest);
     costs_cleanup(&focus->self);
     costs_cleanup(&focus->total);
     vector_free(&focus->last_tallies);

@@ -14,7 +14,8 @@ struct passage {
 struct focus {
     const struct view *view;
     const char *name;
-    bool *is_chosen; /* by function: overloads and copies share a name */
+    bool *is_chosen;   /* by function: overloads and copies share a name */
+    uint32_t *nearest; /* by stack: itself or its nearest caller that may hold the function */
     struct costs self, total;
     u64_vector last_tallies; /* by row, plus one */
 };

@@ -2,51 +2,79 @@
 
 #include "query/keys.h"
 
+struct sorter {
+    const struct profile *profile;
+    const enum group_key *keys;
+    size_t key_count;
+    struct grouping grouping;
+    struct hash_index index;
+    u64_vector ids; /* for each group, those of its keys, its module and its function */
+};
+
+static uint32_t group_for(struct sorter *sorter, const struct tally *tally)
+{
+    size_t count = sorter->key_count, width = count + 2, found = sorter->grouping.groups.count;
+    vector_reserve(&sorter->ids, (found + 1) * width);
+    uint64_t *ids = sorter->ids.items + found * width, hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = hash_pair(hash, ids[i] = key_id(sorter->profile, tally, sorter->keys[i]));
+    ids[count] = sorter->profile->locations.items[tally->location].module;
+    ids[count + 1] = sorter->profile->frames.items[tally->frame].function;
+    FOR_EACH_MATCH (match, &sorter->index, hash) {
+        const uint64_t *first = sorter->ids.items + match.id * width;
+        if (memcmp(first, ids, count * sizeof *ids) != 0)
+            continue;
+        sorter->grouping.groups.items[match.id].mixes_modules |= first[count] != ids[count];
+        sorter->grouping.groups.items[match.id].mixes_functions |=
+            first[count + 1] != ids[count + 1];
+        return match.id;
+    }
+    hash_index_add(&sorter->index, hash, found);
+    vector_push(&sorter->grouping.groups, (struct group){.tally = tally});
+    return (uint32_t)found;
+}
+
 struct grouping grouping_of_all(const struct view *view, const enum group_key *keys,
                                 size_t key_count)
 {
-    const struct profile *profile = view->profile;
-    struct grouping grouping = {.costs = view_new_costs(view)};
-    SCOPED(hash_index) struct hash_index index = {0};
+    struct sorter sorter = {view->profile, keys, key_count, .grouping.costs = view_new_costs(view)};
+    struct grouping *grouping = &sorter.grouping;
+    /* Under keys of stacks alone, all the samples of one location are in one group. */
+    bool goes_by_location =
+        view_detail_for(&(key_list){(enum group_key *)keys, key_count, 0}) == BY_STACK;
+    SCOPED(heap)
+    uint32_t *by_location = xcalloc(view->profile->locations.count + 1, sizeof *by_location);
+    vector_reserve(&grouping->groups, 1);
+    vector_reserve(&grouping->group_of_tally, view->tallies.count);
     FOR_EACH (tally, &view->tallies) {
-        uint64_t ids[KEY_COUNT], hash = 0;
-        vector_reserve(&grouping.groups, grouping.groups.count + 1);
-        for (size_t i = 0; i < key_count; i++)
-            hash = hash_pair(hash, ids[i] = key_id(profile, tally, keys[i]));
-        size_t found = grouping.groups.count;
-        FOR_EACH_MATCH (match, &index, hash) {
-            size_t same = 0;
-            while (same < key_count &&
-                   ids[same] == key_id(profile, grouping.groups.items[match.id].tally, keys[same]))
-                same++;
-            found = same == key_count ? match.id : found;
-        }
-        if (found == grouping.groups.count) {
-            hash_index_add(&index, hash, found);
-            vector_push(&grouping.groups, (struct group){.tally = tally});
-        }
-        struct group *group = &grouping.groups.items[found];
-        group->mixes_modules |=
-            key_id(profile, group->tally, KEY_MODULE) != key_id(profile, tally, KEY_MODULE);
-        group->mixes_functions |=
-            key_id(profile, group->tally, KEY_FUNCTION) != key_id(profile, tally, KEY_FUNCTION);
-        costs_add(&grouping.costs, found, view_cost(view, tally));
-        vector_push(&grouping.group_of_tally, (uint32_t)found);
+        uint32_t unshared = 0, *known = goes_by_location && !tally->site
+                                            ? &by_location[tally->location]
+                                            : &unshared;
+        if (!*known)
+            *known = group_for(&sorter, tally) + 1;
+        costs_add(&grouping->costs, *known - 1, view_cost(view, tally));
+        grouping->group_of_tally.items[grouping->group_of_tally.count++] = *known - 1;
     }
-    return grouping;
+    hash_index_cleanup(&sorter.index);
+    vector_free(&sorter.ids);
+    return *grouping;
 }
 
 struct grouping grouping_of(const struct view *view, const enum group_key *keys, size_t key_count)
 {
-    SCOPED(grouping) struct grouping all = grouping_of_all(view, keys, key_count);
-    struct grouping shown = {.costs = view_new_costs(view)};
-    for (size_t group = 0; group < all.groups.count; group++) {
-        if (view_shows(view, costs_row(&all.costs, group))) {
-            costs_add(&shown.costs, shown.groups.count, costs_row(&all.costs, group));
-            vector_push(&shown.groups, all.groups.items[group]);
+    struct grouping grouping = grouping_of_all(view, keys, key_count);
+    size_t kept = 0, width = grouping.costs.width;
+    for (size_t group = 0; group < grouping.groups.count; group++) {
+        const uint64_t *cost = costs_row(&grouping.costs, group);
+        if (view_shows(view, cost)) {
+            memmove(costs_row(&grouping.costs, kept), cost, width * sizeof *cost);
+            grouping.groups.items[kept++] = grouping.groups.items[group];
         }
     }
-    return shown;
+    grouping.groups.count = kept;
+    grouping.costs.numbers.count = kept * width;
+    vector_free(&grouping.group_of_tally);
+    return grouping;
 }
 
 void grouping_cleanup(struct grouping *grouping)

@@ -2,6 +2,7 @@
 #include "query/hw_columns.h"
 #include "query/key_columns.h"
 #include "query/keys.h"
+#include "query/podium.h"
 #include "query/reports.h"
 
 static void add_group_row(struct table *table, const struct view *view,
@@ -21,11 +22,17 @@ static void add_groups(const struct question *question, struct table *table,
     key_list keys = question->keys.count ? question->keys : (key_list){&by_function, 1, 0};
     struct key_layout layout = key_layout_of(table, &keys);
     SCOPED(grouping) struct grouping grouping = grouping_of(view, keys.items, keys.count);
+    SCOPED(podium) struct podium podium = {.limit = question->heaviest};
+    for (size_t group = 0; group < grouping.groups.count; group++)
+        podium_offer(&podium, costs_at(&grouping.costs, group)[view->weight]);
     for (size_t group = 0; group < grouping.groups.count; group++) {
-        const uint64_t *cost = costs_row(&grouping.costs, group);
+        const uint64_t *cost = costs_at(&grouping.costs, group);
+        if (!podium_admits(&podium, cost[view->weight]))
+            continue;
         add_group_row(table, view, &layout, &grouping.groups.items[group], cost);
         table_set_costs(table, costs, view, cost);
     }
+    table->omitted_rows += podium.refused;
 }
 
 struct error *report_hotspots(const struct question *question, struct table *table)

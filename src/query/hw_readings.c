@@ -41,14 +41,12 @@ struct event_readings event_readings_of(const struct view *view)
     for (size_t source = COST_FIRST_EVENT;
          source < view->costs.width && !view_is_stall_event(view, source); source++)
         add_reading(&events, view, source);
-    FOR_EACH (sample, &view->profile->samples) {
-        uint64_t count = profile_sample_count(view->profile, sample);
-        events.sample_count += sample->continues ? 0 : count;
-        events.list.items[sample->event].samples += count;
-        events.list.items[sample->event].sampled += view_sample_value(view, sample);
-    }
+    const struct census *census = &view->ground->census;
+    events.sample_count = census->sample_count;
     for (size_t id = 0; id < view->intakes.count; id++) {
         struct event_reading *event = &events.list.items[id];
+        event->samples = census->events.items[id].samples;
+        event->sampled = census->events.items[id].sum;
         /* A run that was broken off has samples that no count covers. */
         event->count = MAX(event->count, event->sampled);
         if (view->intakes.items[id].total) {

@@ -6,7 +6,9 @@
 /* Keeps the ids of code without lines apart from those of files. */
 #define WITHOUT_SOURCE (UINT64_C(1) << 63)
 
-struct key_facts key_facts_of(const struct profile *profile, const struct tally *tally)
+/* Inlined, it reads only the rows that its caller asks about. */
+static inline __attribute__((always_inline)) struct key_facts
+facts_of(const struct profile *profile, const struct tally *tally)
 {
     struct key_facts facts = {.location = &profile->locations.items[tally->location],
                               .frame = &profile->frames.items[tally->frame],
@@ -24,9 +26,14 @@ struct key_facts key_facts_of(const struct profile *profile, const struct tally 
     return facts;
 }
 
+struct key_facts key_facts_of(const struct profile *profile, const struct tally *tally)
+{
+    return facts_of(profile, tally);
+}
+
 uint64_t key_id(const struct profile *profile, const struct tally *tally, enum group_key key)
 {
-    struct key_facts facts = key_facts_of(profile, tally);
+    struct key_facts facts = facts_of(profile, tally);
     switch (key) {
     case KEY_FUNCTION:
         return facts.frame->function;

@@ -1,13 +1,13 @@
 #include "query/outline.h"
 
 #include "query/keys.h"
+#include "query/podium.h"
 
 /* Rows being added up, each found by its id. */
 struct gathering {
     const struct outline *outline;
     struct outline_rows out;
     struct map rows_by_id;
-    u32_vector last_leaves; /* recursion must not count a sample twice */
 };
 
 static struct gathering gathering_for(const struct outline *outline)
@@ -20,25 +20,22 @@ static size_t row_for(struct gathering *gathering, struct outline_row row)
 {
     size_t count = map_get(&gathering->rows_by_id, row.id);
     vector_reserve(&gathering->out.rows, count);
-    vector_reserve(&gathering->last_leaves, count);
     if (!count) {
         vector_push(&gathering->out.rows, row);
-        vector_push(&gathering->last_leaves, 0);
         map_put(&gathering->rows_by_id, row.id, count = gathering->out.rows.count);
     }
     gathering->out.rows.items[count - 1].has_children |= row.has_children;
     return count - 1;
 }
 
-static void charge_call(struct gathering *gathering, struct outline_row call, uint32_t leaf,
-                        const uint64_t *cost, bool is_self)
+/* `total` may be NULL. */
+static void charge_call(struct gathering *gathering, struct outline_row call, const uint64_t *self,
+                        const uint64_t *total)
 {
     size_t row = row_for(gathering, call);
-    if (gathering->last_leaves.items[row] != leaf)
-        costs_add(&gathering->out.total, row, cost);
-    gathering->last_leaves.items[row] = leaf;
-    if (is_self)
-        costs_add(&gathering->out.self, row, cost);
+    costs_add(&gathering->out.self, row, self);
+    if (total)
+        costs_add(&gathering->out.total, row, total);
 }
 
 struct ranked {
@@ -69,7 +66,6 @@ static struct outline_rows finish(struct gathering *gathering)
     }
     outline_rows_cleanup(found);
     map_cleanup(&gathering->rows_by_id);
-    vector_free(&gathering->last_leaves);
     return sorted;
 }
 
@@ -102,7 +98,7 @@ static uint64_t lasting_id(const struct profile *profile, const struct tally *ta
                                : key_id(profile, tally, key);
 }
 
-static bool is_in_groups(const struct outline *outline, const struct tally *tally)
+static inline bool is_in_groups(const struct outline *outline, const struct tally *tally)
 {
     for (size_t level = 0; level < MIN(outline->keys.count, outline->path.count); level++)
         if (lasting_id(outline->view->profile, tally, outline->keys.items[level]) !=
@@ -129,15 +125,27 @@ static struct outline_rows next_groups(const struct outline *outline)
     struct gathering gathering = gathering_for(outline);
     enum group_key key = outline->keys.items[outline->path.count];
     bool is_last = outline->path.count + 1 == outline->keys.count;
+    /* Under keys of stacks alone, all the samples of one location are in one row, or in none. */
+    bool goes_by_location = view_detail_for(&outline->keys) == BY_STACK;
+    SCOPED(heap)
+    uint32_t *by_location = xcalloc(view->profile->locations.count + 1, sizeof *by_location);
     FOR_EACH (tally, &view->tallies) {
-        if (!is_in_groups(outline, tally))
+        uint32_t unshared = 0, *known = goes_by_location && !tally->site
+                                            ? &by_location[tally->location]
+                                            : &unshared;
+        if (!*known)
+            *known = !is_in_groups(outline, tally)
+                         ? UINT32_MAX
+                         : 1 + (uint32_t)row_for(
+                                   &gathering,
+                                   (struct outline_row){lasting_id(view->profile, tally, key), key,
+                                                        tally, !is_last});
+        if (*known == UINT32_MAX)
             continue;
-        bool has_children =
-            !is_last ||
-            (outline->direction && outline->tree->calls.items[call_of(outline, tally)].caller);
-        size_t row = row_for(&gathering, (struct outline_row){lasting_id(view->profile, tally, key),
-                                                              key, tally, has_children});
-        costs_add(&gathering.out.total, row, view_cost(view, tally));
+        struct outline_row *row = &gathering.out.rows.items[*known - 1];
+        if (!row->has_children && outline->direction)
+            row->has_children = outline->tree->calls.items[call_of(outline, tally)].caller;
+        costs_add(&gathering.out.total, *known - 1, view_cost(view, tally));
     }
     for (size_t row = 0; row < gathering.out.rows.count; row++)
         costs_add(&gathering.out.self, row, costs_row(&gathering.out.total, row));
@@ -177,7 +185,7 @@ static struct outline_rows next_callers(const struct outline *outline)
             continue;
         charge_call(&gathering,
                     (struct outline_row){calls[call].function, .has_children = calls[call].caller},
-                    leaf, costs_row(&costs, leaf), true);
+                    costs_at(&costs, leaf), costs_at(&costs, leaf));
     }
     return finish(&gathering);
 }
@@ -216,38 +224,40 @@ struct outline_rows outline_children(const struct outline *outline)
 
 struct outline_rows outline_functions(const struct outline *outline)
 {
-    struct call_tree *tree = outline->tree;
     struct gathering gathering = gathering_for(outline);
-    for (uint32_t leaf = 1; leaf < tree->calls.count; leaf++)
-        for (uint32_t call = costs_is_zero(&tree->self, leaf) ? 0 : leaf; call;
-             call = tree->calls.items[call].caller)
-            charge_call(&gathering, (struct outline_row){.id = tree->calls.items[call].function},
-                        leaf, costs_row(&tree->self, leaf), call == leaf);
+    SCOPED(vector) u32_vector upward = call_tree_upward(outline->tree);
+    SCOPED(function_costs) struct function_costs costs = function_costs_of(outline->tree, &upward);
+    for (size_t row = 0; row < costs.functions.count; row++)
+        charge_call(&gathering, (struct outline_row){.id = costs.functions.items[row]},
+                    costs_at(&costs.self, row), costs_at(&costs.total, row));
     return finish(&gathering);
 }
 
 struct outline_rows outline_neighbours(const struct outline *outline, bool wants_callers)
 {
-    struct call_tree *tree = outline->tree;
+    const struct call_tree *tree = outline->tree;
     const struct call *calls = tree->calls.items;
     struct gathering gathering = gathering_for(outline);
-    for (uint32_t leaf = 1; outline->path.count && leaf < tree->calls.count; leaf++) {
-        for (uint32_t call = costs_is_zero(&tree->self, leaf) ? 0 : leaf; calls[call].caller;
-             call = calls[call].caller) {
-            uint32_t callee = calls[call].function, caller = calls[calls[call].caller].function;
-            if ((wants_callers ? callee : caller) == outline->path.items[0])
-                charge_call(&gathering, (struct outline_row){.id = wants_callers ? caller : callee},
-                            leaf, costs_row(&tree->self, leaf), call == leaf);
-        }
+    SCOPED(vector)
+    u32_vector upward = outline->path.count ? call_tree_upward(tree) : (u32_vector){0};
+    FOR_EACH (id, &upward) {
+        struct call call = calls[*id];
+        if (call.caller &&
+            (wants_callers ? call : calls[call.caller]).function == outline->path.items[0])
+            charge_call(
+                &gathering,
+                (struct outline_row){.id = (wants_callers ? calls[call.caller] : call).function},
+                costs_at(&tree->self, *id),
+                call_tree_repeats(tree, *id) ? NULL : costs_at(&tree->total, *id));
     }
     return finish(&gathering);
 }
 
-struct outline_rows outline_stacks(const struct outline *outline)
+/* The calls where the node's stacks end. `costs` has their costs. */
+static u32_vector find_stacks(const struct outline *outline, const struct costs *costs)
 {
-    struct call_tree *tree = outline->tree;
-    struct gathering gathering = gathering_for(outline);
-    SCOPED(costs) struct costs costs = costs_by_call(outline);
+    const struct call_tree *tree = outline->tree;
+    u32_vector leaves = {0};
     SCOPED(heap) bool *is_below = xcalloc(tree->calls.count, sizeof *is_below);
     bool looks_down = outline->direction >= CALLS_DOWN && outline->path.count;
     uint32_t top =
@@ -258,31 +268,77 @@ struct outline_rows outline_stacks(const struct outline *outline)
             looks_down &&
             (is_below[node->caller] || leaf == top ||
              (outline->direction == CALLS_THROUGH && node->function == outline->path.items[0]));
-        if (!costs_is_zero(&costs, leaf) && (looks_down ? is_below[leaf] : climb(outline, &call)))
-            charge_call(&gathering, (struct outline_row){.id = leaf}, leaf, costs_row(&costs, leaf),
-                        true);
+        const uint64_t *cost = costs_at(costs, leaf);
+        if (!cost_is_zero(cost, costs->width) && view_shows(outline->view, cost) &&
+            (looks_down ? is_below[leaf] : climb(outline, &call)))
+            vector_push(&leaves, leaf);
     }
-    return finish(&gathering);
+    return leaves;
 }
 
-struct outline_rows outline_wakers(const struct outline *outline)
+/* A stack that only other events have reached is not one of this weight's. */
+static bool has_weight(const struct view *view, const uint64_t *cost)
+{
+    return cost[view->weight] || cost[COST_SAMPLES];
+}
+
+/* `costs` has a row for each id. */
+static struct outline_rows pick_stacks(const struct outline *outline, const u32_vector *ids,
+                                       const struct costs *costs, size_t limit)
 {
     const struct view *view = outline->view;
     struct gathering gathering = gathering_for(outline);
-    SCOPED(outline_rows) struct outline_rows stacks = outline_stacks(outline);
+    SCOPED(podium) struct podium podium = {.limit = limit};
+    struct costs sum = view_new_costs(view);
+    size_t count = 0;
+    costs_row(&sum, 0);
+    FOR_EACH (id, ids) {
+        const uint64_t *cost = costs_at(costs, *id);
+        if (view_shows(view, cost))
+            cost_add(sum.numbers.items, cost, sum.width);
+        if (has_weight(view, cost)) {
+            podium_offer(&podium, cost[view->weight]);
+            count++;
+        }
+    }
+    FOR_EACH (id, ids) {
+        const uint64_t *cost = costs_at(costs, *id);
+        if (limit && has_weight(view, cost) && podium_admits(&podium, cost[view->weight]))
+            charge_call(&gathering, (struct outline_row){.id = *id}, cost, cost);
+    }
+    struct outline_rows rows = finish(&gathering);
+    rows.count = count;
+    rows.sum = sum;
+    return rows;
+}
+
+struct outline_rows outline_stacks(const struct outline *outline, size_t limit)
+{
+    bool has_groups = outline->keys.count && (outline->path.count || outline->view->stalls);
+    SCOPED(costs) struct costs grouped = has_groups ? costs_by_call(outline) : (struct costs){0};
+    const struct costs *costs = has_groups ? &grouped : &outline->tree->self;
+    SCOPED(vector) u32_vector leaves = find_stacks(outline, costs);
+    return pick_stacks(outline, &leaves, costs, limit);
+}
+
+struct outline_rows outline_wakers(const struct outline *outline, size_t limit)
+{
+    const struct view *view = outline->view;
+    SCOPED(costs) struct costs by_call = costs_by_call(outline), by_waker = view_new_costs(view);
+    SCOPED(vector) u32_vector leaves = find_stacks(outline, &by_call), wakers = {0};
     SCOPED(heap) bool *belongs = xcalloc(outline->tree->calls.count, sizeof *belongs);
-    FOR_EACH (row, &stacks.rows)
-        belongs[row->id] = true;
+    FOR_EACH (leaf, &leaves)
+        belongs[*leaf] = true;
     FOR_EACH (tally, &view->tallies) {
         if (!tally_is_wait(tally) || !is_in_groups(outline, tally) ||
             !belongs[call_of(outline, tally)])
             continue;
-        size_t row = row_for(
-            &gathering, (struct outline_row){
-                            .id = stall_waker_stack(&view->profile->stall_index, tally->site)});
-        costs_add(&gathering.out.total, row, view_cost(view, tally));
+        uint32_t waker = stall_waker_stack(&view->profile->stall_index, tally->site);
+        if (costs_is_zero(&by_waker, waker))
+            vector_push(&wakers, waker);
+        costs_add(&by_waker, waker, view_cost(view, tally));
     }
-    return finish(&gathering);
+    return pick_stacks(outline, &wakers, &by_waker, limit);
 }
 
 void outline_rows_cleanup(struct outline_rows *rows)
@@ -290,4 +346,5 @@ void outline_rows_cleanup(struct outline_rows *rows)
     vector_free(&rows->rows);
     costs_cleanup(&rows->self);
     costs_cleanup(&rows->total);
+    costs_cleanup(&rows->sum);
 }

@@ -31,6 +31,9 @@ struct outline_row {
 struct outline_rows {
     VECTOR(struct outline_row) rows; /* the heaviest first */
     struct costs self, total;
+    /* Only for stacks, and whatever the limit. */
+    size_t count;
+    struct costs sum;
 };
 
 struct outline_rows outline_children(const struct outline *outline);
@@ -38,8 +41,11 @@ struct outline_rows outline_children(const struct outline *outline);
 struct outline_rows outline_neighbours(const struct outline *outline, bool wants_callers);
 /* Every function on any stack. */
 struct outline_rows outline_functions(const struct outline *outline);
-/* The stacks that belong to the node. Each id is the node of the call tree where one ends. */
-struct outline_rows outline_stacks(const struct outline *outline);
-/* The stacks that ended the node's waits. Each id is a stack of the profile. */
-struct outline_rows outline_wakers(const struct outline *outline);
+/*
+ * The `limit` heaviest of the node's stacks that have any of the weight. Each id is the node of the
+ * call tree where one ends.
+ */
+struct outline_rows outline_stacks(const struct outline *outline, size_t limit);
+/* The same for the stacks that ended the node's waits. Each id is a stack of the profile. */
+struct outline_rows outline_wakers(const struct outline *outline, size_t limit);
 void outline_rows_cleanup(struct outline_rows *rows);

@@ -14,6 +14,7 @@ struct question {
     const char *result_directory;
     warning_list *warnings;       /* takes those that concern this answer alone */
     const struct focus *resolved; /* the function, if it has been looked up already */
+    size_t heaviest; /* if not 0, no more rows will be shown, so lighter ones need not be made */
 };
 
 typedef struct error *report_maker(const struct question *question, struct table *table);

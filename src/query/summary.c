@@ -29,23 +29,6 @@ const char *stop_reason_key(uint32_t reason)
     return stop_reasons[MIN(reason, STOP_COUNT)].key;
 }
 
-static uint64_t count_whole_stacks(const struct view *view)
-{
-    const struct profile *profile = view->profile;
-    SCOPED(heap) bool *is_broken = xcalloc(profile->stacks.count + 1, sizeof *is_broken);
-    for (size_t id = 1; id < profile->stacks.count; id++) {
-        const struct profile_stack *stack = &profile->stacks.items[id];
-        uint32_t frame = profile->locations.items[stack->location].frame;
-        is_broken[id] =
-            is_broken[stack->caller] ||
-            profile->functions.items[profile->frames.items[frame].function].kind == FUNCTION_MARKER;
-    }
-    uint64_t whole = 0;
-    FOR_EACH (tally, &view->tallies)
-        whole += tally->stack && !is_broken[tally->stack] ? tally->sample_count : 0;
-    return whole;
-}
-
 static void count_tasks(const struct profile *profile, struct summary *summary)
 {
     SCOPED(map) struct map serials = {0}, pids = {0};
@@ -63,7 +46,7 @@ struct summary summary_of(const struct view *view)
     const struct profile_run *run = &profile->run;
     struct summary summary = {
         .samples = view->sample_count,
-        .whole_stacks = count_whole_stacks(view),
+        .whole_stacks = view->whole_count,
         .cpu_time_ns = view->time ? view->total[view->time] : 0,
         .elapsed_ns = run->end_ns - MIN(run->start_ns, run->end_ns),
         .lost_samples = run->losses[LOSS_RING_FULL] + run->losses[LOSS_LINK_SLOW],

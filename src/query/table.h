@@ -74,6 +74,7 @@ struct table {
     VECTOR(struct cell) cells;
     u32_vector order; /* the rows to show, each before its children */
     size_t omitted_rows;
+    bool omits_more;      /* than were counted */
     const char *lists[3]; /* the JSON keys of a row's details */
     bool is_tree;
     bool is_listing; /* in the order of the code, with zero costs left blank */

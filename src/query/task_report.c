@@ -108,7 +108,7 @@ static struct error *add_cpu_time(struct task_totals *totals, const struct view 
     SCOPED(view) struct view wider = {0};
     const struct sieve *sieve = &asked->sieve;
     if (selection.filters.count != asked->selection->filters.count) {
-        TRY(view_open(&wider, asked->profile, &selection, BY_THREAD));
+        TRY(view_open_beside(&wider, asked, &selection, BY_THREAD));
         sieve = &wider.sieve;
     }
     SCOPED(task_index) struct task_index index = task_index_of(asked->profile);

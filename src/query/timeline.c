@@ -99,13 +99,12 @@ void timeline_open(struct timeline *timeline, const struct view *view,
             map_put(&by_name, (uintptr_t)name, groups.count);
         }
         timeline->group_of_thread.items[id] = (uint32_t)map_get(&by_name, (uintptr_t)name) - 1;
-        vector_push(&threads, (struct lane){thread->name, id, 1, true, 0, thread->start_ns,
-                                            thread->end_ns ? thread->end_ns : profile->run.end_ns,
-                                            .group = timeline->group_of_thread.items[id]});
+        vector_push(&threads,
+                    (struct lane){thread->name, id, 1, true,
+                                  view_thread_cost(view, id)[view->weight], thread->start_ns,
+                                  thread->end_ns ? thread->end_ns : profile->run.end_ns,
+                                  .group = timeline->group_of_thread.items[id]});
     }
-    for (size_t id = 0; id < view->tallies.count && threads.items; id++)
-        threads.items[view->tallies.items[id].thread].weight +=
-            view_cost(view, &view->tallies.items[id])[view->weight];
     vector_sort(&threads, lane_compare);
     FOR_EACH (thread, &threads)
         join_group(&groups.items[thread->group], thread);

@@ -35,7 +35,6 @@ struct timeline {
     struct string_pool names;
 };
 
-/* The view tells threads apart. */
 void timeline_open(struct timeline *timeline, const struct view *view,
                    const struct span_rows *spans, const string_list *open_groups);
 void timeline_cleanup(struct timeline *timeline);

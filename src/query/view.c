@@ -3,22 +3,8 @@
 #include "query/carried.h"
 #include "query/choice.h"
 #include "query/hw_intake.h"
+#include "query/tallying.h"
 #include "query/wait_caller.h"
-
-static bool is_system_module(const struct profile_module *module)
-{
-    static const char *const runtimes[] = {
-        "libc.so",  "libc-2.",    "libc.musl", "ld-",       "ld.so",     "libm.so", "libm-2.",
-        "libdl.so", "libpthread", "librt.so",  "libgcc_s.", "libstdc++", "libc++",  "libuClibc",
-    };
-    if (module->kind == MODULE_KERNEL || module->kind == MODULE_DRIVER ||
-        module->kind == MODULE_MEMORY)
-        return true;
-    FOR_EACH_IN_ARRAY (prefix, runtimes)
-        if (text_starts_with(module->name, *prefix) && strstr(module->name, ".so"))
-            return true;
-    return false;
-}
 
 static const struct profile_location *location_of(const struct profile *profile, uint32_t stack)
 {
@@ -31,10 +17,10 @@ uint32_t view_frame(const struct view *view, uint32_t stack)
     const struct profile_location *location = location_of(profile, stack);
     enum stack_mode mode = view->selection->stack_mode;
     bool is_system = mode != STACKS_ALL && view->is_system[location->module];
-    uint32_t calling_module = location_of(profile, profile->stacks.items[stack].caller)->module;
+    uint32_t calling_module =
+        is_system ? location_of(profile, profile->stacks.items[stack].caller)->module : 0;
     /* The outermost frame always stays, or a stack without user code would lose its cost. */
-    if (is_system && calling_module &&
-        (mode == STACKS_USER_ONLY || view->is_system[calling_module]))
+    if (calling_module && (mode == STACKS_USER_ONLY || view->is_system[calling_module]))
         return 0;
     return is_system || view->selection->hides_inlines
                ? profile_outer_frame(profile, location->frame)
@@ -103,230 +89,75 @@ static struct error *choose_events(struct view *view)
     return view->selection->event ? view_check_weight(view) : NULL;
 }
 
-static void charge_sites(const struct view *view, struct tally *leaves)
-{
-    SCOPED(caller_finder)
-    struct caller_finder finder =
-        caller_finder_of(view->profile, view->is_system, view->selection->hides_inlines);
-    FOR_EACH (site, &view->profile->stall_index.sites) {
-        *leaves = caller_find(&finder, site->stack);
-        leaves->stack = site->stack;
-        leaves->site = site;
-        leaves++->waker_frame = caller_find(&finder, site->waker_stack).frame;
-    }
-}
-
-static void charge_wakers(const struct view *view, struct tally *leaves)
+static struct tally *tallies_of_sites(const struct view *view)
 {
     const struct stall_index *index = &view->profile->stall_index;
-    SCOPED(caller_finder)
-    struct caller_finder finder =
-        caller_finder_of(view->profile, view->is_system, view->selection->hides_inlines);
-    struct tally *leaf = leaves + view->profile->stacks.count;
-    for (; leaf->site; leaf++) {
-        if (!tally_is_wait(leaf))
+    struct tally *tallies = xcalloc(index->sites.count + 1, sizeof *tallies), *tally = tallies;
+    if (!index->sites.count)
+        return tallies;
+    SCOPED(caller_finder) struct caller_finder finder = caller_finder_of(view);
+    FOR_EACH (site, &index->sites) {
+        *tally = caller_find(&finder, site->stack);
+        tally->stack = site->stack;
+        tally->site = site;
+        tally++->waker_frame = caller_find(&finder, site->waker_stack).frame;
+    }
+    return tallies;
+}
+
+static void charge_wakers(const struct view *view, struct tally *sites)
+{
+    SCOPED(caller_finder) struct caller_finder finder = caller_finder_of(view);
+    for (struct tally *tally = sites; tally->site; tally++) {
+        if (!tally_is_wait(tally))
             continue;
-        leaf->stack = stall_waker_stack(index, leaf->site);
-        struct tally caller = caller_find(&finder, leaf->stack);
-        leaf->location = caller.location;
-        leaf->frame = caller.frame;
+        tally->stack = stall_waker_stack(&view->profile->stall_index, tally->site);
+        struct tally caller = caller_find(&finder, tally->stack);
+        tally->location = caller.location;
+        tally->frame = caller.frame;
     }
 }
 
-static size_t leaf_count(const struct profile *profile)
+static struct error *open_view(struct view *view, const struct view *relative,
+                               enum view_detail detail)
 {
-    return profile->stacks.count + profile->stall_index.sites.count;
-}
-
-/* A stack that ends in a hidden node is charged to the nearest caller that is shown. */
-static struct tally *leaves_of(const struct view *view)
-{
-    const struct profile *profile = view->profile;
-    struct tally *leaves = xcalloc(leaf_count(profile) + 1, sizeof *leaves);
-    for (uint32_t id = 1; id < profile->stacks.count; id++) {
-        const struct profile_stack *stack = &profile->stacks.items[id];
-        uint32_t frame = view_frame(view, id);
-        leaves[id] =
-            frame ? (struct tally){id, .location = stack->location, frame} : leaves[stack->caller];
-    }
-    charge_sites(view, leaves + profile->stacks.count);
-    return leaves;
-}
-
-struct tallying {
-    struct view *view;
-    const struct tally *leaves;
-    enum view_detail detail;
-    uint64_t from_ns, to_ns;
-    uint32_t *by_id; /* by leaf or thread: a tally plus one */
-    struct hash_index by_everything;
-};
-
-/* What a sample or a stall is tallied by. */
-struct occasion {
-    uint32_t leaf, thread, cpu;
-    uint64_t time_ns;
-};
-
-static size_t add_tally(const struct tallying *tallying, struct occasion occasion, const char *task)
-{
-    struct view *view = tallying->view;
-    struct tally tally = tallying->leaves[occasion.leaf];
-    tally.thread = occasion.thread;
-    tally.cpu = occasion.cpu;
-    tally.task = task;
-    costs_row(&view->costs, view->tallies.count);
-    vector_push(&view->tallies, tally);
-    return view->tallies.count - 1;
-}
-
-static size_t find_detailed_tally(struct tallying *tallying, struct occasion occasion)
-{
-    const char *task = task_at(&tallying->view->sieve.tasks, occasion.thread, occasion.time_ns);
-    const struct tally *leaf = &tallying->leaves[occasion.leaf];
-    uint64_t hash = hash_pair((uint64_t)leaf->stack << 32 | occasion.thread,
-                              (uintptr_t)task + (uintptr_t)leaf->site + occasion.cpu);
-    FOR_EACH_MATCH (match, &tallying->by_everything, hash) {
-        const struct tally *tally = &tallying->view->tallies.items[match.id];
-        if (tally->stack == leaf->stack && tally->site == leaf->site &&
-            tally->thread == occasion.thread && tally->cpu == occasion.cpu && tally->task == task)
-            return match.id;
-    }
-    hash_index_add(&tallying->by_everything, hash, tallying->view->tallies.count);
-    return add_tally(tallying, occasion, task);
-}
-
-static inline size_t find_tally(struct tallying *tallying, struct occasion occasion)
-{
-    if (tallying->detail == BY_EVERYTHING)
-        return find_detailed_tally(tallying, occasion);
-    uint32_t *known =
-        &tallying->by_id[tallying->detail == BY_STACK ? occasion.leaf : occasion.thread];
-    if (!*known)
-        *known = (uint32_t)add_tally(tallying, occasion, NULL) + 1;
-    return *known - 1;
-}
-
-/* Until all are added, a tally's count holds only how it differs from its cost's. */
-static void add_other_sample(struct view *view, size_t tally, const struct profile_sample *sample,
-                             size_t counted)
-{
-    uint64_t *cost = costs_row(&view->costs, tally), value = view_sample_value(view, sample);
-    uint64_t count = profile_sample_count(view->profile, sample);
-    uint64_t own_count = view_sample_is_of(view, sample, counted) ? count : 0;
-    cost[COST_SAMPLES] += own_count;
-    cost[COST_FIRST_EVENT + sample->event] += value;
-    if (view->intakes.items[sample->event].total)
-        cost[view->intakes.items[sample->event].total] += value;
-    view->tallies.items[tally].sample_count += (sample->continues ? 0 : count) - own_count;
-}
-
-/* The hottest loop of every query. A plain sample begins a record, carries the weight and needs no
- * scaling. */
-static void add_up_samples(struct tallying *tallying)
-{
-    struct view *view = tallying->view;
-    const struct sieve sieve = view->sieve;
-    uint64_t from_ns = tallying->from_ns, to_ns = tallying->to_ns;
-    size_t width = view->costs.width,
-           counted =
-               view->stalls && view->weight == view->stalls + WALL_TIME ? view->time : view->weight;
-    size_t plain = counted - COST_FIRST_EVENT;
-    if (plain >= view->profile->events.count || view->intakes.items[plain].scale != 1 ||
-        view->intakes.items[plain].total || view->profile->repeats.count)
-        plain = SIZE_MAX;
-    FOR_EACH (sample, &view->profile->samples) {
-        if (sample->time_ns < from_ns || sample->time_ns >= to_ns || !sieve_takes(&sieve, sample))
-            continue;
-        size_t tally = find_tally(tallying, (struct occasion){sample->stack, sample->thread,
-                                                              sample->cpu, sample->time_ns});
-        uint64_t *cost = view->costs.numbers.items + tally * width;
-        if (sample->event == plain && !sample->continues) {
-            cost[COST_SAMPLES]++;
-            cost[counted] += sample->value;
-        } else {
-            add_other_sample(view, tally, sample, counted);
-        }
-    }
-    FOR_EACH (tally, &view->tallies)
-        tally->sample_count += view_cost(view, tally)[COST_SAMPLES];
-}
-
-/* A wait that the time range cuts still counts as one. */
-static void add_up_stalls(struct tallying *tallying)
-{
-    struct view *view = tallying->view;
-    const struct stall_index *index = &view->profile->stall_index;
-    size_t weight = view->weight - view->stalls;
-    bool counts_waits = weight == WAIT_TIME || weight == WAIT_COUNT || weight == WALL_TIME,
-         counts_preemptions = weight == PREEMPTED_TIME || weight == WALL_TIME;
-    FOR_EACH (stall, &index->stalls) {
-        double share = stall_share_within(stall, tallying->from_ns, tallying->to_ns);
-        if (share == 0 || !sieve_takes_stall(&view->sieve, stall))
-            continue;
-        size_t tally = find_tally(
-            tallying, (struct occasion){(uint32_t)view->profile->stacks.count + stall->site,
-                                        stall->thread, CPU_UNKNOWN, stall->start_ns});
-        uint64_t *cost = view->costs.numbers.items + tally * view->costs.width;
-        uint64_t count = MAX(part_of(stall->count, share), 1);
-        bool is_wait = index->sites.items[stall->site].kind;
-        cost[COST_SAMPLES] += (is_wait ? counts_waits : counts_preemptions) ? count : 0;
-        cost[view->stalls + WAIT_COUNT] += is_wait ? count : 0;
-        cost[view->stalls + (is_wait ? WAIT_TIME : PREEMPTED_TIME)] +=
-            part_of(stall->time_ns, share);
-    }
-}
-
-static void add_up_tallies(struct view *view)
-{
-    for (size_t tally = 0; tally < view->tallies.count; tally++) {
-        uint64_t *cost = costs_row(&view->costs, tally), *stalls = cost + view->stalls;
-        if (view->stalls)
-            stalls[WALL_TIME] =
-                (view->time ? cost[view->time] : 0) + stalls[WAIT_TIME] + stalls[PREEMPTED_TIME];
-        for (size_t i = 0; i < view->costs.width; i++)
-            view->total[i] += cost[i];
-        view->sample_count += view->tallies.items[tally].sample_count;
-    }
+    list_events(view);
+    view->total = xcalloc(view->costs.width, sizeof *view->total);
+    TRY(carried_check_selection(view->profile, view->selection));
+    TRY(choose_events(view));
+    ground_join(view, relative);
+    SCOPED(heap) struct tally *sites = tallies_of_sites(view);
+    sieve_open(&view->sieve, view, sites, detail & TELLS_TASKS);
+    if (view->selection->shows_wakers)
+        charge_wakers(view, sites);
+    view_add_up(view, detail, sites);
+    return NULL;
 }
 
 struct error *view_open(struct view *view, const struct profile *profile,
                         const struct selection *selection, enum view_detail detail)
 {
     *view = (struct view){.profile = profile, .selection = selection};
-    list_events(view);
-    view->total = xcalloc(view->costs.width, sizeof *view->total);
-    view->is_system = xcalloc(profile->modules.count + 1, sizeof *view->is_system);
-    for (size_t module = 1; module < profile->modules.count; module++)
-        view->is_system[module] = is_system_module(&profile->modules.items[module]);
-    TRY(carried_check_selection(profile, selection));
-    TRY(choose_events(view));
-    SCOPED(heap) struct tally *leaves = leaves_of(view);
-    SCOPED(heap)
-    uint32_t *by_id = xcalloc(MAX(leaf_count(profile), profile->threads.count) + 1, sizeof *by_id);
-    sieve_open(&view->sieve, profile, selection, leaves, detail == BY_EVERYTHING);
-    if (selection->shows_wakers)
-        charge_wakers(view, leaves);
-    struct tallying tallying = {view,
-                                leaves,
-                                detail,
-                                selection->has_time_range ? selection->from_ns : 0,
-                                selection->has_time_range ? selection->to_ns : UINT64_MAX,
-                                .by_id = by_id};
-    vector_reserve(&view->tallies, 1);
-    add_up_samples(&tallying);
-    add_up_stalls(&tallying);
-    add_up_tallies(view);
-    hash_index_cleanup(&tallying.by_everything);
-    return NULL;
+    return open_view(view, NULL, detail);
+}
+
+struct error *view_open_beside(struct view *view, const struct view *relative,
+                               const struct selection *selection, enum view_detail detail)
+{
+    *view = (struct view){.profile = relative->profile, .selection = selection};
+    return open_view(view, relative, detail);
 }
 
 enum view_detail view_detail_for(const key_list *keys)
 {
+    unsigned asked = 0;
     FOR_EACH (key, keys)
-        if (!(KEYS_OF_STACKS >> *key & 1))
-            return BY_EVERYTHING;
-    return BY_STACK;
+        asked |= 1U << *key;
+    if (!(asked & ~(unsigned)KEYS_OF_STACKS))
+        return BY_STACK;
+    return (asked & KEYS_OF_THREADS ? TELLS_THREADS : 0) | (asked & 1 << KEY_CPU ? TELLS_CPUS : 0) |
+           (asked & 1 << KEY_TASK ? TELLS_TASKS : 0) |
+           (asked & (1 << KEY_SOURCE_LINE | 1 << KEY_ADDRESS) ? MERGES_CALLERS : MERGES_LINES);
 }
 
 void view_cleanup(struct view *view)
@@ -336,9 +167,10 @@ void view_cleanup(struct view *view)
     string_pool_cleanup(&view->names);
     vector_free(&view->tallies);
     costs_cleanup(&view->costs);
+    costs_cleanup(&view->thread_costs);
     free(view->total);
     sieve_cleanup(&view->sieve);
-    free(view->is_system);
+    ground_leave(view->ground);
 }
 
 double view_percent(const struct view *view, const uint64_t *cost)

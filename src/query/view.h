@@ -9,7 +9,19 @@
 
 /* What its tallies tell apart. The other members of a tally are those of some one of its samples.
  */
-enum view_detail { BY_STACK, BY_THREAD, BY_EVERYTHING };
+enum view_detail {
+    BY_STACK = 0,
+    TELLS_THREADS = 1,
+    TELLS_CPUS = 2,
+    TELLS_TASKS = 4,
+    /* At most one of these. Such a view has no call tree, and no count of whole stacks. */
+    MERGES_CALLERS = 8,
+    MERGES_LINES = 16, /* and callers */
+    MERGES_CODE = 32,  /* all of it, and the sites of stalls too */
+    VIEW_DETAIL_LIMIT = 64,
+    BY_THREAD = TELLS_THREADS | MERGES_CODE,
+    BY_EVERYTHING = TELLS_THREADS | TELLS_CPUS | TELLS_TASKS,
+};
 
 /* The events that a profile with stalls has besides its own. Wall time is CPU time and both kinds
  * of stall. */
@@ -32,23 +44,34 @@ struct view {
     size_t time;           /* the same for CPU time; 0 if no event measures it */
     size_t stalls;         /* the same for the first stall event; 0 if the profile has no stalls */
     uint64_t sample_count; /* of any event, whereas a cost counts what carries the weight */
+    uint64_t whole_count;  /* those of them whose stacks are whole */
     VECTOR(struct tally) tallies;
-    struct costs costs; /* a row for each tally */
+    struct costs costs;        /* a row for each tally */
+    struct costs thread_costs; /* a row for each thread */
     uint64_t *total;
     struct sieve sieve;
-    bool *is_system; /* by module */
+    struct ground *ground;
+    const bool *is_system; /* by module */
 };
 
 /* The profile and the selection must outlive the view. Clean it up even after an error. */
 MUST_USE struct error *view_open(struct view *view, const struct profile *profile,
                                  const struct selection *selection, enum view_detail detail);
-/* The least that these keys need. */
+/* The same, but quicker, since the two share what they can. Either may be cleaned up first. */
+MUST_USE struct error *view_open_beside(struct view *view, const struct view *relative,
+                                        const struct selection *selection, enum view_detail detail);
+/* The least that a flat report by these keys needs. */
 enum view_detail view_detail_for(const key_list *keys);
 void view_cleanup(struct view *view);
 
 static inline const uint64_t *view_cost(const struct view *view, const struct tally *tally)
 {
     return view->costs.numbers.items + (size_t)(tally - view->tallies.items) * view->costs.width;
+}
+
+static inline const uint64_t *view_thread_cost(const struct view *view, size_t thread)
+{
+    return view->thread_costs.numbers.items + thread * view->costs.width;
 }
 
 static inline struct costs view_new_costs(const struct view *view)

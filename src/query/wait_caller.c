@@ -123,16 +123,18 @@ static bool *find_users_of_shared_libc(const struct profile *profile, const bool
     return is_user;
 }
 
-struct caller_finder caller_finder_of(const struct profile *profile, const bool *is_system,
-                                      bool hides_inlines)
+struct caller_finder caller_finder_of(const struct view *view)
 {
-    return (struct caller_finder){profile, is_system, hides_inlines,
+    const struct profile *profile = view->profile;
+    struct keepsake *users = &view->ground->libc_users;
+    if (!users->value)
+        *users = (struct keepsake){find_users_of_shared_libc(profile, view->is_system), free};
+    return (struct caller_finder){profile, view->is_system, view->selection->hides_inlines,
                                   xcalloc(profile->functions.count + 1, sizeof(uint8_t)),
-                                  find_users_of_shared_libc(profile, is_system)};
+                                  users->value};
 }
 
 void caller_finder_cleanup(struct caller_finder *finder)
 {
     free(finder->verdicts);
-    free(finder->has_shared_libc);
 }

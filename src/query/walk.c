@@ -1,5 +1,7 @@
 #include "query/walk.h"
 
+#include "query/sifting.h"
+
 void view_list_frames(const struct view *view, uint32_t stack, shown_frame_list *frames)
 {
     const struct profile *profile = view->profile;
@@ -20,19 +22,9 @@ void view_list_frames(const struct view *view, uint32_t stack, shown_frame_list 
     }
 }
 
-struct time_range {
-    uint64_t from_ns, to_ns;
-};
-
-static struct time_range range_of(const struct selection *selection)
-{
-    return selection->has_time_range ? (struct time_range){selection->from_ns, selection->to_ns}
-                                     : (struct time_range){0, UINT64_MAX};
-}
-
 static void add_samples(const struct view *view, size_t event, moment_list *moments)
 {
-    struct time_range range = range_of(view->selection);
+    struct time_range range = selection_range(view->selection);
     FOR_EACH (sample, &view->profile->samples) {
         if (sample->time_ns < range.from_ns || sample->time_ns >= range.to_ns ||
             !view_sample_is_of(view, sample, event) || !sieve_takes(&view->sieve, sample))
@@ -57,7 +49,7 @@ static uint64_t stall_weight(const struct stall *stall, bool is_wait, double sha
 static void add_stalls(const struct view *view, enum stall_event event, moment_list *moments)
 {
     const struct stall_index *index = &view->profile->stall_index;
-    struct time_range range = range_of(view->selection);
+    struct time_range range = selection_range(view->selection);
     FOR_EACH (stall, &index->stalls) {
         const struct stall_site *site = &index->sites.items[stall->site];
         double share = stall_share_within(stall, range.from_ns, range.to_ns);
@@ -107,7 +99,7 @@ void view_list_stalls(const struct view *view, moment_list *moments)
 
 void view_list_annotations(const struct view *view, shown_interval_list *annotations)
 {
-    struct time_range range = range_of(view->selection);
+    struct time_range range = selection_range(view->selection);
     FOR_EACH (interval, &view->profile->intervals) {
         if (interval->kind > INTERVAL_FRAME || interval->kind == INTERVAL_WAIT ||
             interval->kind == INTERVAL_PREEMPTED ||

@@ -29,9 +29,8 @@ struct library {
 static void desk_free(struct desk *desk)
 {
     call_tree_cleanup(&desk->tree);
-    call_tree_cleanup(&desk->inverted);
     metric_set_cleanup(&desk->metrics);
-    view_cleanup(&desk->detailed);
+    view_cleanup(&desk->by_task);
     view_cleanup(&desk->view);
     view_cleanup(&desk->by_thread);
     selection_cleanup(&desk->selection);
@@ -162,8 +161,13 @@ static struct error *take_desk(struct volume *volume, const struct exchange *exc
     desk->result = volume->result;
     desk->spans = &volume->spans;
 
-    TRY(view_open(&desk->view, volume->profile, &desk->selection, BY_STACK));
-    TRY(view_open(&desk->by_thread, volume->profile, &desk->selection, BY_THREAD));
+    const struct view *relative = NULL;
+    FOR_EACH (other, &volume->desks)
+        relative =
+            ground_fits((*other)->view.ground, &desk->selection) ? &(*other)->view : relative;
+    TRY(relative ? view_open_beside(&desk->view, relative, &desk->selection, BY_STACK)
+                 : view_open(&desk->view, volume->profile, &desk->selection, BY_STACK));
+    desk->view.ground->expects_many = true;
     if (volume->desks.count == DESK_LIMIT) {
         desk_free(volume->desks.items[0]);
         vector_splice(&volume->desks, 0, 1, 0);
@@ -252,13 +256,11 @@ struct error *library_compare(struct exchange *exchange, pairing_reader *read)
     return error;
 }
 
-struct call_tree *desk_tree(struct desk *desk, bool is_inverted)
+struct call_tree *desk_tree(struct desk *desk)
 {
     if (!desk->tree.calls.count)
         call_tree_open(&desk->tree, &desk->view);
-    if (is_inverted && !desk->inverted.calls.count)
-        call_tree_invert(&desk->inverted, &desk->tree);
-    return is_inverted ? &desk->inverted : &desk->tree;
+    return &desk->tree;
 }
 
 const struct metric_set *desk_metrics(struct desk *desk)
@@ -268,10 +270,20 @@ const struct metric_set *desk_metrics(struct desk *desk)
     return &desk->metrics;
 }
 
-const struct view *desk_detailed_view(struct desk *desk)
+static const struct view *other_view(struct desk *desk, struct view *view, enum view_detail detail)
 {
-    /* The desk's other views have opened with the same selection, so this cannot fail. */
-    if (!desk->detailed.profile)
-        succeeded(view_open(&desk->detailed, desk->view.profile, &desk->selection, BY_EVERYTHING));
-    return &desk->detailed;
+    /* The desk's first view has opened with the same selection, so this cannot fail. */
+    if (!view->profile)
+        succeeded(view_open_beside(view, &desk->view, &desk->selection, detail));
+    return view;
+}
+
+const struct view *desk_thread_view(struct desk *desk)
+{
+    return other_view(desk, &desk->by_thread, BY_THREAD);
+}
+
+const struct view *desk_task_view(struct desk *desk)
+{
+    return other_view(desk, &desk->by_task, TELLS_TASKS);
 }

@@ -19,10 +19,10 @@ struct desk {
 
     struct selection selection;
     char *event;
-    struct view view, by_thread;
+    struct view view;
     /* These are made on demand. */
-    struct call_tree tree, inverted;
-    struct view detailed;
+    struct call_tree tree;
+    struct view by_thread, by_task;
     struct metric_set metrics;
 };
 
@@ -38,7 +38,8 @@ void library_free(struct library *library);
 MUST_USE struct error *library_read(struct exchange *exchange, desk_reader *read);
 /* The same, with the runs and the selection that they ask to compare. */
 MUST_USE struct error *library_compare(struct exchange *exchange, pairing_reader *read);
-struct call_tree *desk_tree(struct desk *desk, bool is_inverted);
+struct call_tree *desk_tree(struct desk *desk);
 const struct metric_set *desk_metrics(struct desk *desk);
-/* It tells everything apart, which is slow on a large result. */
-const struct view *desk_detailed_view(struct desk *desk);
+const struct view *desk_thread_view(struct desk *desk);
+/* It tells both stacks and tasks apart. */
+const struct view *desk_task_view(struct desk *desk);

@@ -10,7 +10,7 @@ struct pairing {
     char *event;
     bool allows_incomplete;
     /* These are made on demand. */
-    struct comparison *by_detail[BY_EVERYTHING + 1];
+    struct comparison *by_detail[VIEW_DETAIL_LIMIT];
     struct difference_tree trees[2];
 };
 

@@ -1,5 +1,6 @@
 /* The flame graph, one viewport at a time. */
 #include "query/flame.h"
+#include "query/inversion.h"
 #include "server/readers.h"
 
 enum { RESOLUTION_LIMIT = 20000 };
@@ -37,7 +38,12 @@ struct error *read_flame(struct exchange *exchange, struct desk *desk)
     size_t resolution;
     TRY(read_resolution(exchange, &resolution));
     TRY(read_path(exchange, &path));
-    struct call_tree *tree = desk_tree(desk, exchange_text(exchange, "inverted"));
+    SCOPED(call_tree) struct call_tree inverted = {0};
+    struct call_tree *tree = desk_tree(desk);
+    if (exchange_text(exchange, "inverted")) {
+        call_tree_invert(&inverted, tree, view, &(struct inversion){.path = &path, resolution});
+        tree = &inverted;
+    }
     json_t *nodes = json_array(), *functions = json_object();
     /* A filter may have removed the end of the path: what is left of it is shown. */
     uint32_t call = 0;
@@ -56,5 +62,5 @@ struct error *read_flame(struct exchange *exchange, struct desk *desk)
         exchange,
         json_pack("{s:o, s:I, s:o, s:I}", "nodes", nodes, "root_depth", (json_int_t)depth,
                   "functions", functions, "matched",
-                  (json_int_t)(search ? flame_search(desk_tree(desk, false), view, search) : 0)));
+                  (json_int_t)(search ? flame_search(desk_tree(desk), view, search) : 0)));
 }

@@ -15,12 +15,12 @@ static json_t *json_choices(const struct view *view, enum group_key key)
                    : key == KEY_PROCESS ? profile->processes.count
                                         : profile->modules.count;
     SCOPED(costs) struct costs costs = view_new_costs(view);
-    FOR_EACH (tally, &view->tallies)
-        costs_add(&costs,
-                  key == KEY_THREAD    ? tally->thread
-                  : key == KEY_PROCESS ? profile->threads.items[tally->thread].process
-                                       : profile->locations.items[tally->location].module,
-                  view_cost(view, tally));
+    for (size_t id = 0; key == KEY_MODULE && id < view->tallies.count; id++)
+        costs_add(&costs, profile->locations.items[view->tallies.items[id].location].module,
+                  costs_at(&view->costs, id));
+    for (size_t id = 0; key != KEY_MODULE && id < profile->threads.count; id++)
+        costs_add(&costs, key == KEY_THREAD ? id : profile->threads.items[id].process,
+                  view_thread_cost(view, id));
     json_t *array = json_array();
     for (size_t id = key == KEY_MODULE; id < count; id++) {
         const char *name = key == KEY_THREAD    ? profile->threads.items[id].name
@@ -51,7 +51,7 @@ static json_t *json_tasks(struct desk *desk)
     json_t *array = json_array();
     if (!has_intervals(desk->view.profile, INTERVAL_TASK))
         return array;
-    const struct view *view = desk_detailed_view(desk);
+    const struct view *view = desk_task_view(desk);
     SCOPED(map) struct map rows = {0}; /* by name, plus one */
     SCOPED(vector) VECTOR(const char *) names = {0};
     FOR_EACH (interval, &view->profile->intervals) {
@@ -139,8 +139,8 @@ struct error *read_overview(struct exchange *exchange, struct desk *desk)
         {"total", json_cost(view, view->total)},
         {"concerns", json_concerns(&warnings)},
         {"export_formats", json_export_formats()},
-        {"processes", json_choices(&desk->by_thread, KEY_PROCESS)},
-        {"threads", json_choices(&desk->by_thread, KEY_THREAD)},
+        {"processes", json_choices(view, KEY_PROCESS)},
+        {"threads", json_choices(view, KEY_THREAD)},
         {"modules", json_choices(view, KEY_MODULE)},
         {"tasks", json_tasks(desk)},
         {"has_frames", json_boolean(has_intervals(view->profile, INTERVAL_FRAME))},

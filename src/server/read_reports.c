@@ -85,7 +85,8 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     TRY(key_list_parse(&keys, grouping ? grouping : ""));
     warnings_of(&desk->view, desk->result->directory, &warnings);
     SCOPED(view) struct view view;
-    TRY(view_open(&view, desk->view.profile, &desk->selection, view_detail_for(&keys)));
+    TRY(view_open_beside(&view, &desk->view, &desk->selection,
+                         report_kinds[kind].takes_groups ? view_detail_for(&keys) : BY_STACK));
     uint64_t limit = report_kinds[kind].row_limit;
     TRY(exchange_number(exchange, "limit", UINT32_MAX, &limit));
     TRY(report_make(&report_kinds[kind],
@@ -106,7 +107,7 @@ static struct error *export_view(struct exchange *exchange, struct desk *desk,
                                  const struct exporter *exporter)
 {
     SCOPED(view) struct view view;
-    TRY(view_open(&view, desk->view.profile, &desk->selection, exporter->detail));
+    TRY(view_open_beside(&view, &desk->view, &desk->selection, exporter->detail));
     SCOPED(warning_list) warning_list warnings = {0};
     warnings_of(&view, desk->result->directory, &warnings);
     struct sink sink = {0};

@@ -127,15 +127,14 @@ struct error *read_timeline(struct exchange *exchange, struct desk *desk)
     exchange_texts(exchange, "open", &open_groups);
     SCOPED(timeline) struct timeline timeline;
     span_rows_make(desk->spans, profile);
-    timeline_open(&timeline, &desk->by_thread, desk->spans, &open_groups);
+    timeline_open(&timeline, &desk->view, desk->spans, &open_groups);
     TRY(exchange_number(exchange, "first", timeline.lanes.count, &first));
     TRY(exchange_number(exchange, "count", MIN(timeline.lanes.count - first, LANE_LIMIT), &count));
     SCOPED(drawing)
     struct drawing drawing = {
         &desk->view, grid,
         timeline_measure(&timeline, &desk->view, grid, (size_t)first, (size_t)count),
-        caller_finder_of(profile, desk->view.is_system, desk->selection.hides_inlines),
-        .waits = json_array()};
+        caller_finder_of(&desk->view), .waits = json_array()};
     json_t *lanes = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(lanes, json_lane(&drawing, &timeline.lanes.items[first + i], i + 1));

@@ -147,7 +147,7 @@ static struct error *narrow_to_threads(struct node *node, const struct desk *des
     node->selection = desk->selection;
     node->selection.only_threads = node->threads;
     node->outline.view = &node->view;
-    return view_open(&node->view, profile, &node->selection, BY_STACK);
+    return view_open_beside(&node->view, &desk->view, &node->selection, BY_STACK);
 }
 
 static struct error *open_node(const struct exchange *exchange, struct desk *desk,
@@ -158,8 +158,7 @@ static struct error *open_node(const struct exchange *exchange, struct desk *des
     size_t shape = 0;
     if (name)
         TRY(CHOOSE("shape", name, shapes, &shape));
-    *outline =
-        (struct outline){&desk->view, desk_tree(desk, false), .direction = shapes[shape].direction};
+    *outline = (struct outline){&desk->view, desk_tree(desk), .direction = shapes[shape].direction};
     node->rows = shapes[shape].rows;
     TRY(key_list_parse(&outline->keys, shapes[shape].keys));
     TRY(read_path(exchange, &outline->path));
@@ -168,13 +167,13 @@ static struct error *open_node(const struct exchange *exchange, struct desk *des
     if (view_detail_for(&outline->keys) == BY_STACK)
         return NULL;
     if (key_list_has(&outline->keys, KEY_TASK)) {
-        outline->view = desk_detailed_view(desk);
+        outline->view = desk_task_view(desk);
         return NULL;
     }
     size_t level = outline->path.count;
     bool lists_threads = wants_children && level < outline->keys.count &&
                          KEYS_OF_THREADS >> outline->keys.items[level] & 1;
-    outline->view = lists_threads ? &desk->by_thread : &desk->view;
+    outline->view = lists_threads ? desk_thread_view(desk) : &desk->view;
     return level && !lists_threads ? narrow_to_threads(node, desk) : NULL;
 }
 
@@ -258,29 +257,24 @@ struct error *read_stacks(struct exchange *exchange, struct desk *desk)
 {
     const struct view *view = &desk->view;
     SCOPED(node) struct node node = {0};
-    uint64_t limit = STACK_LIMIT, count = 0;
+    uint64_t limit = STACK_LIMIT;
     TRY(exchange_number(exchange, "limit", STACK_LIMIT, &limit));
     TRY(open_node(exchange, desk, false, &node));
     bool wants_wakers = exchange_text(exchange, "wakers");
     SCOPED(outline_rows)
     struct outline_rows found =
-        wants_wakers ? outline_wakers(&node.outline) : outline_stacks(&node.outline);
-    SCOPED(costs) struct costs total = view_new_costs(view);
+        (wants_wakers ? outline_wakers : outline_stacks)(&node.outline, (size_t)limit);
     json_t *stacks = json_array(), *functions = json_object();
     for (size_t i = 0; i < found.rows.count; i++) {
         const uint64_t *cost = costs_row(&found.total, i);
-        costs_add(&total, 0, cost);
-        /* A stack that only other events have reached is not one of this weight's. */
-        if ((!cost[view->weight] && !cost[COST_SAMPLES]) || count++ >= limit)
-            continue;
         uint64_t id = found.rows.items[i].id;
         json_t *frames = wants_wakers ? json_stack(functions, view, (uint32_t)id)
                                       : json_calls(functions, &node.outline, id);
         json_array_append_new(
             stacks, json_pack("{s:o, s:o}", "cost", json_cost(view, cost), "frames", frames));
     }
-    return exchange_reply(exchange,
-                          json_pack("{s:o, s:I, s:o, s:o}", "stacks", stacks, "stack_count",
-                                    (json_int_t)count, "total",
-                                    json_cost(view, costs_row(&total, 0)), "functions", functions));
+    return exchange_reply(exchange, json_pack("{s:o, s:I, s:o, s:o}", "stacks", stacks,
+                                              "stack_count", (json_int_t)found.count, "total",
+                                              json_cost(view, costs_at(&found.sum, 0)), "functions",
+                                              functions));
 }

@@ -1,0 +1,54 @@
+#include "query/podium.h"
+
+static void sink(u64_vector *heap, size_t at)
+{
+    uint64_t *items = heap->items, weight = items[at];
+    for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+        child += child + 1 < heap->count && items[child + 1] < items[child];
+        if (items[child] >= weight)
+            break;
+        items[at] = items[child];
+    }
+    items[at] = weight;
+}
+
+static bool is_full(const struct podium *podium)
+{
+    return podium->limit && podium->heap.count == podium->limit;
+}
+
+void podium_offer(struct podium *podium, uint64_t weight)
+{
+    if (podium->heap.count < podium->limit) {
+        vector_push(&podium->heap, weight);
+        for (size_t at = is_full(podium) ? podium->limit / 2 : 0; at--;)
+            sink(&podium->heap, at);
+    } else if (podium->limit && weight > podium->heap.items[0]) {
+        podium->heap.items[0] = weight;
+        sink(&podium->heap, 0);
+    }
+}
+
+uint64_t podium_least(const struct podium *podium)
+{
+    return is_full(podium) ? podium->heap.items[0] : 0;
+}
+
+bool podium_admits(struct podium *podium, uint64_t weight)
+{
+    uint64_t least = podium_least(podium);
+    if (!is_full(podium) || weight > least)
+        return true;
+    for (size_t at = 0; !podium->is_closed && at < podium->heap.count; at++)
+        podium->free_ties += podium->heap.items[at] == least;
+    podium->is_closed = true;
+    bool is_admitted = weight == least && podium->free_ties;
+    podium->free_ties -= is_admitted;
+    podium->refused += !is_admitted;
+    return is_admitted;
+}
+
+void podium_cleanup(struct podium *podium)
+{
+    vector_free(&podium->heap);
+}

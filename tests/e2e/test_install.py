@@ -59,7 +59,7 @@ def test_install_puts_everything_under_the_prefix_and_uninstall_takes_only_that(
     for _ in "first", "over it":
         made = make(tree, "install", f"DESTDIR={stage}", "PREFIX=~/.local")
         assert made.returncode == 0, made.stderr
-    architectures = os.listdir(tree / "collectors")
+    architectures = output_of(tree / "sonde", "version").partition("collectors:")[2].split()
     assert files_in(prefix) == {
         "bin/other", "bin/sonde", "bin/sonde-collector", "include/sonde.h",
         "share/man/man1/sonde.1", "share/man/man1/sonde-collector.1",

@@ -43,6 +43,14 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return arena_text(arena, text);
 }
 
+struct bytes arena_adopt(struct arena *arena, struct buffer *buffer)
+{
+    struct bytes bytes = buffer_bytes(buffer);
+    vector_push(&arena->blocks, buffer->data);
+    *buffer = (struct buffer){0};
+    return bytes;
+}
+
 void arena_cleanup(struct arena *arena)
 {
     FOR_EACH (block, &arena->blocks)

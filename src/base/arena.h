@@ -14,6 +14,8 @@ NEVER_NULL void *arena_alloc(struct arena *arena, size_t size);
 NEVER_NULL char *arena_copy(struct arena *arena, struct bytes bytes);
 NEVER_NULL char *arena_text(struct arena *arena, const char *text);
 NEVER_NULL char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Takes over the buffer's contents. */
+struct bytes arena_adopt(struct arena *arena, struct buffer *buffer);
 void arena_cleanup(struct arena *arena);
 
 struct string_pool {

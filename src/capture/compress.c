@@ -2,21 +2,59 @@
 
 #include <zstd.h>
 
-enum { COMPRESSION_LEVEL = 3 };
+enum { USUAL_LEVEL = 3, QUICK_LEVEL = 1 };
+
+static ZSTD_CCtx *context_at(int level)
+{
+    ZSTD_CCtx *context = ZSTD_createCCtx();
+    if (!context)
+        abort();
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    return context;
+}
 
 void compress_append(struct buffer *out, struct bytes bytes)
 {
     size_t bound = ZSTD_compressBound(bytes.size);
-    ZSTD_CCtx *context = ZSTD_createCCtx();
-    if (!context)
-        abort();
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx *context = context_at(USUAL_LEVEL);
     size_t size = ZSTD_compress2(context, buffer_room(out, bound), bound, bytes.data, bytes.size);
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(size)) /* with room for the worst case, only memory can run out */
         abort();
     out->size += size;
+}
+
+uint64_t piece_list_add(struct piece_list *list, struct bytes piece)
+{
+    vector_push(&list->pieces, piece);
+    list->size += piece.size;
+    return list->size - piece.size;
+}
+
+static void feed(ZSTD_CCtx *context, ZSTD_outBuffer *output, struct bytes bytes,
+                 ZSTD_EndDirective directive)
+{
+    ZSTD_inBuffer input = {bytes.data, bytes.size, 0};
+    size_t unwritten;
+    do {
+        unwritten = ZSTD_compressStream2(context, output, &input, directive);
+        if (ZSTD_isError(unwritten))
+            abort();
+    } while (input.pos < input.size || (directive == ZSTD_e_end && unwritten));
+}
+
+void compress_pieces_quickly(struct buffer *out, const struct piece_list *list)
+{
+    size_t bound = ZSTD_compressBound((size_t)list->size);
+    ZSTD_outBuffer output = {buffer_room(out, bound), bound, 0};
+    ZSTD_CCtx *context = context_at(QUICK_LEVEL);
+    ZSTD_CCtx_setPledgedSrcSize(context, list->size);
+    FOR_EACH (piece, &list->pieces)
+        feed(context, &output, *piece, ZSTD_e_continue);
+    feed(context, &output, (struct bytes){0}, ZSTD_e_end);
+    ZSTD_freeCCtx(context);
+    out->size += output.pos;
 }
 
 bool decompress(struct bytes frame, size_t limit, struct buffer *out)

@@ -5,5 +5,16 @@
 
 /* Appends one frame, which records its own size and checksum. */
 void compress_append(struct buffer *out, struct bytes bytes);
+/* Bytes that lie apart, and count as one run. */
+struct piece_list {
+    VECTOR(struct bytes) pieces;
+    uint64_t size;
+};
+
+/* Returns its offset in the run. */
+uint64_t piece_list_add(struct piece_list *list, struct bytes piece);
+/* A frame too, in half the time; machine code comes out a seventh larger. */
+void compress_pieces_quickly(struct buffer *out, const struct piece_list *list);
+
 /* Replaces the buffer's contents. False if the frame is damaged or would exceed the limit. */
 bool decompress(struct bytes frame, size_t limit, struct buffer *out);

@@ -1,6 +1,5 @@
 /* Keeps the machine code and the line table of each function that a stack has reached. */
 #include "finalize/naming.h"
-#include "finalize/references.h"
 
 /* A symbol that is longer than this is a section's mark, not a function. */
 enum { ROUTINE_SIZE_LIMIT = 16 << 20 };
@@ -31,7 +30,7 @@ static void copy_lines(struct naming *naming, const struct profile_routine *old)
                                        line->line, line->address});
 }
 
-static void keep_routine(struct naming *naming, uint64_t address, struct buffer *code)
+static void keep_routine(struct naming *naming, uint64_t address, struct piece_list *code)
 {
     const struct function_symbol *symbol = functions_find(naming->functions, address);
     const struct profile_routine *old =
@@ -41,7 +40,9 @@ static void keep_routine(struct naming *naming, uint64_t address, struct buffer 
     const struct image *image = module_segments(naming->module)->count
                                     ? images_find(&naming->module->binary.images, HAS_CODE)
                                     : NULL;
-    struct profile_routine routine = {.module = naming->module->row, .code_offset = code->size};
+    struct profile_routine routine = {
+        .module = naming->module->row,
+    };
     struct bytes bytes = symbol && image ? image_bytes_at(image, symbol->start) : (struct bytes){0};
     if (bytes.size) {
         bytes.size = (size_t)MIN(bytes.size, symbol->end - symbol->start);
@@ -60,23 +61,28 @@ static void keep_routine(struct naming *naming, uint64_t address, struct buffer 
         (last && last->module == routine.module && last->address >= routine.address))
         return;
     routine.size = bytes.size;
-    buffer_append(code, bytes);
+    routine.code_offset = piece_list_add(code, bytes);
     vector_push(&profile->routines, routine);
-    if (naming->debug_info)
-        debug_info_each_line(naming->debug_info,
-                             (struct range){routine.address, routine.address + routine.size},
-                             add_line, naming);
-    else if (old)
-        copy_lines(naming, old);
+    vector_push(&naming->routines,
+                (struct kept_routine){{routine.address, routine.address + routine.size}, old});
 }
 
-void keep_routines(struct naming *naming, const u32_vector *locations, struct buffer *code)
+void keep_routines(struct naming *naming, struct piece_list *code)
 {
     struct profile *profile = naming->builder->profile;
-    FOR_EACH (id, locations) {
-        uint64_t address = profile->locations.items[*id].address;
+    FOR_EACH (place, &naming->places) {
+        uint64_t address = profile->locations.items[place->location].address;
         if (!profile_routine_at(profile, naming->module->row, address))
             keep_routine(naming, address, code);
     }
-    keep_references(naming);
+}
+
+void keep_routine_lines(struct naming *naming)
+{
+    FOR_EACH (routine, &naming->routines) {
+        if (naming->debug_info)
+            debug_info_each_line(naming->debug_info, routine->range, add_line, naming);
+        else if (routine->earlier)
+            copy_lines(naming, routine->earlier);
+    }
 }

@@ -1,9 +1,8 @@
 #include "finalize/finalize.h"
 
-#include "capture/compress.h"
 #include "finalize/guess.h"
 #include "finalize/made_sources.h"
-#include "finalize/naming.h"
+#include "finalize/name_all.h"
 #include "finalize/replay.h"
 #include "finalize/sources.h"
 #include "os/file.h"
@@ -16,40 +15,6 @@ struct locator locator_for(const struct search_settings *search)
     string_list_add_all(&locator.known_files, &search->known_files);
     string_list_add_all(&locator.search.roots, &search->binary_directories);
     return locator;
-}
-
-struct location_order {
-    uint32_t module, id;
-    uint64_t offset;
-};
-
-static int location_compare(const void *left, const void *right)
-{
-    const struct location_order *a = left, *b = right;
-    return a->module != b->module ? COMPARE(a->module, b->module) : COMPARE(a->offset, b->offset);
-}
-
-/* In order of address, so that each compilation unit and each function is read once. */
-static void name_all(struct module_set *modules, struct earlier *earlier)
-{
-    struct profile *profile = modules->builder->profile;
-    SCOPED(vector) VECTOR(struct location_order) order = {0};
-    for (uint32_t id = 1; id < profile->locations.count; id++)
-        if (profile->locations.items[id].module)
-            vector_push(&order, (struct location_order){profile->locations.items[id].module, id,
-                                                        profile->locations.items[id].offset});
-    vector_sort(&order, location_compare);
-    SCOPED(buffer) struct buffer code = {0}, packed = {0};
-    SCOPED(vector) u32_vector locations = {0};
-    FOR_EACH (entry, &order) {
-        vector_push(&locations, entry->id);
-        if (entry == vector_last(&order) || entry[1].module != entry->module) {
-            name_module(modules, modules->by_row.items[entry->module], earlier, &locations, &code);
-            locations.count = 0;
-        }
-    }
-    compress_append(&packed, buffer_bytes(&code));
-    profile->packed_code = profile_blob(profile, buffer_bytes(&packed));
 }
 
 static struct error *make_profile(const struct result *result, const struct profile *known,

@@ -117,17 +117,12 @@ uint32_t jit_location(struct module_set *modules, const struct code_site *site)
     return location;
 }
 
-static void keep_routine(struct builder *builder, const struct jit_routine *routine,
-                         struct buffer *code)
+static void keep_lines(struct builder *builder, const struct jit_routine *routine)
 {
     struct profile *profile = builder->profile;
     struct bytes bytes = routine->entry->code;
     if (!bytes.size)
         return;
-    vector_push(
-        &profile->routines,
-        (struct profile_routine){routine->module, false, routine->address, bytes.size, code->size});
-    buffer_append(code, bytes);
     /* Or the last line of the routine before would hold here. */
     if (!routine->lines.count || routine->lines.items[0].offset)
         vector_push(&profile->code_lines,
@@ -140,17 +135,40 @@ static void keep_routine(struct builder *builder, const struct jit_routine *rout
                                                    line->line, routine->address + line->offset});
 }
 
-bool jit_keep_routines(struct module_set *modules, uint32_t module, struct buffer *code)
+/* JIT_TIER_COUNT for a module of another kind. */
+static size_t tier_of(const struct jit_naming *naming, uint32_t module)
+{
+    size_t tier = 0;
+    while (tier < JIT_TIER_COUNT &&
+           !(naming->places[tier].count &&
+             naming->routines.items[naming->places[tier].items[0].handle].module == module))
+        tier++;
+    return tier;
+}
+
+bool jit_has_module(const struct module_set *modules, uint32_t module)
+{
+    return tier_of(&modules->jit_naming, module) < JIT_TIER_COUNT;
+}
+
+void jit_keep_routines(struct module_set *modules, uint32_t module, struct piece_list *code)
 {
     const struct jit_naming *naming = &modules->jit_naming;
-    FOR_EACH_IN_ARRAY (places, naming->places) {
-        if (!places->count || naming->routines.items[places->items[0].handle].module != module)
-            continue;
-        FOR_EACH (place, places)
-            keep_routine(modules->builder, &naming->routines.items[place->handle], code);
-        return true;
+    FOR_EACH (place, &naming->places[tier_of(naming, module)]) {
+        const struct jit_routine *routine = &naming->routines.items[place->handle];
+        struct bytes bytes = routine->entry->code;
+        if (bytes.size)
+            vector_push(&modules->builder->profile->routines,
+                        (struct profile_routine){routine->module, false, routine->address,
+                                                 bytes.size, piece_list_add(code, bytes)});
     }
-    return false;
+}
+
+void jit_keep_lines(struct module_set *modules, uint32_t module)
+{
+    const struct jit_naming *naming = &modules->jit_naming;
+    FOR_EACH (place, &naming->places[tier_of(naming, module)])
+        keep_lines(modules->builder, &naming->routines.items[place->handle]);
 }
 
 void jit_naming_cleanup(struct jit_naming *naming)

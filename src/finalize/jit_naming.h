@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "capture/compress.h"
 #include "finalize/jit_index.h"
 #include "symbols/jit_dump.h"
 #include "symbols/jit_name.h"
@@ -30,6 +31,9 @@ struct jit_naming {
 
 /* The location, already named, of a site in generated code; 0 if there is no room for it. */
 uint32_t jit_location(struct module_set *modules, const struct code_site *site);
-/* False if the module is no tier's. Appends the bytes of its routines to `code`. */
-bool jit_keep_routines(struct module_set *modules, uint32_t module, struct buffer *code);
+/* Whether the module is a tier's. The next two are only for those. */
+bool jit_has_module(const struct module_set *modules, uint32_t module);
+/* Adds the bytes of its routines to `code`. */
+void jit_keep_routines(struct module_set *modules, uint32_t module, struct piece_list *code);
+void jit_keep_lines(struct module_set *modules, uint32_t module);
 void jit_naming_cleanup(struct jit_naming *naming);

@@ -1,11 +1,8 @@
 #include "finalize/modules.h"
 
 #include "finalize/guess.h"
-#include "image/cache.h"
-#include "os/user.h"
+#include "finalize/module_files.h"
 #include "unwind/code_end.h"
-
-#include <inttypes.h>
 
 static struct module_work *work_for(struct module_set *set, uint32_t stream_id)
 {
@@ -52,75 +49,7 @@ const segment_list *module_segments(const struct module_work *module)
                                                           : &module->tables->segments;
 }
 
-static struct module_tables *open_tables(const char *path, const struct identity *identity)
-{
-    SCOPED(tables) struct module_tables *tables = NULL;
-    return path && succeeded(tables_open(path, &tables)) && !tables->image->is_damaged &&
-                   identity_equal(&tables->identity, identity)
-               ? TAKE(tables)
-               : NULL;
-}
-
-/* A kernel's tables count from its anchor, and the cache's link is to those of the usual one. */
-static bool shares_tables(const struct module_info *info)
-{
-    return info->kind != MODULE_KERNEL || !info->anchors.count ||
-           text_equal(info->anchors.items[0].name, "_stext");
-}
-
-/* Tables are made once for each set of files, in the cache. */
-static struct error *make_tables(struct module_work *module, const struct module_tables *earlier,
-                                 char **path)
-{
-    uint64_t stamp = hash_pair(TABLES_VERSION, earlier ? earlier->image->stamp : 0);
-    FOR_EACH (image, &module->binary.images)
-        stamp = hash_pair(stamp, (*image)->stamp);
-    FOR_EACH (anchor, &module->info.anchors)
-        stamp += hash_pair(hash_bytes(bytes_of_text(anchor->name)),
-                           anchor->runtime_addr - module->info.anchors.items[0].runtime_addr);
-    SCOPED(heap) char *directory = NULL;
-    TRY(user_cache_directory("tables", &directory));
-    *path = xasprintf("%s/%s-%016" PRIx64, directory, identity_format(&module->info.identity).text,
-                      stamp);
-    if ((module->tables = open_tables(*path, &module->info.identity)))
-        return NULL;
-    TRY(tables_write(*path, &module->info, &module->binary.images, earlier, find_code_end));
-    if (shares_tables(&module->info))
-        TRY(cache_link(&module->info.identity, CACHED_TABLES, *path));
-    return tables_open(*path, &module->tables);
-}
-
-static struct error *find_files(struct module_set *set, struct module_work *module)
-{
-    const struct identity *identity = &module->info.identity;
-    SCOPED(heap) char *kept_path = path_join(set->directory, identity_format(identity).text);
-    SCOPED(tables) struct module_tables *earlier = open_tables(kept_path, identity);
-    binary_locate(&module->binary, set->locator, &module->info, earlier);
-    if (earlier && !(module->binary.contents & ~earlier->contents)) {
-        if (!module->binary.images.count)
-            binary_note(&module->binary, "(this result)", VERDICT_MATCH,
-                        "matches: tables kept by an earlier finalization");
-        module->tables = TAKE(earlier);
-        return NULL;
-    }
-    SCOPED(heap) char *path = NULL;
-    if (module->binary.images.count) {
-        struct error *error = make_tables(module, earlier, &path);
-        if (error)
-            module->tables = TAKE(earlier);
-        TRY(error);
-    } else if (shares_tables(&module->info) &&
-               (module->tables =
-                    open_tables(path = cache_path(identity, CACHED_TABLES), identity))) {
-        binary_note(&module->binary, path, VERDICT_MATCH, "matches: tables kept in the cache");
-    }
-    if (!module->tables || !set->may_write)
-        return NULL;
-    TRY(directory_make_all(set->directory));
-    return file_link_or_copy(path, kept_path);
-}
-
-static uint64_t key_of(const struct module_info *info)
+uint64_t module_key_of(const struct module_info *info)
 {
     uint64_t key = hash_pair(hash_bytes(bytes_of_text(info->path)),
                              hash_bytes(identity_bytes(&info->identity)));
@@ -140,24 +69,43 @@ static const char *module_name(const char *path)
     return name;
 }
 
+/* The replay meanwhile reads only the module's tables and segments, and its code by address. */
+static void open_debug_info(void *context)
+{
+    struct module_work *module = context;
+    module->debug_error =
+        debug_info_open(&module->binary, images_find(&module->binary.images, HAS_DWARF),
+                        module->search, &module->debug_info);
+}
+
+struct error *module_debug_info(struct module_set *set, struct module_work *module,
+                                struct image *image, struct debug_info **out)
+{
+    if (!module->opening.work || image != images_find(&module->binary.images, HAS_DWARF))
+        return debug_info_open(&module->binary, image, &set->locator->search, out);
+    backlog_await(set->backlog, &module->opening);
+    *out = TAKE(module->debug_info);
+    return TAKE(module->debug_error);
+}
+
 struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
 {
     struct module_work *module = work_for(set, stream_id);
     if (module->row)
         return module;
-    struct module_work *same = map_get_pointer(&set->by_key, key_of(&module->info));
+    struct module_work *same = map_get_pointer(&set->by_key, module_key_of(&module->info));
     if (same) {
         map_put_pointer(&set->by_stream_id, stream_id, same);
         return same;
     }
-    map_put_pointer(&set->by_key, key_of(&module->info), module);
+    map_put_pointer(&set->by_key, module_key_of(&module->info), module);
     functions_finish(&module->recorded, &(range_list){0});
     bool is_imported = *profile_property(set->builder->profile, "imported_format");
     if (is_imported && !module->info.identity.kind &&
         (module->info.kind == MODULE_FILE ||
          (module->info.kind == MODULE_KERNEL && module->info.anchors.count)))
         module_guess_identity(set, module);
-    struct error *error = module->info.identity.kind ? find_files(set, module) : NULL;
+    struct error *error = module->info.identity.kind ? module_find_files(set, module) : NULL;
     if (set->error)
         error_free(error);
     else
@@ -180,6 +128,11 @@ struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
                                 .arch = arch ? arch->id : module->info.arch});
     vector_resize(&set->by_row, module->row + 1);
     set->by_row.items[module->row] = module;
+    if (module->binary.contents & HAS_DWARF && module_segments(module)->count) {
+        module->search = &set->locator->search;
+        module->opening = (struct chore){.work = open_debug_info, .context = module};
+        backlog_add(set->backlog, &module->opening, CHORE_CERTAIN);
+    }
     return module;
 }
 
@@ -198,8 +151,12 @@ struct unwind_module module_set_for_unwinding(void *set, uint32_t stream_id)
 
 void module_set_cleanup(struct module_set *set)
 {
+    backlog_cleanup(&set->backlog);
+    module_forecasts_cleanup(&set->forecasts);
     FOR_EACH (item, &set->all) {
         struct module_work *module = *item;
+        debug_info_cleanup(&module->debug_info);
+        error_free(module->debug_error);
         if (module->rules)
             rule_book_close(module->rules);
         tables_cleanup(&module->tables);

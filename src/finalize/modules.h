@@ -4,7 +4,9 @@
 
 #include "finalize/jit_naming.h"
 #include "image/locate.h"
+#include "os/backlog.h"
 #include "profile/builder.h"
+#include "symbols/debug_info.h"
 #include "unwind/unwinder.h"
 
 struct module_work {
@@ -15,6 +17,12 @@ struct module_work {
     struct module_tables *tables; /* may be NULL */
     struct rule_book *rules;
     struct function_table recorded; /* the names in the capture, by file offset */
+
+    /* Its debug information is opened beside the replay. */
+    struct chore opening;
+    struct search_path *search;
+    struct debug_info *debug_info;
+    struct error *debug_error;
 };
 
 struct module_set {
@@ -31,6 +39,8 @@ struct module_set {
     struct map by_key; /* of those reached: one file may have several ids in a stream */
     struct identity kernel_symbols;
     string_list guessed;
+    struct backlog *backlog; /* NULL until a module with an identity is reached */
+    struct map forecasts;    /* by identity: the files that are being found ahead */
 
     struct jit_index jit;
     struct jit_naming jit_naming;
@@ -42,6 +52,11 @@ void module_set_add_name(struct module_set *set, const struct module_name *name)
 /* NO_MODULE gives the module of code that no mapping explains. */
 struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id);
 struct unwind_module module_set_for_unwinding(void *set, uint32_t stream_id);
+/* Equal for the statements of one file. */
+uint64_t module_key_of(const struct module_info *info);
+/* For one of the module's images that has DWARF, once. Threads may ask about different modules. */
+MUST_USE struct error *module_debug_info(struct module_set *set, struct module_work *module,
+                                         struct image *image, struct debug_info **out);
 const segment_list *module_segments(const struct module_work *module);
 bool module_is_kernel(const struct module_work *module);
 void module_set_cleanup(struct module_set *set);

@@ -54,12 +54,10 @@ static void add_slot_uses(struct naming *naming, struct image *image)
 {
     struct slot_search search = {.got = image_section(image, ".got"),
                                  .got_base = image_got_base(image)};
-    FOR_EACH (routine, &naming->builder->profile->routines) {
-        if (routine->module != naming->module->row)
-            continue;
-        struct bytes code = image_bytes_at(image, routine->address);
-        code.size = (size_t)MIN(code.size, routine->size);
-        slot_uses_find(&search, image->arch, (struct section){routine->address, code});
+    FOR_EACH (routine, &naming->routines) {
+        struct bytes code = image_bytes_at(image, routine->range.start);
+        code.size = (size_t)MIN(code.size, routine->range.end - routine->range.start);
+        slot_uses_find(&search, image->arch, (struct section){routine->range.start, code});
     }
     SCOPED(slot_names) struct slot_names slots = {.image = image, .functions = naming->functions};
     if (search.uses.count)

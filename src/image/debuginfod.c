@@ -1,5 +1,7 @@
 #include "image/debuginfod.h"
 
+#include "os/lock.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@ typedef int find_source(void *client, const unsigned char *id, int size, const c
 
 struct debuginfod {
     void *library, *client;
+    struct lock lock; /* a client serves one thread at a time */
 };
 
 struct debuginfod *debuginfod_open(void)
@@ -44,6 +47,7 @@ struct error *debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind 
     void *find = servers->client ? dlsym(servers->library, names[kind]) : NULL;
     if (!find)
         return error_new("not asked: libdebuginfod is not installed");
+    HOLD(&servers->lock);
     int fd = kind == DEBUGINFOD_SOURCE
                  ? ((find_source *)find)(servers->client, build_id->data, build_id->size,
                                          source_path, path)

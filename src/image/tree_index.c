@@ -305,6 +305,7 @@ static void open_indexes(struct search_path *search)
 
 void search_path_find_name(struct search_path *search, const char *name, string_list *paths)
 {
+    HOLD(&search->lock);
     open_indexes(search);
     FOR_EACH (index, &search->indexes)
         tree_index_find_name(*index, name, paths);
@@ -313,13 +314,15 @@ void search_path_find_name(struct search_path *search, const char *name, string_
 void search_path_find_build_id(struct search_path *search, const struct identity *build_id,
                                string_list *paths)
 {
+    HOLD(&search->lock);
     open_indexes(search);
     FOR_EACH (index, &search->indexes)
         tree_index_find_build_id(*index, build_id, paths);
 }
 
-void search_path_find_unreadable(const struct search_path *search, string_list *paths)
+void search_path_find_unreadable(struct search_path *search, string_list *paths)
 {
+    HOLD(&search->lock);
     FOR_EACH (index, &search->indexes)
         string_list_add_all(paths, &(*index)->unreadable);
 }

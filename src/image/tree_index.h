@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "os/lock.h"
 #include "stream/identity.h"
 
 struct tree_index;
@@ -18,15 +19,16 @@ void tree_index_find_name(struct tree_index *index, const char *name, string_lis
 void tree_index_find_build_id(struct tree_index *index, const struct identity *build_id,
                               string_list *paths);
 
-/* Several trees, each indexed when first searched. */
+/* Several trees, each indexed when first searched. Several threads may search at once. */
 struct search_path {
     string_list roots;
     VECTOR(struct tree_index *) indexes;
+    struct lock lock;
 };
 
 void search_path_find_name(struct search_path *search, const char *name, string_list *paths);
 void search_path_find_build_id(struct search_path *search, const struct identity *build_id,
                                string_list *paths);
 /* Adds the directories that could not be read, of the trees that have been searched. */
-void search_path_find_unreadable(const struct search_path *search, string_list *paths);
+void search_path_find_unreadable(struct search_path *search, string_list *paths);
 void search_path_cleanup(struct search_path *search);

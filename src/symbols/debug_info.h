@@ -1,6 +1,6 @@
 /*
  * From an address to its function, line and chain of inlined calls. Only the compilation units
- * that are asked about get parsed, and sorted addresses are quickest. For one thread at a time.
+ * that are asked about get parsed, on all cores. For one caller at a time.
  */
 #pragma once
 
@@ -33,9 +33,17 @@ MUST_USE struct error *debug_info_open(struct binary *binary, struct image *imag
 void debug_info_close(struct debug_info *info);
 DEFINE_CLEANUP(debug_info, struct debug_info *, debug_info_close)
 
-/* Outermost first; empty if nothing covers the address. `symbols` are the linker's. */
-void debug_info_frames(struct debug_info *info, uint64_t elf_addr,
-                       const struct function_table *symbols, source_frame_list *out);
+struct resolution {
+    uint64_t elf_addr;
+    source_frame_list frames; /* outermost first; empty if nothing covers the address */
+};
+
+typedef VECTOR(struct resolution) resolution_list;
+
+/* Fills the frames of each. Sorted addresses are quickest. `symbols` are the linker's. */
+void debug_info_resolve(struct debug_info *info, const struct function_table *symbols,
+                        resolution_list *resolutions);
+void resolutions_cleanup(resolution_list *resolutions);
 
 enum debug_state { DEBUG_WHOLE, DEBUG_LACKS_SPLIT_FILE, DEBUG_DAMAGED };
 

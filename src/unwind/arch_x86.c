@@ -1,3 +1,4 @@
+#include "os/lock.h"
 #include "unwind/arch.h"
 
 #include <capstone/capstone.h>
@@ -123,9 +124,14 @@ static struct instruction execute(struct x86 *cpu, struct machine *machine, stru
 
 static struct x86 *x86_open(struct x86 cpu, cs_mode mode)
 {
+    /* Capstone 4 sorts a table that all handles share when it decodes its first instruction. */
+    static struct lock first_use;
+    HOLD(&first_use);
     if (cs_open(CS_ARCH_X86, mode, &cpu.handle) == CS_ERR_OK) {
         cs_option(cpu.handle, CS_OPT_DETAIL, CS_OPT_ON);
         cpu.instruction = cs_malloc(cpu.handle);
+        const uint8_t *nop = (const uint8_t[]){0x90};
+        cs_disasm_iter(cpu.handle, &nop, &(size_t){1}, &(uint64_t){0}, cpu.instruction);
     }
     return xmemcopy(&cpu, sizeof cpu);
 }

@@ -1,0 +1,183 @@
+#include "finalize/module_files.h"
+
+#include "image/cache.h"
+#include "os/user.h"
+#include "unwind/code_end.h"
+
+#include <inttypes.h>
+
+struct module_files {
+    const struct module_set *set;
+    struct module_info info;
+    struct chore search;
+    bool has_twin; /* another module has the same identity */
+
+    struct binary binary;
+    struct module_tables *tables;
+    char *tables_path; /* NULL if the result has them already */
+    struct error *error;
+};
+
+static void module_files_free(struct module_files *files)
+{
+    module_info_cleanup(&files->info);
+    binary_cleanup(&files->binary);
+    tables_cleanup(&files->tables);
+    free(files->tables_path);
+    error_free(files->error);
+    free(files);
+}
+
+DEFINE_CLEANUP(module_files, struct module_files *, module_files_free)
+
+static struct module_tables *open_tables(const char *path, const struct identity *identity)
+{
+    SCOPED(tables) struct module_tables *tables = NULL;
+    return path && succeeded(tables_open(path, &tables)) && !tables->image->is_damaged &&
+                   identity_equal(&tables->identity, identity)
+               ? TAKE(tables)
+               : NULL;
+}
+
+/* A kernel's tables count from its anchor, and the cache's link is to those of the usual one. */
+static bool shares_tables(const struct module_info *info)
+{
+    return info->kind != MODULE_KERNEL || !info->anchors.count ||
+           text_equal(info->anchors.items[0].name, "_stext");
+}
+
+/* Tables are made once for each set of files, in the cache. */
+static struct error *make_tables(struct module_files *files, const struct module_tables *earlier)
+{
+    uint64_t stamp = hash_pair(TABLES_VERSION, earlier ? earlier->image->stamp : 0);
+    FOR_EACH (image, &files->binary.images)
+        stamp = hash_pair(stamp, (*image)->stamp);
+    FOR_EACH (anchor, &files->info.anchors)
+        stamp += hash_pair(hash_bytes(bytes_of_text(anchor->name)),
+                           anchor->runtime_addr - files->info.anchors.items[0].runtime_addr);
+    SCOPED(heap) char *directory = NULL;
+    TRY(user_cache_directory("tables", &directory));
+    files->tables_path = xasprintf("%s/%s-%016" PRIx64, directory,
+                                   identity_format(&files->info.identity).text, stamp);
+    if ((files->tables = open_tables(files->tables_path, &files->info.identity)))
+        return NULL;
+    TRY(tables_write(files->tables_path, &files->info, &files->binary.images, earlier,
+                     find_code_end));
+    if (shares_tables(&files->info))
+        TRY(cache_link(&files->info.identity, CACHED_TABLES, files->tables_path));
+    return tables_open(files->tables_path, &files->tables);
+}
+
+static char *kept_path_of(const struct module_files *files)
+{
+    return path_join(files->set->directory, identity_format(&files->info.identity).text);
+}
+
+static void search(void *context)
+{
+    struct module_files *files = context;
+    const struct identity *identity = &files->info.identity;
+    SCOPED(heap) char *kept_path = kept_path_of(files);
+    SCOPED(tables) struct module_tables *earlier = open_tables(kept_path, identity);
+    binary_locate(&files->binary, files->set->locator, &files->info, earlier);
+    if (earlier && !(files->binary.contents & ~earlier->contents)) {
+        if (!files->binary.images.count)
+            binary_note(&files->binary, "(this result)", VERDICT_MATCH,
+                        "matches: tables kept by an earlier finalization");
+        files->tables = TAKE(earlier);
+    } else if (files->binary.images.count) {
+        if ((files->error = make_tables(files, earlier)))
+            files->tables = TAKE(earlier);
+    } else if (shares_tables(&files->info)) {
+        files->tables_path = cache_path(identity, CACHED_TABLES);
+        if ((files->tables = open_tables(files->tables_path, identity)))
+            binary_note(&files->binary, files->tables_path, VERDICT_MATCH,
+                        "matches: tables kept in the cache");
+    }
+}
+
+static struct module_files *module_files_new(const struct module_set *set,
+                                             const struct module_info *info)
+{
+    struct module_files *files = xcalloc(1, sizeof *files);
+    files->set = set;
+    module_info_copy(&files->info, info);
+    files->search = (struct chore){.work = search, .context = files};
+    return files;
+}
+
+static uint64_t identity_key(const struct module_info *info)
+{
+    return hash_bytes(identity_bytes(&info->identity));
+}
+
+/*
+ * Not for twins, of which the second finds what the first has left in the cache and the result, so
+ * that their order matters. Nor with servers: a download is too dear to be made on a guess.
+ */
+static void start_forecasts(struct module_set *set)
+{
+    set->backlog = backlog_new();
+    if (set->locator->servers)
+        return;
+    SCOPED(vector) VECTOR(struct module_files *) stated = {0};
+    FOR_EACH (module, &set->all) {
+        const struct module_info *info = &(*module)->info;
+        if (!info->identity.kind || info->kind == MODULE_ANONYMOUS ||
+            info->kind == MODULE_KERNEL_SYMBOLS)
+            continue;
+        struct module_files *files = map_get_pointer(&set->forecasts, identity_key(info));
+        if (!files) {
+            files = module_files_new(set, info);
+            map_put_pointer(&set->forecasts, identity_key(info), files);
+            vector_push(&stated, files);
+        }
+        files->has_twin |= module_key_of(info) != module_key_of(&files->info);
+    }
+    FOR_EACH (files, &stated)
+        if (!(*files)->has_twin)
+            backlog_add(set->backlog, &(*files)->search, CHORE_LIKELY);
+}
+
+static struct error *hand_over(struct module_files *files, struct module_work *module)
+{
+    /* What was noted before the search comes first. */
+    struct binary found = files->binary;
+    files->binary = (struct binary){0};
+    FOR_EACH (attempt, &found.attempts)
+        vector_push(&module->binary.attempts, *attempt);
+    free(found.attempts.items);
+    found.attempts = module->binary.attempts;
+    module->binary = found;
+    module->tables = TAKE(files->tables);
+    if (files->error || !module->tables || !files->tables_path || !files->set->may_write)
+        return TAKE(files->error);
+    TRY(directory_make_all(files->set->directory));
+    SCOPED(heap) char *kept_path = kept_path_of(files);
+    /* They are still in memory if the cache has lost them since. */
+    return succeeded(file_link_or_copy(files->tables_path, kept_path))
+               ? NULL
+               : file_replace(kept_path, module->tables->image->bytes);
+}
+
+struct error *module_find_files(struct module_set *set, struct module_work *module)
+{
+    if (!set->backlog)
+        start_forecasts(set);
+    struct module_files *ahead = map_get_pointer(&set->forecasts, identity_key(&module->info));
+    if (ahead && !ahead->has_twin) {
+        backlog_await(set->backlog, &ahead->search);
+        if (module_key_of(&ahead->info) == module_key_of(&module->info))
+            return hand_over(ahead, module);
+    }
+    SCOPED(module_files) struct module_files *files = module_files_new(set, &module->info);
+    search(files);
+    return hand_over(files, module);
+}
+
+void module_forecasts_cleanup(struct map *forecasts)
+{
+    FOR_EACH_ENTRY (entry, forecasts)
+        module_files_free(map_entry_pointer(entry));
+    map_cleanup(forecasts);
+}

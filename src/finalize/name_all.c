@@ -1,0 +1,73 @@
+#include "finalize/name_all.h"
+
+#include "base/sort.h"
+#include "finalize/naming.h"
+#include "os/parallel.h"
+
+typedef VECTOR(struct naming) naming_list;
+
+/* Each module's in order of address, so that each compilation unit and function is read once. */
+static void deal_locations(const struct profile *profile, naming_list *namings)
+{
+    for (uint32_t id = 1; id < profile->locations.count; id++) {
+        const struct profile_location *location = &profile->locations.items[id];
+        if (location->module)
+            vector_push(&namings->items[location->module].places,
+                        (struct place){.offset = location->offset, .location = id});
+    }
+}
+
+static void study(void *namings, size_t row)
+{
+    struct naming *naming = (struct naming *)namings + row;
+    vector_sort_by(&naming->places, offset);
+    if (naming->places.count && !naming->is_generated)
+        naming_study(naming);
+}
+
+struct packing {
+    struct piece_list code;
+    struct buffer packed;
+};
+
+static void pack(void *context)
+{
+    struct packing *packing = context;
+    compress_pieces_quickly(&packing->packed, &packing->code);
+}
+
+void name_all(struct module_set *modules, struct earlier *earlier)
+{
+    struct profile *profile = modules->builder->profile;
+    SCOPED(vector) naming_list namings = {0};
+    for (uint32_t row = 0; row < profile->modules.count; row++)
+        vector_push(&namings, (struct naming){.modules = modules,
+                                              .builder = modules->builder,
+                                              .module = row ? modules->by_row.items[row] : NULL,
+                                              .earlier = earlier,
+                                              .is_generated = jit_has_module(modules, row)});
+    deal_locations(profile, &namings);
+    if (modules->backlog)
+        backlog_drop_likely(modules->backlog);
+    parallel_for(namings.count, study, namings.items);
+
+    /* From here on, one thread fills the profile in order, while another packs the code. */
+    struct packing packing = {0};
+    FOR_EACH (naming, &namings) {
+        if (naming->is_generated)
+            jit_keep_routines(modules, naming->module->row, &packing.code);
+        else
+            keep_routines(naming, &packing.code);
+    }
+    struct background *packer = background_start(pack, &packing);
+    FOR_EACH (naming, &namings) {
+        if (naming->is_generated)
+            jit_keep_lines(modules, naming->module->row);
+        else if (naming->places.count)
+            name_module(naming);
+        naming_cleanup(naming);
+    }
+    background_finish(packer);
+    profile->packed_code = arena_adopt(&profile->strings.arena, &packing.packed);
+    vector_free(&packing.code.pieces);
+}

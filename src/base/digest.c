@@ -3,6 +3,10 @@
 #include "base/reader.h"
 #include "base/text.h"
 
+#ifdef __x86_64__
+#include <wmmintrin.h>
+#endif
+
 /* Written once, before main. Row n advances a byte past n further ones, four bytes a step. */
 static uint32_t crc_table[4][256];
 
@@ -18,10 +22,8 @@ __attribute__((constructor)) static void crc_table_fill(void)
     }
 }
 
-uint32_t crc32_extend(uint32_t crc, struct bytes bytes)
+static uint32_t crc_advance(uint32_t crc, struct reader reader)
 {
-    struct reader reader = reader_of(bytes);
-    crc = ~crc;
     while (reader.left >= 4) {
         crc ^= reader_u32(&reader);
         crc = crc_table[3][crc & 255] ^ crc_table[2][crc >> 8 & 255] ^
@@ -29,7 +31,37 @@ uint32_t crc32_extend(uint32_t crc, struct bytes bytes)
     }
     while (reader.left)
         crc = crc >> 8 ^ crc_table[0][(crc ^ reader_u8(&reader)) & 255];
-    return ~crc;
+    return crc;
+}
+
+#ifdef __x86_64__
+/*
+ * Takes all whole blocks of 16 bytes, of which there must be one. A block times x^128 has the same
+ * remainder as its halves times these two powers, so it can be added to the next block instead.
+ */
+__attribute__((target("pclmul"))) static uint32_t crc_fold(uint32_t crc, struct reader *reader)
+{
+    const __m128i powers = _mm_set_epi64x(0x0ccaa009e, 0x1751997d0);
+    __m128i sum = _mm_cvtsi32_si128((int)crc);
+    struct bytes blocks = reader_bytes(reader, reader->left / sizeof sum * sizeof sum);
+    sum ^= _mm_loadu_si128((const void *)blocks.data);
+    for (size_t at = sizeof sum; at < blocks.size; at += sizeof sum)
+        sum = _mm_clmulepi64_si128(sum, powers, 0x00) ^ _mm_clmulepi64_si128(sum, powers, 0x11) ^
+              _mm_loadu_si128((const void *)(blocks.data + at));
+    __m128i last = sum;
+    return crc_advance(0, reader_of((struct bytes){(const uint8_t *)&last, sizeof last}));
+}
+#endif
+
+uint32_t crc32_extend(uint32_t crc, struct bytes bytes)
+{
+    struct reader reader = reader_of(bytes);
+    crc = ~crc;
+#ifdef __x86_64__
+    if (bytes.size >= 64 && __builtin_cpu_supports("pclmul"))
+        crc = crc_fold(crc, &reader);
+#endif
+    return ~crc_advance(crc, reader);
 }
 
 /* FIPS 180-4, sections 4.2.2, 5.3.3 and 6.2.2. */

@@ -1,7 +1,6 @@
 #include "capture/reader.h"
 
 #include "capture/compress.h"
-#include "os/file.h"
 
 bool capture_recognize(struct bytes bytes)
 {
@@ -19,43 +18,34 @@ bool capture_recognize(struct bytes bytes)
     return false;
 }
 
-struct walk {
-    struct decoder *decoder;
-    struct capture_health *health;
-    struct buffer raw;
-    bool has_sequence;
-    uint32_t next_sequence;
-};
-
-static struct error *take_chunk(struct walk *walk, const struct chunk *chunk)
+/* A ring buffer starts at any number. */
+static bool follows_gap(const struct capture_file *file, const struct chunk *chunk)
 {
-    walk->health->chunks++;
+    return chunk != file->chunks.items && chunk->sequence != chunk[-1].sequence + 1;
+}
+
+static struct error *add_chunk(struct capture_file *file, const struct chunk *chunk)
+{
+    file->health.chunks++;
     if (chunk->channel != CHANNEL_SAMPLES)
         return NULL;
     if (chunk->codec > CODEC_ZSTD)
         return error_new(
             "it is compressed with codec %u, which this version does not know; upgrade Sonde",
             chunk->codec);
-    /* A ring buffer starts at any number. */
-    if (walk->has_sequence && chunk->sequence != walk->next_sequence) {
-        walk->health->missing_chunks++;
-        decoder_note_gap(walk->decoder);
-    }
-    walk->health->raw_size += CHUNK_HEADER_SIZE + chunk->raw_size;
-    walk->has_sequence = true;
-    walk->next_sequence = chunk->sequence + 1;
-    if (chunk->codec == CODEC_ZSTD && !decompress(chunk->payload, chunk->raw_size, &walk->raw)) {
-        walk->health->damaged_bytes += chunk->payload.size;
-        decoder_note_gap(walk->decoder);
-        return NULL;
-    }
-    return decoder_feed(walk->decoder,
-                        chunk->codec == CODEC_ZSTD ? buffer_bytes(&walk->raw) : chunk->payload,
-                        chunk->flags & CHUNK_STARTS_EPOCH);
+    if (chunk->flags & CHUNK_STARTS_EPOCH && file->chunks.count)
+        vector_push(&file->epoch_ends, file->chunks.count);
+    vector_push(&file->chunks, *chunk);
+    file->health.missing_chunks += follows_gap(file, vector_last(&file->chunks));
+    file->health.raw_size += CHUNK_HEADER_SIZE + chunk->raw_size;
+    return NULL;
 }
 
-static struct error *walk_chunks(struct walk *walk, struct bytes bytes)
+struct error *capture_file_open(const char *path, struct capture_file *file)
 {
+    *file = (struct capture_file){.path = path};
+    TRY(file_view_open(path, &file->view));
+    struct bytes bytes = file->view.bytes;
     size_t good_end = 0;
     for (size_t offset = 0; offset < bytes.size;) {
         struct chunk chunk;
@@ -64,24 +54,82 @@ static struct error *walk_chunks(struct walk *walk, struct bytes bytes)
             offset = chunk_find(bytes, offset + 1);
             continue;
         }
-        walk->health->damaged_bytes += offset - good_end;
+        file->health.damaged_bytes += offset - good_end;
         good_end = offset += CHUNK_HEADER_SIZE + chunk.payload.size;
-        TRY(take_chunk(walk, &chunk));
+        TRY_WHILE(add_chunk(file, &chunk), "cannot read %s", path);
+        file_view_pass(&file->view, chunk.payload);
     }
-    walk->health->cut_bytes = bytes.size - good_end;
+    vector_push(&file->epoch_ends, file->chunks.count);
+    file->health.size = bytes.size;
+    file->health.cut_bytes = bytes.size - good_end;
+    return NULL;
+}
+
+void capture_file_cleanup(struct capture_file *file)
+{
+    file_view_cleanup(&file->view);
+    vector_free(&file->chunks);
+    vector_free(&file->epoch_ends);
+}
+
+static struct error *feed_chunk(const struct capture_file *file, const struct chunk *chunk,
+                                struct decoder *decoder, struct buffer *raw,
+                                struct capture_health *health)
+{
+    bool is_packed = chunk->codec == CODEC_ZSTD;
+    if (is_packed && !decompress(chunk->payload, chunk->raw_size, raw)) {
+        health->damaged_bytes += chunk->payload.size;
+        decoder_note_gap(decoder);
+    } else {
+        TRY_WHILE(decoder_feed(decoder, is_packed ? buffer_bytes(raw) : chunk->payload,
+                               chunk->flags & CHUNK_STARTS_EPOCH),
+                  "cannot read %s", file->path);
+    }
+    file_view_pass(&file->view, chunk->payload);
+    return NULL;
+}
+
+struct error *capture_file_read_epoch(const struct capture_file *file, size_t epoch,
+                                      const struct stream_listener *listener, void *context,
+                                      struct capture_health *health)
+{
+    SCOPED(decoder) struct decoder *decoder = decoder_new(listener, context);
+    SCOPED(buffer) struct buffer raw = {0};
+    const uint64_t *ends = file->epoch_ends.items;
+    for (size_t at = epoch ? ends[epoch - 1] : 0; at < ends[epoch]; at++) {
+        if (follows_gap(file, &file->chunks.items[at]))
+            decoder_note_gap(decoder);
+        TRY(feed_chunk(file, &file->chunks.items[at], decoder, &raw, health));
+    }
+    decoder_totals_add(&health->decoded, decoder_totals(decoder));
+    return NULL;
+}
+
+struct error *capture_file_skim(const struct capture_file *file,
+                                const struct stream_listener *listener, void *context)
+{
+    SCOPED(decoder) struct decoder *decoder = decoder_new(listener, context);
+    SCOPED(buffer) struct buffer raw = {0};
+    struct capture_health health = {0};
+    decoder_skim(decoder);
+    FOR_EACH (chunk, &file->chunks) {
+        if (follows_gap(file, chunk))
+            decoder_note_gap(decoder);
+        if (!(chunk->flags & CHUNK_LACKS_FACTS) || chunk->flags & CHUNK_STARTS_EPOCH)
+            TRY(feed_chunk(file, chunk, decoder, &raw, &health));
+    }
     return NULL;
 }
 
 struct error *capture_read(const char *path, const struct stream_listener *listener, void *context,
                            struct capture_health *health)
 {
-    SCOPED(file_view) struct file_view file = {0};
-    TRY(file_view_open(path, &file));
-    SCOPED(decoder) struct decoder *decoder = decoder_new(listener, context);
-    struct walk walk = {.decoder = decoder, .health = health};
-    *health = (struct capture_health){.size = file.bytes.size};
-    struct error *error = walk_chunks(&walk, file.bytes);
-    buffer_cleanup(&walk.raw);
-    health->decoded = *decoder_totals(decoder);
-    return error ? error_wrap(error, "cannot read %s", path) : NULL;
+    SCOPED(capture_file) struct capture_file file;
+    TRY(capture_file_open(path, &file));
+    *health = file.health;
+    if (!listener->thread && !listener->thread_end && !listener->sample && !listener->interval)
+        return capture_file_skim(&file, listener, context);
+    for (size_t epoch = 0; epoch < file.epoch_ends.count; epoch++)
+        TRY(capture_file_read_epoch(&file, epoch, listener, context, health));
+    return NULL;
 }

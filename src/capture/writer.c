@@ -2,7 +2,7 @@
 
 #include "capture/compress.h"
 #include "os/file.h"
-#include "stream/chunk.h"
+#include "stream/decoder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -80,13 +80,15 @@ struct error *capture_writer_flush(struct capture_writer *writer)
         return NULL;
     SCOPED(buffer) struct buffer compressed = {0}, stored = {0};
     compress_append(&compressed, buffer_bytes(&writer->pending));
-    chunk_write(&stored,
-                &(struct chunk){.channel = CHANNEL_SAMPLES,
-                                .codec = CODEC_ZSTD,
-                                .flags = writer->pending_starts_epoch ? CHUNK_STARTS_EPOCH : 0,
-                                .sequence = writer->sequence++,
-                                .raw_size = (uint32_t)writer->pending.size,
-                                .payload = buffer_bytes(&compressed)});
+    uint8_t flags = writer->pending_starts_epoch                         ? CHUNK_STARTS_EPOCH
+                    : records_lack_facts(buffer_bytes(&writer->pending)) ? CHUNK_LACKS_FACTS
+                                                                         : 0;
+    chunk_write(&stored, &(struct chunk){.channel = CHANNEL_SAMPLES,
+                                         .codec = CODEC_ZSTD,
+                                         .flags = flags,
+                                         .sequence = writer->sequence++,
+                                         .raw_size = (uint32_t)writer->pending.size,
+                                         .payload = buffer_bytes(&compressed)});
     writer->raw_total += writer->pending.size;
     writer->stored_total += stored.size;
     writer->pending.size = 0;

@@ -1,24 +1,15 @@
 #include "finalize/replay.h"
 
-#include "capture/reader.h"
-#include "finalize/wait_search.h"
+#include "finalize/replay_epoch.h"
+#include "os/parallel.h"
 
-enum { EVENT_LIMIT = UINT16_MAX };
+/* Beyond this many readers, the one that is adding to the profile holds up the others. */
+enum { EVENT_LIMIT = UINT16_MAX, READER_LIMIT = 8 };
 
 struct replay {
     struct module_set *modules;
-    struct builder *builder;
     struct profile *profile;
-    struct unwinder *unwinder;
-    struct waits *waits;
     bool has_epoch;
-    struct map processes, threads, last_rows, stops; /* each to a row plus one */
-
-    site_list sites;
-    /* The last stack, outermost first: the next one mostly starts the same. */
-    u32_vector path_locations, path_stacks;
-    uint32_t path_root;
-    u32_vector guessed_modules;
 };
 
 static void reach_time(struct replay *replay, uint64_t time_ns)
@@ -72,182 +63,6 @@ static void on_code_file(void *context, const struct code_piece *piece, struct b
     jit_index_add(&((struct replay *)context)->modules->jit, piece, bytes);
 }
 
-static void on_thread(void *context, struct decoded_thread *thread)
-{
-    struct replay *replay = context;
-    struct profile *profile = replay->profile;
-    const struct decoded_process *process = thread->process;
-    uint64_t key = (uint64_t)thread->id << 32 | process->id;
-    if (!map_get(&replay->processes, process->id)) {
-        vector_push(&profile->processes,
-                    (struct profile_process){process->pid, profile_text(profile, process->name)});
-        map_put(&replay->processes, process->id, profile->processes.count);
-    }
-    if (!map_get(&replay->threads, key)) {
-        vector_push(&profile->threads,
-                    (struct profile_thread){
-                        .process = (uint32_t)map_get(&replay->processes, process->id) - 1,
-                        .tid = thread->tid,
-                        .serial = thread->id,
-                        .start_ns = thread->start_ns});
-        map_put(&replay->threads, key, profile->threads.count);
-    }
-    thread->handle = (uint32_t)map_get(&replay->threads, key) - 1;
-    map_put(&replay->last_rows, thread->id, thread->handle + UINT64_C(1));
-    profile->threads.items[thread->handle].name = profile_text(profile, thread->name);
-}
-
-static void on_thread_end(void *context, uint32_t id, uint64_t time_ns)
-{
-    struct replay *replay = context;
-    uint64_t row = map_get(&replay->last_rows, id);
-    if (row)
-        replay->profile->threads.items[row - 1].end_ns = time_ns;
-}
-
-static uint32_t location_of(struct replay *replay, struct code_site *site)
-{
-    if (!site->handle && site->generated)
-        site->handle = jit_location(replay->modules, site);
-    /* A return address may be the next line's first byte; a signal's trampoline is no call's. */
-    if (!site->handle)
-        site->handle = builder_location(
-            replay->builder, module_set_reach(replay->modules, site->module)->row,
-            site->file_offset -
-                (site->follows_call && !site->rule.is_signal_frame && site->file_offset));
-    return site->handle;
-}
-
-static uint32_t intern_sites(struct replay *replay, uint32_t root)
-{
-    size_t count = replay->sites.count,
-           shared = root == replay->path_root ? replay->path_locations.count : 0;
-    vector_resize(&replay->path_locations, count);
-    vector_resize(&replay->path_stacks, count);
-    replay->path_root = root;
-    uint32_t stack = root;
-    for (size_t depth = 0; depth < count; depth++) {
-        uint32_t location = location_of(replay, replay->sites.items[count - 1 - depth]);
-        if (depth >= shared || replay->path_locations.items[depth] != location) {
-            shared = 0;
-            replay->path_locations.items[depth] = location;
-            replay->path_stacks.items[depth] = builder_stack(replay->builder, stack, location);
-        }
-        stack = replay->path_stacks.items[depth];
-    }
-    return stack;
-}
-
-static uint32_t take_stack(struct replay *replay, const struct decoded_thread *thread,
-                           const struct address_space *kernel, const struct stack *stack,
-                           enum unwind_stop *stop)
-{
-    replay->sites.count = 0;
-    unwind_chain(replay->unwinder, kernel, stack->kernel, &replay->sites);
-    *stop = stack->is_cut ? STOP_NOT_COLLECTED : STOP_WHOLE;
-    if (stack->snapshot)
-        *stop = unwind_stack(replay->unwinder, &thread->process->space, stack->snapshot,
-                             &replay->sites);
-    else if (thread)
-        unwind_chain(replay->unwinder, &thread->process->space, stack->user, &replay->sites);
-    const char *marker = unwind_stop_is_cut(*stop) ? STACK_CUT_NAME : UNWIND_FAILED_NAME;
-    return intern_sites(replay,
-                        *stop == STOP_WHOLE ? 0 : builder_marker_stack(replay->builder, marker));
-}
-
-static uint32_t module_row_of(const struct replay *replay, const struct code_site *site)
-{
-    return replay->profile->locations.items[site->handle].module;
-}
-
-static void count_stop(struct replay *replay, enum unwind_stop stop)
-{
-    struct profile *profile = replay->profile;
-    bool has_culprit = stop != STOP_WHOLE && !unwind_stop_is_cut(stop) && replay->sites.count;
-    uint32_t module = has_culprit ? module_row_of(replay, *vector_last(&replay->sites)) : 0;
-    uint64_t key = (uint64_t)module << 32 | stop;
-    if (!map_get(&replay->stops, key)) {
-        vector_push(&profile->stops, (struct profile_stop){stop, module, 0});
-        map_put(&replay->stops, key, profile->stops.count);
-    }
-    profile->stops.items[map_get(&replay->stops, key) - 1].samples++;
-}
-
-/* A guess that led nowhere is counted as the stop that it caused. */
-static void count_guesses(struct replay *replay)
-{
-    replay->guessed_modules.count = 0;
-    for (size_t depth = 0; depth + 1 < replay->sites.count; depth++) {
-        if (!replay->sites.items[depth]->rule.is_guess)
-            continue;
-        uint32_t module = module_row_of(replay, replay->sites.items[depth]);
-        bool is_new = true;
-        FOR_EACH (counted, &replay->guessed_modules)
-            is_new &= *counted != module;
-        if (is_new) {
-            vector_push(&replay->guessed_modules, module);
-            replay->profile->modules.items[module].guessed_samples++;
-        }
-    }
-}
-
-static void on_sample(void *context, const struct decoded_thread *thread,
-                      const struct address_space *kernel, const struct sample *sample)
-{
-    struct replay *replay = context;
-    enum unwind_stop stop;
-    jit_index_focus(&replay->modules->jit, thread, &sample->stack, sample->time_ns);
-    uint32_t stack = take_stack(replay, thread, kernel, &sample->stack, &stop);
-    count_stop(replay, stop);
-    count_guesses(replay);
-    waits_note_sample(replay->waits, thread, stack);
-    reach_time(replay, sample->time_ns);
-    size_t first_row = replay->profile->samples.count;
-    for (size_t i = 0; i < sample->value_count; i++)
-        if (sample->values[i].event < replay->profile->events.count)
-            vector_push(&replay->profile->samples,
-                        (struct profile_sample){sample->time_ns, sample->values[i].value,
-                                                thread->handle, stack, sample->cpu,
-                                                (uint16_t)sample->values[i].event,
-                                                replay->profile->samples.count > first_row});
-}
-
-static void on_interval(void *context, const struct decoded_thread *thread,
-                        const struct address_space *kernel, const struct interval *interval)
-{
-    struct replay *replay = context;
-    struct profile *profile = replay->profile;
-    reach_time(replay, interval->start_ns + interval->duration_ns);
-    /* A pause is written in pieces, so that a run which is cut off still has most of it. */
-    for (size_t i = profile->intervals.count; interval->kind == INTERVAL_PAUSE && i--;) {
-        struct profile_interval *last = &profile->intervals.items[i];
-        if (last->kind != INTERVAL_PAUSE)
-            continue;
-        if (last->start_ns + last->duration_ns != interval->start_ns)
-            break;
-        last->duration_ns += interval->duration_ns;
-        return;
-    }
-    enum unwind_stop stop;
-    jit_index_focus(&replay->modules->jit, thread, &interval->stack, interval->start_ns);
-    uint32_t stack = take_stack(replay, thread, kernel, &interval->stack, &stop);
-    bool was_searched =
-        stop != STOP_WHOLE && interval->call.flags & CALL_WAS_POLLED && interval->stack.snapshot &&
-        search_for_callers(&(struct caller_search){replay->unwinder, replay->modules,
-                                                   &thread->process->space,
-                                                   interval->stack.snapshot, &replay->sites});
-    if (was_searched)
-        stack = intern_sites(replay, 0);
-    if (waits_take(replay->waits, thread, interval, stack, was_searched))
-        return;
-
-    vector_push(&profile->intervals,
-                (struct profile_interval){interval->kind, thread ? thread->handle : NO_THREAD,
-                                          stack, interval->start_ns, interval->duration_ns,
-                                          interval->object, profile_text(profile, interval->name),
-                                          .object_name = ""});
-}
-
 static void on_count(void *context, uint64_t time_ns, const struct event_count *count)
 {
     struct replay *replay = context;
@@ -276,54 +91,49 @@ static void on_end(void *context, uint64_t time_ns, const struct run_end *end)
     run->end_ns = MAX(time_ns, run->start_ns);
 }
 
-static void replay_cleanup(struct replay *replay)
+static void run_reader(void *team, size_t index)
 {
-    unwinder_free(replay->unwinder);
-    map_cleanup(&replay->processes);
-    map_cleanup(&replay->threads);
-    map_cleanup(&replay->last_rows);
-    map_cleanup(&replay->stops);
-    vector_free(&replay->sites);
-    vector_free(&replay->path_locations);
-    vector_free(&replay->path_stacks);
-    vector_free(&replay->guessed_modules);
+    (void)index;
+    replay_epochs(team);
 }
 
 struct error *replay_capture(const char *path, struct module_set *modules, struct waits *waits)
 {
-    static const struct stream_listener modules_only = {
-        .module = on_module, .code_file = on_code_file, .module_name = on_module_name};
-    static const struct stream_listener all_else = {
+    static const struct stream_listener facts = {
         .epoch = on_epoch,
         .property = on_property,
         .notice = on_notice,
         .event = on_event,
-        .thread = on_thread,
-        .thread_end = on_thread_end,
-        .sample = on_sample,
-        .interval = on_interval,
+        .module = on_module,
         .count = on_count,
         .loss = on_loss,
         .end = on_end,
+        .code_file = on_code_file,
+        .module_name = on_module_name,
     };
     struct profile *profile = modules->builder->profile;
-    SCOPED(replay)
-    struct replay replay = {.modules = modules,
-                            .builder = modules->builder,
-                            .profile = profile,
-                            .waits = waits,
-
-                            .unwinder = unwinder_new(module_set_for_unwinding, modules)};
-    struct capture_health health;
+    struct replay replay = {modules, .profile = profile};
+    SCOPED(capture_file) struct capture_file file;
+    TRY(capture_file_open(path, &file));
     /* First, because the hash of a file without a build id comes after its first samples. */
-    TRY(capture_read(path, &modules_only, &replay, &health));
-    jit_index_read(&modules->jit, replay.unwinder);
-    TRY(capture_read(path, &all_else, &replay, &health));
-    jit_index_add_notices(&modules->jit, profile);
+    TRY(capture_file_skim(&file, &facts, &replay));
     if (!replay.has_epoch)
         return error_new("%s has no readable samples: %s", path,
-                         health.size ? "it is damaged, or cut off before the end of its first chunk"
-                                     : "the run ended before it wrote any");
+                         file.health.size
+                             ? "it is damaged, or cut off before the end of its first chunk"
+                             : "the run ended before it wrote any");
+    SCOPED(replay_team) struct replay_team team;
+    replay_team_open(&team, &file, modules, waits);
+    /* The index of generated code follows one stack at a time, and the end has an epoch of its own.
+     */
+    size_t epochs = file.epoch_ends.count - (profile->run.has_end && file.epoch_ends.count > 1);
+    size_t width = modules->jit.files.count ? 1 : parallel_width();
+    team.reader_count = MIN(MIN(width, epochs), READER_LIMIT);
+    parallel_for(team.reader_count, run_reader, &team);
+    if (team.error)
+        return TAKE(team.error);
+    jit_index_add_notices(&modules->jit, profile);
+    struct capture_health health = team.health;
     struct profile_run *run = &profile->run;
     if (!text_to_u64(profile_property(profile, "received_bytes"), &run->received_bytes))
         run->received_bytes = health.raw_size;

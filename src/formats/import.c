@@ -44,11 +44,14 @@ static const struct importer {
     bool (*recognize)(struct bytes bytes);
     /* Writes a result's files, of which a capture alone is enough. */
     struct error *(*unpack)(struct bytes bytes, const char *directory);
+    /* If set, it is preferred for a file that is not compressed. */
+    struct error *(*unpack_file)(const struct file_view *file, const char *directory);
 } importers[] = {
-    {"an archive from 'sonde archive'", archive_recognize, archive_unpack},
-    {"a file from 'sonde-collector record', a " CAPTURE_NAME, capture_recognize, standalone_unpack},
-    {"perf.data from perf or simpleperf", perf_data_recognize, perf_data_unpack},
-    {"a pprof profile", pprof_recognize, pprof_unpack},
+    {"an archive from 'sonde archive'", archive_recognize, .unpack = archive_unpack},
+    {"a file from 'sonde-collector record', a " CAPTURE_NAME, capture_recognize, standalone_unpack,
+     standalone_unpack_file},
+    {"perf.data from perf or simpleperf", perf_data_recognize, .unpack = perf_data_unpack},
+    {"a pprof profile", pprof_recognize, .unpack = pprof_unpack},
 };
 
 /* The laxest comes last. */
@@ -100,8 +103,9 @@ static struct error *stage_text(struct bytes bytes, const struct import_options 
     return unknown_format(bytes.size ? "of no known format" : "empty");
 }
 
-static struct error *stage_bytes(struct bytes given, const struct import_options *options,
-                                 const char *directory)
+/* `file` is where the bytes lie, or NULL. */
+static struct error *stage_bytes(struct bytes given, const struct file_view *file,
+                                 const struct import_options *options, const char *directory)
 {
     SCOPED(buffer) struct buffer unpacked = {0};
     const struct compression *compression = compression_of(given);
@@ -113,7 +117,9 @@ static struct error *stage_bytes(struct bytes given, const struct import_options
     FOR_EACH_IN_ARRAY (importer, importers) {
         if (importer->recognize(bytes)) {
             TRY(refuse_unit(options, importer->name));
-            return importer->unpack(bytes, directory);
+            return file && !compression && importer->unpack_file
+                       ? importer->unpack_file(file, directory)
+                       : importer->unpack(bytes, directory);
         }
     }
     return stage_text(bytes, options, directory);
@@ -124,7 +130,7 @@ static struct error *stage_file(const char *path, const struct import_options *o
 {
     SCOPED(file_view) struct file_view file = {0};
     TRY(file_view_open(path, &file));
-    return stage_bytes(file.bytes, options, directory);
+    return stage_bytes(file.bytes, &file, options, directory);
 }
 
 static struct error *stage_standard_input(const struct import_options *options,
@@ -136,7 +142,7 @@ static struct error *stage_standard_input(const struct import_options *options,
     for (ssize_t count = 1; count;)
         if ((count = fd_read_some(STDIN_FILENO, &input, READ_SIZE)) < 0)
             return error_errno("cannot read the standard input");
-    return stage_bytes(buffer_bytes(&input), options, directory);
+    return stage_bytes(buffer_bytes(&input), NULL, options, directory);
 }
 
 static struct error *stage_directory(const char *from, const char *directory)

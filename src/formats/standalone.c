@@ -3,9 +3,10 @@
 #include "capture/compress.h"
 #include "formats/carried_files.h"
 #include "result/result.h"
-#include "stream/records.h"
+#include "stream/decoder.h"
 
 struct splitter {
+    const struct file_view *source; /* may be NULL */
     struct draft capture;
     struct carried_files files;
     bool has_samples;
@@ -22,6 +23,8 @@ static void splitter_cleanup(struct splitter *splitter)
 static struct error *add_samples(struct splitter *splitter, struct chunk chunk)
 {
     SCOPED(buffer) struct buffer compressed = {0}, stored = {0};
+    if (chunk.codec == CODEC_NONE && records_lack_facts(chunk.payload))
+        chunk.flags |= CHUNK_LACKS_FACTS;
     if (chunk.codec == CODEC_NONE)
         compress_append(&compressed, chunk.payload);
     if (compressed.size && compressed.size <= CHUNK_MAX_SIZE) {
@@ -80,17 +83,30 @@ static struct error *split(struct splitter *splitter, struct bytes bytes)
             TRY(carried_files_take(&splitter->files, &chunk));
         else if (chunk.channel == CHANNEL_SAMPLES)
             TRY(add_samples(splitter, chunk));
+        if (splitter->source)
+            file_view_pass(splitter->source, chunk.payload);
     }
     carried_files_finish(&splitter->files);
     TRY(add_notices(splitter));
     return add_damage(splitter, slice(bytes, good_end, bytes.size));
 }
 
-struct error *standalone_unpack(struct bytes bytes, const char *directory)
+static struct error *unpack(struct bytes bytes, const struct file_view *source,
+                            const char *directory)
 {
-    SCOPED(splitter) struct splitter splitter = {0};
+    SCOPED(splitter) struct splitter splitter = {.source = source};
     SCOPED(heap) char *path = path_join(directory, CAPTURE_NAME);
     TRY(draft_open(&splitter.capture, directory));
     TRY(split(&splitter, bytes));
     return draft_commit(&splitter.capture, path);
+}
+
+struct error *standalone_unpack(struct bytes bytes, const char *directory)
+{
+    return unpack(bytes, NULL, directory);
+}
+
+struct error *standalone_unpack_file(const struct file_view *file, const char *directory)
+{
+    return unpack(file->bytes, file, directory);
 }

@@ -98,6 +98,17 @@ struct error *file_view_open(const char *path, struct file_view *view)
     return NULL;
 }
 
+void file_view_pass(const struct file_view *view, struct bytes part)
+{
+    /* Whole blocks, each when its end is passed, so that small parts cost no calls. */
+    enum { BLOCK_SIZE = 4 << 20 };
+    size_t offset = (size_t)(part.data - view->bytes.data);
+    size_t from = offset / BLOCK_SIZE * BLOCK_SIZE,
+           to = (offset + part.size) / BLOCK_SIZE * BLOCK_SIZE;
+    if (from < to)
+        madvise((void *)(view->bytes.data + from), to - from, MADV_DONTNEED);
+}
+
 void file_view_cleanup(struct file_view *view)
 {
     if (view->bytes.size)

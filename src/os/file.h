@@ -27,6 +27,8 @@ struct file_view {
 };
 
 MUST_USE struct error *file_view_open(const char *path, struct file_view *view);
+/* For a reader who is done with this part: it stays readable, but stops taking up our memory. */
+void file_view_pass(const struct file_view *view, struct bytes part);
 void file_view_cleanup(struct file_view *view);
 
 /* A file that appears under its name whole, or not at all. */

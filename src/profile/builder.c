@@ -100,6 +100,12 @@ uint32_t builder_location(struct builder *builder, uint32_t module, uint64_t off
 uint32_t builder_stack(struct builder *builder, uint32_t caller, uint32_t location)
 {
     struct profile_stack stack = {caller, location};
+    /* Most calls are first seen right after their caller. They are found there, and not indexed. */
+    size_t next = (size_t)caller + 1;
+    if (next == builder->profile->stacks.count)
+        vector_push(&builder->profile->stacks, stack);
+    if (memcmp(&builder->profile->stacks.items[next], &stack, sizeof stack) == 0)
+        return (uint32_t)next;
     return INTERN(stacks, stack, hash_pair(caller, location),
                   old->caller == caller && old->location == location);
 }

@@ -13,6 +13,7 @@ enum codec { CODEC_NONE, CODEC_ZSTD };
 
 enum {
     CHUNK_STARTS_EPOCH = 1,
+    CHUNK_LACKS_FACTS = 2, /* a hint that a reader who skims may skip it */
     CHUNK_HEADER_SIZE = 24,
     CHUNK_MAX_SIZE = 16 << 20, /* of a payload, stored or raw */
 };

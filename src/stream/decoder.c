@@ -16,7 +16,7 @@ struct decoder {
     const struct stream_listener *listener;
     void *context;
     struct decoder_totals totals;
-    bool in_epoch;
+    bool in_epoch, skims;
     const char *newer_feature; /* what the record being read has that only a later Sonde knows */
 
     uint64_t time_ns;
@@ -92,6 +92,36 @@ void decoder_free(struct decoder *decoder)
 const struct decoder_totals *decoder_totals(const struct decoder *decoder)
 {
     return &decoder->totals;
+}
+
+void decoder_totals_add(struct decoder_totals *sum, const struct decoder_totals *later)
+{
+    sum->samples += later->samples;
+    sum->clock_ns += later->clock_ns;
+    sum->lacks_clock |= later->lacks_clock;
+    sum->skipped_chunks += later->skipped_chunks;
+    sum->malformed_records += later->malformed_records;
+}
+
+void decoder_skim(struct decoder *decoder)
+{
+    decoder->skims = true;
+}
+
+static bool is_fact(uint64_t tag)
+{
+    return tag != RECORD_SAMPLE && tag != RECORD_INTERVAL && tag != RECORD_MAPPING &&
+           tag != RECORD_THREAD && tag != RECORD_THREAD_END && tag != RECORD_PROCESS &&
+           tag != RECORD_PROCESS_END;
+}
+
+bool records_lack_facts(struct bytes records)
+{
+    struct reader payload = reader_of(records);
+    for (struct record record; record_next(&payload, &record);)
+        if (is_fact(record.tag))
+            return false;
+    return !payload.failed;
 }
 
 static struct decoded_process *process_for(struct decoder *decoder, uint32_t id)
@@ -419,6 +449,8 @@ static struct error *read_record(struct decoder *decoder, struct record *record)
         return read_header(decoder, &record->body);
     if (!decoder->in_epoch)
         reader_fail(&record->body);
+    else if (decoder->skims && !is_fact(record->tag))
+        return NULL;
     else if (record->tag < COUNT_OF(readers) && readers[record->tag])
         readers[record->tag](decoder, &record->body);
     else if (record->tag & 1)

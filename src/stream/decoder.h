@@ -55,11 +55,20 @@ struct decoder_totals {
     uint64_t malformed_records;
 };
 
+void decoder_totals_add(struct decoder_totals *sum, const struct decoder_totals *later);
+
 struct decoder;
 
 struct decoder *decoder_new(const struct stream_listener *listener, void *context);
 void decoder_free(struct decoder *decoder);
 DEFINE_CLEANUP(decoder, struct decoder *, decoder_free)
+
+/*
+ * Makes it read only facts: the records that are not about processes, threads, their mappings,
+ * samples or intervals.
+ */
+void decoder_skim(struct decoder *decoder);
+bool records_lack_facts(struct bytes records);
 
 /* Malformed records cost the rest of their epoch. Only a newer format is an error. */
 MUST_USE struct error *decoder_feed(struct decoder *decoder, struct bytes records,

@@ -1,5 +1,8 @@
+#include "base/vector.h"
 #include "stream/identity.h"
 #include "support_test.h"
+
+#include <zlib.h>
 
 TEST(crc32_is_zlibs_wherever_the_input_is_split)
 {
@@ -11,6 +14,17 @@ TEST(crc32_is_zlibs_wherever_the_input_is_split)
     }
     assert_int_equal(crc32_extend(0, bytes_of_text("The quick brown fox jumps over the lazy dog")),
                      0x414fa339);
+}
+
+TEST(crc32_is_zlibs_at_every_length_and_alignment)
+{
+    uint8_t bytes[400];
+    uint64_t seed = 1;
+    FOR_EACH_IN_ARRAY (byte, bytes)
+        *byte = (uint8_t)random_below(&seed, 256);
+    for (uint32_t size = 0; size + 16 <= sizeof bytes; size++)
+        assert_int_equal(crc32_extend(size, (struct bytes){bytes + size % 7, size}),
+                         crc32(size, bytes + size % 7, size));
 }
 
 TEST(sha256_matches_the_published_vectors)
@@ -61,7 +75,8 @@ TEST(an_identity_that_is_too_long_is_none)
                      IDENTITY_PE);
 }
 
-RUN_TESTS(cmocka_unit_test(crc32_is_zlibs_wherever_the_input_is_split),
+RUN_TESTS(cmocka_unit_test(crc32_is_zlibs_at_every_length_and_alignment),
+          cmocka_unit_test(crc32_is_zlibs_wherever_the_input_is_split),
           cmocka_unit_test(sha256_matches_the_published_vectors),
           cmocka_unit_test(sha256_takes_its_input_in_pieces_of_any_size),
           cmocka_unit_test(identities_are_equal_only_in_both_kind_and_bytes),

@@ -51,8 +51,10 @@ const segment_list *module_segments(const struct module_work *module)
 
 uint64_t module_key_of(const struct module_info *info)
 {
-    uint64_t key = hash_pair(hash_bytes(bytes_of_text(info->path)),
-                             hash_bytes(identity_bytes(&info->identity)));
+    /* Windows spells one file in many ways: by drive or by device, and in any letter case. */
+    const char *path = info->identity.kind == IDENTITY_PE ? "" : info->path;
+    uint64_t key =
+        hash_pair(hash_bytes(bytes_of_text(path)), hash_bytes(identity_bytes(&info->identity)));
     FOR_EACH (anchor, &info->anchors)
         key += hash_u64(anchor->runtime_addr);
     return key;
@@ -96,6 +98,11 @@ struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
     struct module_work *same = map_get_pointer(&set->by_key, module_key_of(&module->info));
     if (same) {
         map_put_pointer(&set->by_stream_id, stream_id, same);
+        /* The capture may name other functions under each id. */
+        FOR_EACH (symbol, &module->recorded.symbols)
+            vector_push(&same->recorded.symbols, *symbol);
+        if (module->recorded.symbols.count)
+            functions_finish(&same->recorded, &(range_list){0});
         return same;
     }
     map_put_pointer(&set->by_key, module_key_of(&module->info), module);

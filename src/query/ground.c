@@ -1,5 +1,6 @@
 #include "query/ground.h"
 
+#include "profile/windows.h"
 #include "query/view.h"
 
 static bool is_system_module(const struct profile_module *module)
@@ -9,7 +10,7 @@ static bool is_system_module(const struct profile_module *module)
         "libdl.so", "libpthread", "librt.so",  "libgcc_s.", "libstdc++", "libc++",  "libuClibc",
     };
     if (module->kind == MODULE_KERNEL || module->kind == MODULE_DRIVER ||
-        module->kind == MODULE_MEMORY)
+        module->kind == MODULE_MEMORY || windows_path_is_system(module->path))
         return true;
     FOR_EACH_IN_ARRAY (prefix, runtimes)
         if (text_starts_with(module->name, *prefix) && strstr(module->name, ".so"))

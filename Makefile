@@ -1,5 +1,5 @@
 # The front door to CMake and Ninja; docs/development.md describes the targets.
-# Plain `make` installs and downloads nothing. product, demo, test, lint and bench install what they lack.
+# Plain `make` installs and downloads nothing. product, demo, test, fuzz, lint and bench install what they lack.
 
 BUILD ?= build
 WERROR ?= OFF
@@ -10,6 +10,7 @@ export SONDE_DOWNLOADS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sonde-build
 
 # Debian's pytest, flake8 and mypy belong to Debian's interpreter, whatever comes first on PATH.
 PYTHON = /usr/bin/python3
+FUZZ_SECONDS ?= 120
 JOBS ?= $(shell nproc)
 
 tree = "$(abspath $(BUILD))"
@@ -25,7 +26,7 @@ submake = $(MAKE) --no-print-directory
 
 .PHONY: product built install uninstall deb
 .PHONY: all configure collectors sanitize sanitize-alone test-programs demo test test-unit test-e2e \
-        test-e2e-sanitized lint format bench dist clean
+        test-e2e-sanitized fuzz lint format bench dist clean
 .NOTPARALLEL:
 
 all: configure
@@ -101,6 +102,14 @@ test-e2e: test-programs
 
 test-e2e-sanitized: sanitize
 	SONDE=$(sanitized_tree)/sonde $(pytest) -m 'not board' $(sanitized_tests) $(PYTEST_FLAGS)
+
+fuzz:
+	@scripts/install-packages product fuzz
+	@$(submake) collectors
+	@$(cmake) -B $(tree)/fuzz -DCMAKE_C_COMPILER=clang -DSONDE_SANITIZE=ON -DSONDE_FUZZ=ON \
+	    -DSONDE_WERROR=OFF -DSONDE_COLLECTORS_FROM=$(tree) >/dev/null
+	@ninja -C $(tree)/fuzz fuzz
+	scripts/fuzz $(tree)/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
 	@scripts/install-packages product lint

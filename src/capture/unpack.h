@@ -1,7 +1,9 @@
-/* Other programs' compressed files. Each appends at most 1 GiB, and is false for damage or more. */
+/* Other programs' compressed files. Each fills an empty buffer, and is false for damage or excess.
+ */
 #pragma once
 
 #include "base/buffer.h"
+#include "base/error.h"
 
 bool unpack_xz(struct bytes packed, struct buffer *out);
 bool unpack_gzip(struct bytes packed, struct buffer *out);
@@ -15,3 +17,5 @@ struct compression {
 
 /* NULL if the bytes are not compressed. */
 const struct compression *compression_of(struct bytes bytes);
+MUST_USE struct error *unpack_or_explain(const struct compression *compression, struct bytes packed,
+                                         struct buffer *out);

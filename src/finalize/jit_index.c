@@ -4,8 +4,9 @@
 
 #include <inttypes.h>
 
-/* A stranger's capture must not take all memory with a few pieces at far offsets. */
 #define TOTAL_SIZE_LIMIT (UINT64_C(4) << 30)
+/* A stranger's capture must not take all memory with a few pieces at far offsets. */
+enum { GAP_SIZE_LIMIT = 256 << 20 };
 enum { DOUBT_PERCENT = 5, FORK_DEPTH_LIMIT = 64, BYTECODE_HEADER_LIMIT = 80 };
 
 void jit_index_add(struct jit_index *index, const struct code_piece *piece, struct bytes bytes)
@@ -25,8 +26,12 @@ void jit_index_add(struct jit_index *index, const struct code_piece *piece, stru
     }
     struct jit_file *file = &index->files.items[map_get(&index->file_rows, piece->file) - 1];
     size_t before = file->bytes.size;
-    if (index->total_size > TOTAL_SIZE_LIMIT || !jit_file_add(file, piece, bytes))
+    uint64_t gap = piece->offset - MIN(piece->offset, before);
+    if (index->total_size > TOTAL_SIZE_LIMIT || gap > GAP_SIZE_LIMIT - index->gap_size ||
+        !jit_file_add(file, piece, bytes))
         index->damage.bad_records++;
+    else
+        index->gap_size += gap;
     index->total_size += file->bytes.size - before;
 }
 

@@ -15,7 +15,7 @@ struct jit_process {
 struct jit_index {
     VECTOR(struct jit_file) files;
     struct map file_rows, processes; /* by the stream's ids */
-    uint64_t total_size;
+    uint64_t gap_size, total_size;
     struct jit_damage damage;
     VECTOR(const struct jit_entry *) reached; /* an entry's handle is its place here, plus one */
     /* The stack being taken. */

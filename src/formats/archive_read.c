@@ -1,4 +1,5 @@
 #include "capture/compress.h"
+#include "capture/expansion.h"
 #include "formats/archive.h"
 #include "image/cache.h"
 #include "result/files.h"
@@ -12,6 +13,7 @@ struct unpacker {
     struct identity identity;
     enum cache_role role;
     struct buffer raw;
+    uint64_t size, entry_count;
     bool has_ended;
 };
 
@@ -70,6 +72,7 @@ static struct error *take_record(struct unpacker *unpacker, struct record *recor
                                ", and this version reads up to %d; upgrade Sonde",
                                version, ARCHIVE_VERSION);
     case ARCHIVE_ENTRY:
+        TRY(files_check_count(++unpacker->entry_count, unpacker->size));
         TRY(end_entry(unpacker));
         return begin_entry(unpacker, &record->body);
     case ARCHIVE_DATA: {
@@ -89,7 +92,8 @@ static struct error *take_record(struct unpacker *unpacker, struct record *recor
 
 struct error *archive_unpack(struct bytes bytes, const char *directory)
 {
-    SCOPED(unpacker) struct unpacker unpacker = {.directory = directory};
+    SCOPED(unpacker) struct unpacker unpacker = {.directory = directory, .size = bytes.size};
+    TRY(chunks_check_expansion(bytes));
     size_t offset = 0;
     for (uint32_t sequence = 0; !unpacker.has_ended; sequence++) {
         struct chunk chunk;

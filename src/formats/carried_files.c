@@ -1,6 +1,7 @@
 #include "formats/carried_files.h"
 
 #include "capture/compress.h"
+#include "capture/expansion.h"
 #include "formats/archive.h"
 #include "image/image.h"
 #include "target/target.h"
@@ -29,6 +30,7 @@ static void put_down(struct carried_files *files, const char *problem)
 
 static struct error *start_file(struct carried_files *files, struct reader *body)
 {
+    TRY(files_check_count(++files->count, files->stored_size));
     put_down(files, files->path ? unfinished : NULL);
     files->role = reader_varint(body);
     files->path = reader_string(body);
@@ -123,6 +125,7 @@ struct error *carried_files_take(struct carried_files *files, const struct chunk
     if (chunk->sequence != files->next_sequence || !is_readable)
         put_down(files, damaged);
     files->next_sequence = chunk->sequence + 1;
+    files->stored_size += chunk->payload.size;
     if (!is_readable)
         return NULL;
     struct reader payload =

@@ -13,7 +13,7 @@ struct carried_files {
     struct identity identity;
     struct cache_entry entry;
 
-    uint64_t total_size;
+    uint64_t count, stored_size, total_size; /* so far */
     string_list warnings;
 };
 

@@ -1,6 +1,7 @@
 #include "formats/made_profile.h"
 
 #include "profile/lacks.h"
+#include "profile/limits.h"
 #include "profile/store.h"
 #include "result/result.h"
 #include "symbols/demangle.h"
@@ -263,6 +264,7 @@ struct error *made_profile_save(struct made_profile *made, const char *directory
     struct profile *profile = made->builder.profile;
     if (!profile->samples.count)
         return error_new("it has no samples; check that the program ran while it was recorded");
+    TRY(profile_check_limits(profile));
     TRY(settle_events(made));
     settle_times(made);
     settle_lacks(made);

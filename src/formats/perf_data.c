@@ -140,7 +140,7 @@ struct error *perf_data_unpack(struct bytes bytes, const char *directory)
     conversion.modules.survey = &survey;
     perf_facts_state(&survey, conversion.encoder);
     perf_order_start(&survey.order, convert_record, &conversion);
-    perf_file_walk(&survey.file, order_record, &survey);
+    TRY(perf_file_walk(&survey.file, order_record, &survey, &survey.unreadable_bytes));
     perf_order_finish(&survey.order);
     finish(&conversion);
     TRY(TAKE(conversion.error));

@@ -1,5 +1,6 @@
 #include "formats/perf_data_file.h"
 
+#include <inttypes.h>
 #include <zstd.h>
 
 enum {
@@ -8,6 +9,9 @@ enum {
     HEADER_SIZE_WITH_FEATURES = 104,
     EXPANSION_STEP = 256 << 10,
     RECORD_SIZE_LIMIT = 256 << 20, /* simpleperf puts all of kallsyms into one */
+    /* Each real record has a time of its own, which no compression gets into a bit. */
+    RECORD_ALLOWANCE = 1 << 24,
+    RECORDS_A_BYTE = 8,
 };
 
 struct perf_reader perf_file_reader(const struct perf_file *file, struct bytes bytes)
@@ -70,6 +74,7 @@ struct walk {
     void *context;
     ZSTD_DStream *stream; /* one for the whole file: a record may span compressed ones */
     struct buffer expanded, pieces;
+    uint64_t expanded_count;
     bool is_broken; /* nothing tells where the next record starts */
 };
 
@@ -113,6 +118,11 @@ static void deliver(struct walk *walk, struct perf_record record)
     walk->visit(walk->context, record);
 }
 
+static uint64_t record_limit(const struct perf_file *file)
+{
+    return RECORD_ALLOWANCE + RECORDS_A_BYTE * (uint64_t)file->whole.size;
+}
+
 static void expand(struct walk *walk, struct perf_record packed)
 {
     if (packed.type == PERF_COMPRESSED2)
@@ -128,14 +138,15 @@ static void expand(struct walk *walk, struct perf_record packed)
         has_more = input.pos < input.size || output.pos == output.size;
         struct perf_reader records = perf_file_reader(walk->file, buffer_bytes(&walk->expanded));
         for (struct perf_record record = {.is_transient = true};
-             take_record(walk, &records, &record);)
+             take_record(walk, &records, &record); walk->expanded_count++)
             deliver(walk, record);
         buffer_consume(&walk->expanded, walk->expanded.size - records.in.left);
-        walk->is_broken |= has_failed || walk->expanded.size > RECORD_SIZE_LIMIT;
+        walk->is_broken |= has_failed || walk->expanded.size > RECORD_SIZE_LIMIT ||
+                           walk->expanded_count > record_limit(walk->file);
     }
 }
 
-static uint64_t walk_section(struct walk walk, struct bytes section)
+static struct error *walk_section(struct walk walk, struct bytes section, uint64_t *unreadable)
 {
     struct perf_reader input = perf_file_reader(walk.file, section);
     size_t left = input.in.left;
@@ -146,16 +157,22 @@ static uint64_t walk_section(struct walk walk, struct bytes section)
             deliver(&walk, record);
         left = walk.is_broken ? left : input.in.left;
     }
-    left += walk.expanded.size + walk.pieces.size;
+    *unreadable += left + walk.expanded.size + walk.pieces.size;
     ZSTD_freeDStream(walk.stream);
     buffer_cleanup(&walk.expanded);
     buffer_cleanup(&walk.pieces);
-    return left;
+    if (walk.expanded_count <= record_limit(walk.file))
+        return NULL;
+    return error_new("its %zu bytes expand to more than %" PRIu64
+                     " records, the limit for its size; record it again without -z",
+                     walk.file->whole.size, record_limit(walk.file));
 }
 
-uint64_t perf_file_walk(const struct perf_file *file, perf_record_visitor *visit, void *context)
+struct error *perf_file_walk(const struct perf_file *file, perf_record_visitor *visit,
+                             void *context, uint64_t *unreadable)
 {
     struct walk walk = {file, visit, .context = context};
-    uint64_t left = walk_section(walk, file->features[FEATURE_SIMPLEPERF_MAPS]);
-    return left + walk_section(walk, file->data);
+    *unreadable = 0;
+    TRY(walk_section(walk, file->features[FEATURE_SIMPLEPERF_MAPS], unreadable));
+    return walk_section(walk, file->data, unreadable);
 }

@@ -21,6 +21,7 @@ typedef void perf_record_visitor(void *context, struct perf_record record);
 
 /*
  * Visits the records in the order of the file, decompressed and joined, without the payloads that
- * follow some. Returns how many bytes at the end were no whole record.
+ * follow some. *unreadable is how many bytes at the end were no whole record.
  */
-uint64_t perf_file_walk(const struct perf_file *file, perf_record_visitor *visit, void *context);
+MUST_USE struct error *perf_file_walk(const struct perf_file *file, perf_record_visitor *visit,
+                                      void *context, uint64_t *unreadable);

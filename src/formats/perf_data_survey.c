@@ -164,7 +164,7 @@ struct error *perf_survey_make(struct bytes bytes, struct perf_survey *survey)
 {
     TRY(perf_file_open(bytes, &survey->file));
     TRY(perf_features_read_header(survey));
-    survey->unreadable_bytes = perf_file_walk(&survey->file, survey_record, survey);
+    TRY(perf_file_walk(&survey->file, survey_record, survey, &survey->unreadable_bytes));
     survey->arch = arch_of(survey);
     /* The second pass starts afresh. */
     survey->previous_ns = 0;

@@ -2,9 +2,10 @@
 
 #include "base/text.h"
 #include "capture/compress.h"
+#include "capture/expansion.h"
 #include "profile/schema.h"
 
-enum { UNPACKED_SIZE_LIMIT = 1 << 30 };
+enum { UNPACKED_SIZE_LIMIT = 1 << 30, ALLOWANCE = 64 << 20 };
 
 struct profile *profile_new(void)
 {
@@ -100,7 +101,8 @@ const struct profile_code_line *profile_line_at(const struct profile *profile, u
 bool profile_unpack(struct bytes packed, struct buffer *out)
 {
     out->size = 0;
-    return packed.size && decompress(packed, UNPACKED_SIZE_LIMIT, out);
+    size_t limit = (size_t)MIN(expansion_limit(ALLOWANCE, packed.size), UNPACKED_SIZE_LIMIT);
+    return packed.size && decompress(packed, limit, out);
 }
 
 bool profile_is_complete(const struct profile *profile)

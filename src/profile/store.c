@@ -1,7 +1,9 @@
 #include "profile/store.h"
 
+#include "capture/expansion.h"
 #include "os/file.h"
 #include "profile/packing.h"
+#include "profile/part.h"
 
 #include <sqlite3.h>
 
@@ -134,6 +136,34 @@ static const struct column_schema *find_column(const struct table_schema *table,
     return NULL;
 }
 
+/* What a file of its size may still take. SQL can make a small one yield rows without end. */
+struct budget {
+    uint64_t stored_bytes, expanded_bytes, steps;
+};
+
+enum {
+    EXPANSION_ALLOWANCE = 1 << 30,
+    STORED_ALLOWANCE = 1 << 20,
+    STEPS_A_BYTE = 64,
+    STRIDE = 4096
+};
+
+static struct error *spend(uint64_t *left, uint64_t count, uint64_t size)
+{
+    if (size && count > *left / size)
+        return error_new("it expands past the limit for a profile of its size; Sonde writes no "
+                         "such file, so copy the result again");
+    *left -= count * size;
+    return NULL;
+}
+
+static int is_out_of_steps(void *context)
+{
+    struct budget *budget = context;
+    budget->steps -= MIN(budget->steps, STRIDE);
+    return !budget->steps;
+}
+
 static struct bytes blob_at(sqlite3_stmt *statement, int place)
 {
     const uint8_t *data = sqlite3_column_blob(statement, place);
@@ -150,7 +180,7 @@ static void load_column(struct profile *profile, sqlite3_stmt *statement, int pl
 }
 
 static struct error *load_rows(sqlite3 *database, struct profile *profile,
-                               const struct table_schema *table)
+                               const struct table_schema *table, struct budget *budget)
 {
     if (sqlite3_table_column_metadata(database, NULL, table->name, NULL, NULL, NULL, NULL, NULL,
                                       NULL) != SQLITE_OK)
@@ -166,15 +196,19 @@ static struct error *load_rows(sqlite3 *database, struct profile *profile,
         uint8_t *row = table == &run_table ? (uint8_t *)profile
                                            : table_resize(profile, table, count).items +
                                                  (count - 1) * table->row_size;
-        for (size_t place = 0; place < columns.count; place++)
-            if (columns.items[place])
-                load_column(profile, statement, (int)place, columns.items[place], row);
+        for (size_t place = 0; place < columns.count; place++) {
+            const struct column_schema *column = columns.items[place];
+            if (column && column->type != COLUMN_NUMBER)
+                TRY(spend(&budget->stored_bytes, blob_at(statement, (int)place).size, 1));
+            if (column)
+                load_column(profile, statement, (int)place, column, row);
+        }
     }
     return status == SQLITE_DONE ? NULL : database_error(database);
 }
 
 static struct error *load_packed(sqlite3 *database, struct profile *profile,
-                                 const struct table_schema *table)
+                                 const struct table_schema *table, struct budget *budget)
 {
     SCOPED(statement) sqlite3_stmt *statement = NULL;
     TRY(prepare(database,
@@ -183,6 +217,7 @@ static struct error *load_packed(sqlite3 *database, struct profile *profile,
                 &statement));
     sqlite3_bind_text(statement, 1, table->name, -1, SQLITE_STATIC);
     SCOPED(part_list) part_list parts = {0};
+    size_t row_count = 0;
     int status;
     while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
         struct part part = {find_column(table, (const char *)sqlite3_column_text(statement, 0)),
@@ -190,7 +225,15 @@ static struct error *load_packed(sqlite3 *database, struct profile *profile,
                             .row_count = (size_t)sqlite3_column_int64(statement, 2)};
         if (!part.column)
             continue;
-        buffer_append(&part.data, blob_at(statement, 3));
+        struct bytes data = blob_at(statement, 3);
+        TRY(spend(&budget->stored_bytes, data.size + 1, 1));
+        TRY(spend(&budget->expanded_bytes, frame_claimed_size(data), 1));
+        size_t end = part.first_row + part.row_count;
+        if (end > row_count && part.first_row <= row_count && part.row_count <= PART_ROW_LIMIT) {
+            TRY(spend(&budget->expanded_bytes, end - row_count, table->row_size));
+            row_count = end;
+        }
+        buffer_append(&part.data, data);
         vector_push(&parts, part);
     }
     if (status != SQLITE_DONE)
@@ -231,18 +274,25 @@ static struct error *check_header(sqlite3 *database, const char *path, bool *is_
 
 static struct error *load_all(const char *path, struct profile *profile, bool *is_newer)
 {
+    struct file_status status = {0};
+    file_status(path, &status);
+    uint64_t size = status.size + STORED_ALLOWANCE;
+    struct budget budget = {size, expansion_limit(EXPANSION_ALLOWANCE, status.size),
+                            STEPS_A_BYTE * size};
     SCOPED(database) sqlite3 *database = NULL;
     if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READONLY, "unix-none") != SQLITE_OK)
         return database_error(database);
     /* A stranger's file must not be able to run queries of its own. */
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_limit(database, SQLITE_LIMIT_LENGTH, (int)MIN(size, INT32_MAX));
+    sqlite3_progress_handler(database, STRIDE, is_out_of_steps, &budget);
     TRY(check_header(database, path, is_newer));
-    TRY(load_rows(database, profile, &run_table));
+    TRY(load_rows(database, profile, &run_table, &budget));
     /* Either form, so that a later version may pack a table that has grown. */
     for (const struct table_schema *table = table_schemas; table->name; table++) {
-        TRY(load_rows(database, profile, table));
-        TRY(load_packed(database, profile, table));
+        TRY(load_rows(database, profile, table, &budget));
+        TRY(load_packed(database, profile, table, &budget));
     }
     return profile_validate(profile);
 }

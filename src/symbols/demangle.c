@@ -2,10 +2,37 @@
 
 #include "base/text.h"
 
+#include <setjmp.h>
+
 /* From libiberty/demangle.h, which would also declare libiberty's own xmalloc and its kin. */
 enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
-char *cplus_demangle_v3(const char *mangled, int options);
-char *rust_demangle(const char *mangled, int options);
+typedef void text_taker(const char *text, size_t size, void *context);
+typedef int demangler(const char *mangled, int options, text_taker *take, void *context);
+demangler cplus_demangle_v3_callback, rust_demangle_callback;
+
+/* A name can refer back to its own parts, and so double in length with every few bytes. */
+enum { DEMANGLED_SIZE_LIMIT = 1 << 20 };
+
+struct demangled {
+    struct buffer text;
+    jmp_buf too_long;
+};
+
+static void take_text(const char *text, size_t size, void *context)
+{
+    struct demangled *out = context;
+    if (out->text.size + size > DEMANGLED_SIZE_LIMIT)
+        longjmp(out->too_long, 1); /* libiberty has no other way to stop */
+    buffer_append(&out->text, (struct bytes){(const uint8_t *)text, size});
+}
+
+static bool try_demangler(demangler *run, const char *name, int options, struct demangled *out)
+{
+    out->text.size = 0;
+    if (setjmp(out->too_long))
+        return false;
+    return run(name, options, take_text, out);
+}
 
 bool is_mangled(const char *name)
 {
@@ -23,10 +50,12 @@ char *demangle(const char *name)
     int options =
         DMGL_PARAMS | DMGL_ANSI | (strlen(bare) <= LONGEST_SAFE_NAME ? DMGL_NO_RECURSE_LIMIT : 0);
     /* Rust first: its older names are also valid C++ ones. */
-    SCOPED(heap) char *plain = rust_demangle(bare, DMGL_PARAMS);
-    if (!plain)
-        plain = cplus_demangle_v3(bare, options);
-    return plain ? xasprintf("%s%s", plain, suffix) : xstrdup(name);
+    struct demangled plain = {0};
+    bool is_demangled = try_demangler(rust_demangle_callback, bare, DMGL_PARAMS, &plain) ||
+                        try_demangler(cplus_demangle_v3_callback, bare, options, &plain);
+    char *text = is_demangled ? xasprintf("%s%s", buffer_text(&plain.text), suffix) : xstrdup(name);
+    buffer_cleanup(&plain.text);
+    return text;
 }
 
 /* The length of an operator's name at this place, whose brackets are not brackets; else 0. */

@@ -54,7 +54,7 @@ static bool may_read(const char *path)
     if (!is_active)
         return true;
     SCOPED(heap) char *absolute = path_absolute(path);
-    if (path_is_within(absolute, root))
+    if (path_is_within(absolute, root) || text_equal(absolute, "/dev/null"))
         return true;
     errno = ENOENT;
     return false;

@@ -1,6 +1,7 @@
 /* The stored profile's columns, without the database and the compression around them. */
 #include "fuzz.h"
 
+#include "profile/limits.h"
 #include "profile/part.h"
 #include "profile/store.h"
 
@@ -71,7 +72,7 @@ static bool run_profile(struct bytes input)
     compress_in_place(profile, &profile->packed_code);
     FOR_EACH (file, &profile->files)
         compress_in_place(profile, &file->packed_text);
-    if (!succeeded(profile_validate(profile)))
+    if (!succeeded(profile_validate(profile)) || !succeeded(profile_check_limits(profile)))
         return false;
     if (is_one_in(input, 32)) {
         SCOPED(buffer) struct buffer manifest = {0};

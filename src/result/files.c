@@ -16,6 +16,7 @@ static bool is_result_file(const char *name)
 
 struct listing {
     const char *prefix;
+    const char *directory;
     string_list *names;
 };
 
@@ -25,13 +26,16 @@ static void note_entry(void *context, const char *name, enum entry_kind kind)
     SCOPED(heap) char *relative = xasprintf("%s%s", listing->prefix, name);
     if (kind == ENTRY_FILE && is_result_file(relative))
         string_list_add(listing->names, relative);
+    if (kind == ENTRY_DIRECTORY && text_equal(relative, MODULES_NAME)) {
+        SCOPED(heap) char *modules = path_join(listing->directory, MODULES_NAME);
+        directory_each(modules, note_entry,
+                       &(struct listing){MODULES_NAME "/", modules, listing->names});
+    }
 }
 
 void result_file_names(const char *directory, string_list *names)
 {
-    SCOPED(heap) char *modules = path_join(directory, MODULES_NAME);
-    directory_each(directory, note_entry, &(struct listing){"", names});
-    directory_each(modules, note_entry, &(struct listing){MODULES_NAME "/", names});
+    directory_each(directory, note_entry, &(struct listing){"", directory, names});
     vector_sort(names, text_compare);
 }
 

@@ -109,10 +109,8 @@ static struct error *stage_bytes(struct bytes given, const struct file_view *fil
 {
     SCOPED(buffer) struct buffer unpacked = {0};
     const struct compression *compression = compression_of(given);
-    if (compression && !compression->unpack(given, &unpacked))
-        return error_new("its %s compression is damaged or cut off, or holds more than 1 GiB; copy "
-                         "it again, or unpack it with '%s -d'",
-                         compression->name, compression->name);
+    if (compression)
+        TRY(unpack_or_explain(compression, given, &unpacked));
     struct bytes bytes = compression ? buffer_bytes(&unpacked) : given;
     FOR_EACH_IN_ARRAY (importer, importers) {
         if (importer->recognize(bytes)) {

@@ -1,6 +1,7 @@
 #include "formats/standalone.h"
 
 #include "capture/compress.h"
+#include "capture/expansion.h"
 #include "formats/carried_files.h"
 #include "result/result.h"
 #include "stream/decoder.h"
@@ -96,6 +97,7 @@ static struct error *unpack(struct bytes bytes, const struct file_view *source,
 {
     SCOPED(splitter) struct splitter splitter = {.source = source};
     SCOPED(heap) char *path = path_join(directory, CAPTURE_NAME);
+    TRY(chunks_check_expansion(bytes));
     TRY(draft_open(&splitter.capture, directory));
     TRY(split(&splitter, bytes));
     return draft_commit(&splitter.capture, path);

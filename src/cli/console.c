@@ -32,11 +32,15 @@ struct error *console_close(struct console *console)
                       : NULL;
 }
 
+const char *console_tone_code(const struct console *console, enum tone tone)
+{
+    static const char *const codes[] = {"\033[0m", "\033[1m", "\033[2m", "\033[1;31m", "\033[33m"};
+    return console->has_colour ? codes[tone] : "";
+}
+
 void console_tone(const struct console *console, enum tone tone)
 {
-    static const char *const codes[] = {"0", "1", "2", "1;31", "33"};
-    if (console->has_colour)
-        fprintf(console->file, "\033[%sm", codes[tone]);
+    fputs(console_tone_code(console, tone), console->file);
 }
 
 static void PRINTF_LIKE(3, 0) print_in_tone(const struct console *console, enum tone tone,

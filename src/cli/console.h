@@ -21,6 +21,8 @@ MUST_USE struct error *console_open(struct console *console, const char *path, b
 /* Says whether everything was written. */
 MUST_USE struct error *console_close(struct console *console);
 
+/* Empty without colour. */
+const char *console_tone_code(const struct console *console, enum tone tone);
 void console_tone(const struct console *console, enum tone tone);
 /* Escapes control characters, newlines included: names come from targets and files. */
 void console_print(const struct console *console, enum tone tone, const char *format, ...)

@@ -4,6 +4,7 @@
 #include "cli/reading.h"
 #include "os/browser.h"
 #include "os/file.h"
+#include "os/heap.h"
 #include "os/terminal.h"
 #include "result/project.h"
 #include "server/server.h"
@@ -42,6 +43,7 @@ static struct error *choose_start(const struct settings *settings, struct buffer
 
 struct error *run_gui(const struct settings *settings, int *status)
 {
+    heap_keep_freed_memory();
     (void)status;
     uint64_t port = 0;
     SCOPED(buffer) struct buffer fragment = {0};

@@ -1,25 +1,34 @@
 #include "formats/spelling.h"
 
 #include "base/io.h"
+#include "formats/digits.h"
 #include "query/table.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
+void buffer_printable(struct buffer *out, const char *text)
+{
+    for (const char *at = text; *at;) {
+        const uint8_t *bytes = (const uint8_t *)at;
+        size_t length = 0;
+        while (bytes[length] >= ' ' && bytes[length] < 0x7f)
+            length++;
+        if (!length && !utf8_is_control(at))
+            length = utf8_length(at);
+        if (length)
+            buffer_append(out, (struct bytes){bytes, length});
+        else
+            buffer_printf(out, "\\x%02x", *bytes);
+        at += MAX(length, 1);
+    }
+}
+
 char *text_printable(const char *text)
 {
     struct buffer out = {0};
-    for (const char *at = text; *at;) {
-        const uint8_t *bytes = (const uint8_t *)at;
-        size_t length = utf8_length(at);
-        bool is_control = utf8_is_control(at);
-        if (length && !is_control)
-            buffer_append(&out, (struct bytes){bytes, length});
-        else
-            buffer_printf(&out, "\\x%02x", *bytes);
-        at += is_control ? 1 : MAX(length, 1);
-    }
+    buffer_printable(&out, text);
     return buffer_take_text(&out);
 }
 
@@ -33,12 +42,15 @@ size_t text_width(const char *text)
 
 struct figure figure_count(uint64_t count)
 {
-    struct figure digits, figure = {0};
-    int length = snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
-    for (int from = 0, to = 0; from < length; from++) {
-        if (from && (length - from) % 3 == 0)
-            figure.text[to++] = ',';
-        figure.text[to++] = digits.text[from];
+    struct figure figure = {0};
+    size_t digits = 1;
+    for (uint64_t rest = count; rest >= 10; rest /= 10)
+        digits++;
+    char *at = figure.text + digits + (digits - 1) / 3;
+    for (size_t done = 0; done < digits; done++, count /= 10) {
+        if (done && done % 3 == 0)
+            *--at = ',';
+        *--at = (char)('0' + count % 10);
     }
     return figure;
 }
@@ -105,44 +117,74 @@ static char *spell_change(enum column_type type, double change)
     return xasprintf("%s%s", sign, text);
 }
 
-char *spell_cell(const struct table *table, const struct column *column, const struct cell *cell)
+static void take_text(struct buffer *out, char *text)
 {
-    if (column->type == COLUMN_METRIC && (cell->is_set || !table->is_listing))
-        return metric_spell(
-            table->metrics.metrics.items[column->source].kind,
-            (struct metric_value){cell->is_set, cell->is_uncertain, cell->is_flagged, cell->real});
-    if (!cell->is_set && column->group && !table->is_listing && !table->lists[0])
-        return xstrdup("-");
-    bool is_zero = column->type == COLUMN_PERCENT ? cell->real == 0 : !cell->number;
-    if (!cell->is_set || (table->is_listing && column->form && is_zero))
-        return xstrdup("");
-    switch (column->type) {
+    buffer_print(out, text);
+    free(text);
+}
+
+static void spell_value(struct buffer *out, enum column_type type, const struct cell *cell)
+{
+    switch (type) {
     case COLUMN_COUNT:
-        return xstrdup(figure_count(cell->number).text);
+        buffer_print(out, figure_count(cell->number).text);
+        break;
     case COLUMN_ID:
-        return xasprintf("%" PRIu64, cell->number);
+        buffer_decimal(out, cell->number, 1);
+        break;
     case COLUMN_ADDRESS:
-        return xasprintf("0x%" PRIx64, cell->number);
+        buffer_printf(out, "0x%" PRIx64, cell->number);
+        break;
     case COLUMN_NANOSECONDS:
-        return xstrdup(figure_seconds(cell->number).text);
+        buffer_fixed(out, (double)cell->number / (double)NS_PER_SECOND, 3);
+        buffer_u8(out, 's');
+        break;
     case COLUMN_DURATION:
-        return spell_duration(cell->number);
+        take_text(out, spell_duration(cell->number));
+        break;
     case COLUMN_RATE:
-        return xasprintf("%.1f/s", cell->real);
+        buffer_printf(out, "%.1f/s", cell->real);
+        break;
     case COLUMN_PERCENT:
-        return xasprintf("%.1f%%", cell->real);
+        buffer_fixed(out, cell->real, 1);
+        buffer_u8(out, '%');
+        break;
     case COLUMN_FLAG:
-        return xstrdup(cell->number ? "yes" : "no");
+        buffer_print(out, cell->number ? "yes" : "no");
+        break;
     case COLUMN_COUNT_CHANGE:
     case COLUMN_TIME_CHANGE:
     case COLUMN_DURATION_CHANGE:
     case COLUMN_PERCENT_CHANGE:
-        return spell_change(column->type, cell->real);
+        take_text(out, spell_change(type, cell->real));
+        break;
     case COLUMN_CODE:
-        return spell_code(cell->text);
+        take_text(out, spell_code(cell->text));
+        break;
     default:
-        return text_printable(cell->text);
+        buffer_printable(out, cell->text);
     }
+}
+
+void buffer_cell(struct buffer *out, const struct table *table, const struct column *column,
+                 const struct cell *cell)
+{
+    bool is_zero = column->type == COLUMN_PERCENT ? cell->real == 0 : !cell->number;
+    if (column->type == COLUMN_METRIC && (cell->is_set || !table->is_listing))
+        take_text(out, metric_spell(table->metrics.metrics.items[column->source].kind,
+                                    (struct metric_value){cell->is_set, cell->is_uncertain,
+                                                          cell->is_flagged, cell->real}));
+    else if (!cell->is_set && column->group && !table->is_listing && !table->lists[0])
+        buffer_u8(out, '-');
+    else if (cell->is_set && !(table->is_listing && column->form && is_zero))
+        spell_value(out, column->type, cell);
+}
+
+char *spell_cell(const struct table *table, const struct column *column, const struct cell *cell)
+{
+    struct buffer out = {0};
+    buffer_cell(&out, table, column, cell);
+    return buffer_take_text(&out);
 }
 
 char *spell_run_end(const struct profile_run *run)

@@ -1,20 +1,43 @@
 #include "formats/table_data.h"
 
 #include "base/io.h"
+#include "formats/digits.h"
+#include "formats/in_order.h"
 #include "result/result.h"
 
 #include <inttypes.h>
 #include <math.h>
 
+static void write_buffer(FILE *out, const struct buffer *text)
+{
+    if (text->size)
+        fwrite(text->data, 1, text->size, out);
+}
+
+/* Inlined, it copies a literal without a call. */
+static inline void put(struct buffer *out, const char *text)
+{
+    size_t length = strlen(text);
+    memcpy(buffer_room(out, length + 1), text, length + 1);
+    out->size += length;
+}
+
+static void put_seconds(struct buffer *out, uint64_t time_ns)
+{
+    uint64_t fraction = time_ns % NS_PER_SECOND;
+    size_t digits = 9;
+    for (; digits > 3 && fraction % 1000 == 0; digits -= 3)
+        fraction /= 1000;
+    for (; digits > 1 && fraction % 10 == 0; digits--)
+        fraction /= 10;
+    buffer_decimal(out, time_ns / NS_PER_SECOND, 1);
+    buffer_u8(out, '.');
+    buffer_decimal(out, fraction, digits);
+}
+
 void write_seconds(FILE *out, uint64_t time_ns)
 {
     fputs(seconds_text_of(time_ns).text, out);
-}
-
-static void write_time_change(FILE *out, double time_ns)
-{
-    fputs(time_ns < 0 ? "-" : "", out);
-    write_seconds(out, (uint64_t)fabs(time_ns));
 }
 
 /* Neither format has a number for infinity. */
@@ -23,22 +46,25 @@ static bool has_value(const struct column *column, const struct cell *cell)
     return cell->is_set && (column->type != COLUMN_PERCENT_CHANGE || isfinite(cell->real));
 }
 
-static void write_number(FILE *out, const struct column *column, const struct cell *cell)
+static void put_number(struct buffer *out, const struct column *column, const struct cell *cell)
 {
-    if (column->type == COLUMN_NANOSECONDS || column->type == COLUMN_DURATION)
-        write_seconds(out, cell->number);
-    else if (column->type == COLUMN_TIME_CHANGE || column->type == COLUMN_DURATION_CHANGE)
-        write_time_change(out, cell->real);
-    else if (column->type == COLUMN_COUNT_CHANGE)
-        fprintf(out, "%.0f", cell->real);
-    else if (column->type == COLUMN_FLAG)
-        fputs(cell->number ? "true" : "false", out);
-    else if (column->type == COLUMN_METRIC)
-        fprintf(out, "%.4f", cell->real);
-    else if (column_is_real(column))
-        fprintf(out, "%.3f", cell->real);
-    else
-        fprintf(out, column->type == COLUMN_ADDRESS ? "0x%" PRIx64 : "%" PRIu64, cell->number);
+    if (column->type == COLUMN_NANOSECONDS || column->type == COLUMN_DURATION) {
+        put_seconds(out, cell->number);
+    } else if (column->type == COLUMN_TIME_CHANGE || column->type == COLUMN_DURATION_CHANGE) {
+        put(out, cell->real < 0 ? "-" : "");
+        put_seconds(out, (uint64_t)fabs(cell->real));
+    } else if (column->type == COLUMN_FLAG) {
+        put(out, cell->number ? "true" : "false");
+    } else if (column_is_real(column)) {
+        buffer_fixed(out, cell->real,
+                     column->type == COLUMN_COUNT_CHANGE ? 0
+                     : column->type == COLUMN_METRIC     ? 4
+                                                         : 3);
+    } else if (column->type == COLUMN_ADDRESS) {
+        buffer_printf(out, "0x%" PRIx64, cell->number);
+    } else {
+        buffer_decimal(out, cell->number, 1);
+    }
 }
 
 /* A spreadsheet would run such a text. */
@@ -47,25 +73,35 @@ static bool looks_like_formula(const char *text)
     return *text && strchr("=+-@\t\r", *text);
 }
 
-static void write_csv_cell(FILE *out, const char *text, char delimiter, bool needs_guard)
+static void put_csv_cell(struct buffer *out, const char *text, char delimiter, bool needs_guard)
 {
-    const char *guard = needs_guard ? "'" : "";
-    if (!strchr(text, delimiter) && !strpbrk(text, "\"\r\n")) {
-        fprintf(out, "%s%s", guard, text);
+    bool needs_quotes = strchr(text, delimiter) || strpbrk(text, "\"\r\n");
+    if (needs_quotes)
+        buffer_u8(out, '"');
+    if (needs_guard)
+        buffer_u8(out, '\'');
+    if (!needs_quotes) {
+        put(out, text);
         return;
     }
-    fprintf(out, "\"%s", guard);
     for (; *text; text++) {
         if (*text == '"')
-            putc('"', out);
-        putc(*text, out);
+            buffer_u8(out, '"');
+        buffer_u8(out, (uint8_t)*text);
     }
-    putc('"', out);
+    buffer_u8(out, '"');
+}
+
+static void put_csv_text(struct buffer *out, const char *text, char delimiter)
+{
+    put_csv_cell(out, text, delimiter, looks_like_formula(text));
 }
 
 void csv_write_text(FILE *out, const char *text, char delimiter)
 {
-    write_csv_cell(out, text, delimiter, looks_like_formula(text));
+    SCOPED(buffer) struct buffer cell = {0};
+    put_csv_text(&cell, text, delimiter);
+    write_buffer(out, &cell);
 }
 
 /* A spreadsheet ignores a quote that follows a space, so it makes a cell of each piece. */
@@ -83,14 +119,16 @@ void csv_write_indented(FILE *out, int depth, const char *text, char delimiter)
 }
 
 /* A line of source is judged by what follows its indentation, so that most stay as they are. */
-static void write_csv_name(FILE *out, const struct column *column, const char *text, char delimiter)
+static void put_csv_name(struct buffer *out, const struct column *column, const char *text,
+                         char delimiter)
 {
     size_t indentation = column->type == COLUMN_CODE ? strspn(text, "\t") : 0;
-    write_csv_cell(out, text, delimiter, looks_like_formula(text + indentation));
+    put_csv_cell(out, text, delimiter, looks_like_formula(text + indentation));
 }
 
 /* Two more columns name the row's metrics that are uncertain, and those that are flagged. */
-static void write_csv_marks(FILE *out, const struct table *table, uint32_t row, char delimiter)
+static void put_csv_marks(struct buffer *out, const struct table *table, uint32_t row,
+                          char delimiter)
 {
     SCOPED(buffer) struct buffer uncertain = {0}, flagged = {0};
     bool has_metrics = false;
@@ -107,118 +145,163 @@ static void write_csv_marks(FILE *out, const struct table *table, uint32_t row, 
     }
     if (!has_metrics)
         return;
-    putc(delimiter, out);
-    csv_write_text(out, row == NO_ROW ? "uncertain" : buffer_text(&uncertain), delimiter);
-    putc(delimiter, out);
-    csv_write_text(out, row == NO_ROW ? "flagged" : buffer_text(&flagged), delimiter);
+    buffer_u8(out, (uint8_t)delimiter);
+    put_csv_text(out, row == NO_ROW ? "uncertain" : buffer_text(&uncertain), delimiter);
+    buffer_u8(out, (uint8_t)delimiter);
+    put_csv_text(out, row == NO_ROW ? "flagged" : buffer_text(&flagged), delimiter);
 }
 
-static void write_csv_line(FILE *out, const struct table *table, uint32_t row, char delimiter)
+struct csv {
+    const struct table *table;
+    char delimiter;
+};
+
+/* The first is the header. */
+static void put_csv_line(const void *context, size_t line, struct buffer *out)
 {
+    const struct table *table = ((const struct csv *)context)->table;
+    char delimiter = ((const struct csv *)context)->delimiter;
+    uint32_t row = line ? table_row_at(table, line - 1) : NO_ROW;
     bool is_first = true;
     FOR_EACH (column, &table->columns) {
         if (!(column->formats & IN_CSV))
             continue;
         if (!is_first)
-            putc(delimiter, out);
+            buffer_u8(out, (uint8_t)delimiter);
         is_first = false;
         const struct cell *cell =
             row == NO_ROW ? NULL : table_cell(table, row, (size_t)(column - table->columns.items));
-        SCOPED(heap)
-        char *key = !cell && column->group ? xasprintf("%s.%s", column->group, column->key) : NULL;
-        if (!cell)
-            csv_write_text(out, key ? key : column->key, delimiter);
-        else if (cell->is_set && column_is_text(column))
-            write_csv_name(out, column, cell->text, delimiter);
-        else if (has_value(column, cell))
-            write_number(out, column, cell);
+        if (!cell) {
+            SCOPED(heap)
+            char *key = column->group ? xasprintf("%s.%s", column->group, column->key) : NULL;
+            put_csv_text(out, key ? key : column->key, delimiter);
+        } else if (cell->is_set && column_is_text(column)) {
+            put_csv_name(out, column, cell->text, delimiter);
+        } else if (has_value(column, cell)) {
+            put_number(out, column, cell);
+        }
     }
-    write_csv_marks(out, table, row, delimiter);
-    putc('\n', out);
+    put_csv_marks(out, table, row, delimiter);
+    buffer_u8(out, '\n');
 }
 
 void table_write_csv(FILE *out, const struct table *table, char delimiter)
 {
-    write_csv_line(out, table, NO_ROW, delimiter);
-    FOR_EACH (row, &table->order)
-        write_csv_line(out, table, *row, delimiter);
+    write_in_order(out, table->order.count + 1, put_csv_line, &(struct csv){table, delimiter});
+}
+
+static void put_json_text(struct buffer *out, const char *text)
+{
+    size_t length = strlen(text);
+    bool is_plain = true;
+    for (const uint8_t *at = (const uint8_t *)text; at < (const uint8_t *)text + length; at++)
+        is_plain &= (*at >= ' ') & (*at < 0x7f) & (*at != '"') & (*at != '\\');
+    if (is_plain) {
+        buffer_u8(out, '"');
+        buffer_append(out, (struct bytes){(const uint8_t *)text, length});
+        buffer_u8(out, '"');
+        return;
+    }
+    SCOPED(json) json_t *value = json_text(text);
+    SCOPED(heap) char *escaped = json_dumps(value, JSON_ENCODE_ANY);
+    put(out, escaped);
 }
 
 void json_write_text(FILE *out, const char *text)
 {
-    const char *at = text;
-    while (*at >= ' ' && *at < 0x7f && *at != '"' && *at != '\\')
-        at++;
-    SCOPED(json) json_t *escaped = *at ? json_text(text) : NULL;
-    if (escaped)
-        json_dumpf(escaped, out, JSON_ENCODE_ANY);
-    else
-        fprintf(out, "\"%s\"", text);
+    SCOPED(buffer) struct buffer quoted = {0};
+    put_json_text(&quoted, text);
+    write_buffer(out, &quoted);
 }
 
-static void write_json_value(FILE *out, const struct column *column, const struct cell *cell)
+static void put_json_value(struct buffer *out, const struct column *column, const struct cell *cell)
 {
-    const char *quote = column->type == COLUMN_ADDRESS ? "\"" : "";
     if (!has_value(column, cell)) {
-        fputs("null", out);
+        put(out, "null");
     } else if (column_is_text(column)) {
-        json_write_text(out, cell->text);
+        put_json_text(out, cell->text);
+    } else if (column->type == COLUMN_ADDRESS) {
+        buffer_printf(out, "\"0x%" PRIx64 "\"", cell->number);
     } else {
-        fputs(quote, out);
-        write_number(out, column, cell);
-        fputs(quote, out);
+        put_number(out, column, cell);
     }
 }
 
-static void write_json_cell(FILE *out, const struct column *column, const struct cell *cell)
-{
-    json_write_text(out, column->key);
-    fputs(column->type == COLUMN_METRIC ? ": {\"value\": " : ": ", out);
-    write_json_value(out, column, cell);
-    if (column->type == COLUMN_METRIC)
-        fprintf(out, ", \"is_uncertain\": %s, \"is_flagged\": %s}",
-                cell->is_uncertain ? "true" : "false", cell->is_flagged ? "true" : "false");
-}
+struct json_table {
+    const struct table *table;
+    struct buffer *openings; /* by column: its key, and what comes between that and its value */
+};
 
 /* Leaves the object open. A detail has only the keys that apply to it. */
-static bool write_json_members(FILE *out, const struct table *table, uint32_t row)
+static bool put_json_members(struct buffer *out, const struct json_table *json, uint32_t row)
 {
-    const char *separator = "", *group = NULL;
-    putc('{', out);
-    FOR_EACH (column, &table->columns) {
-        const struct cell *cell = table_cell(table, row, (size_t)(column - table->columns.items));
+    const struct table *table = json->table;
+    const char *group = NULL;
+    bool has_members = false;
+    buffer_u8(out, '{');
+    for (size_t index = 0; index < table->columns.count; index++) {
+        const struct column *column = &table->columns.items[index];
+        const struct cell *cell = table_cell(table, row, index);
         if (!(column->formats & IN_JSON) || (table->rows.items[row].list && !cell->is_set))
             continue;
-        fprintf(out, "%s%s", group && group != column->group ? "}" : "", separator);
-        if (column->group && group != column->group)
-            fprintf(out, "\"%s\": {", column->group);
+        if (group && group != column->group)
+            buffer_u8(out, '}');
+        if (has_members)
+            put(out, ", ");
+        if (column->group && group != column->group) {
+            buffer_u8(out, '"');
+            put(out, column->group);
+            put(out, "\": {");
+        }
         group = column->group;
-        write_json_cell(out, column, cell);
-        separator = ", ";
+        buffer_append(out, buffer_bytes(&json->openings[index]));
+        put_json_value(out, column, cell);
+        if (column->type == COLUMN_METRIC)
+            buffer_printf(out, ", \"is_uncertain\": %s, \"is_flagged\": %s}",
+                          cell->is_uncertain ? "true" : "false",
+                          cell->is_flagged ? "true" : "false");
+        has_members = true;
     }
-    fputs(group ? "}" : "", out);
-    return *separator;
+    if (group)
+        buffer_u8(out, '}');
+    return has_members;
+}
+
+/* A row's details are spelled with it, and not in their own turn. */
+static void put_json_row(const void *context, size_t place, struct buffer *out)
+{
+    const struct table *table = ((const struct json_table *)context)->table;
+    const u32_vector *order = &table->order;
+    if (table->rows.items[order->items[place]].list)
+        return;
+    put(out, place ? ",\n    " : "\n    ");
+    bool has_members = put_json_members(out, context, table_row_at(table, place));
+    for (size_t list = 0, next = place + 1; table->lists[list]; list++) {
+        buffer_printf(out, "%s\"%s\": [", has_members || list ? ", " : "", table->lists[list]);
+        for (size_t first = next;
+             next < order->count && table->rows.items[order->items[next]].list == list + 1;
+             next++) {
+            put(out, next > first ? ", " : "");
+            put_json_members(out, context, table_row_at(table, next));
+            buffer_u8(out, '}');
+        }
+        buffer_u8(out, ']');
+    }
+    buffer_u8(out, '}');
 }
 
 void table_write_json(FILE *out, const struct table *table)
 {
-    const u32_vector *order = &table->order;
-    putc('[', out);
-    for (size_t next = 0; next < order->count;) {
-        fputs(next ? ",\n    " : "\n    ", out);
-        bool has_members = write_json_members(out, table, order->items[next++]);
-        for (size_t list = 0; table->lists[list]; list++) {
-            fprintf(out, "%s\"%s\": [", has_members || list ? ", " : "", table->lists[list]);
-            for (size_t first = next;
-                 next < order->count && table->rows.items[order->items[next]].list == list + 1;
-                 next++) {
-                fputs(next > first ? ", " : "", out);
-                write_json_members(out, table, order->items[next]);
-                putc('}', out);
-            }
-            putc(']', out);
-        }
-        putc('}', out);
+    SCOPED(heap) struct buffer *openings = xcalloc(table->columns.count, sizeof *openings);
+    for (size_t index = 0; index < table->columns.count; index++) {
+        const struct column *column = &table->columns.items[index];
+        if (column->formats & IN_JSON)
+            put_json_text(&openings[index], column->key);
+        put(&openings[index], column->type == COLUMN_METRIC ? ": {\"value\": " : ": ");
     }
-    fputs(order->count ? "\n  ]" : "]", out);
+    putc('[', out);
+    write_in_order(out, table->order.count, put_json_row, &(struct json_table){table, openings});
+    fputs(table->order.count ? "\n  ]" : "]", out);
+    for (size_t index = 0; index < table->columns.count; index++)
+        buffer_cleanup(&openings[index]);
 }

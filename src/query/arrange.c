@@ -1,6 +1,7 @@
 #include "query/arrange.h"
 
 #include "query/choice.h"
+#include "query/podium.h"
 
 #include <strings.h>
 
@@ -44,64 +45,86 @@ static int doubt_of(const struct cell *cell)
     return cell->is_set ? cell->is_uncertain : 2;
 }
 
-static int heaviest_first(const void *left, const void *right, void *context)
+/* What rows are usually compared by, copied so that sorting need not reach into the table. */
+struct entry {
+    uint64_t weight;
+    uint32_t row, list;
+};
+
+static int heaviest_first(const struct entry *a, const struct entry *b)
 {
-    const struct row *rows = ((const struct sorting *)context)->table->rows.items;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return rows[a].weight != rows[b].weight ? COMPARE(rows[b].weight, rows[a].weight)
-                                            : COMPARE(a, b);
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->row, b->row);
 }
 
 static int sibling_compare(const void *left, const void *right, void *context)
 {
     const struct sorting *sorting = context;
     const struct table *table = sorting->table;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    if (table->rows.items[a].list != table->rows.items[b].list)
-        return table->rows.items[a].list - table->rows.items[b].list;
+    const struct entry *a = left, *b = right;
+    if (a->list != b->list)
+        return COMPARE(a->list, b->list);
     if (!sorting->column)
-        return table->is_listing ? COMPARE(a, b) : heaviest_first(left, right, context);
+        return table->is_listing ? COMPARE(a->row, b->row) : heaviest_first(a, b);
     size_t index = (size_t)(sorting->column - table->columns.items);
-    const struct cell *first = table_cell(table, a, index), *second = table_cell(table, b, index);
+    const struct cell *first = table_cell(table, a->row, index),
+                      *second = table_cell(table, b->row, index);
     /* Either way round, a metric's extremes would otherwise be the rows with hardly a sample. */
     if (sorting->column->type == COLUMN_METRIC && doubt_of(first) != doubt_of(second))
         return doubt_of(first) - doubt_of(second);
     int order = cell_compare(sorting->column, first, second);
-    return order ? order * sorting->direction : heaviest_first(left, right, context);
+    return order ? order * sorting->direction : heaviest_first(a, b);
 }
 
-static void sort_rows(u32_vector *rows, struct sorting *sorting,
-                      int (*compare)(const void *, const void *, void *))
+/* The rows by parent. Family 0 has those without one, and family N + 1 the children of row N. */
+struct families {
+    struct entry *entries;
+    uint32_t *starts;
+};
+
+static struct families families_of(const struct table *table, const u32_vector *rows)
 {
-    if (rows->count > 1)
-        qsort_r(rows->items, rows->count, sizeof *rows->items, compare, sorting);
+    struct families families = {xcalloc(rows->count, sizeof(struct entry)),
+                                xcalloc(table->rows.count + 2, sizeof(uint32_t))};
+    FOR_EACH (row, rows)
+        families.starts[(uint32_t)(table->rows.items[*row].parent + 1)]++;
+    for (size_t family = 1; family < table->rows.count + 2; family++)
+        families.starts[family] += families.starts[family - 1];
+    for (size_t at = rows->count; at--;) {
+        const struct row *row = &table->rows.items[rows->items[at]];
+        families.entries[--families.starts[(uint32_t)(row->parent + 1)]] =
+            (struct entry){row->weight, rows->items[at], row->list};
+    }
+    return families;
 }
 
 /* Without recursion, since a tree is as deep as the deepest stack. */
-static void walk_depth_first(struct table *table, const u32_vector *sorted)
+static void walk_depth_first(struct table *table, const u32_vector *rows, struct sorting *sorting)
 {
-    size_t count = table->rows.count;
-    SCOPED(heap) uint32_t *first_child = xreallocarray(NULL, count + 1, sizeof *first_child);
-    SCOPED(heap) uint32_t *next_sibling = xreallocarray(NULL, count + 1, sizeof *next_sibling);
-    memset(first_child, 0xff, (count + 1) * sizeof *first_child);
-    for (size_t i = sorted->count; i--;) {
-        uint32_t row = sorted->items[i];
-        uint32_t *first = &first_child[MIN(table->rows.items[row].parent, count)];
-        next_sibling[row] = *first;
-        *first = row;
+    struct families families = families_of(table, rows);
+    SCOPED(vector) u32_vector waiting = {0};
+    for (uint32_t family = 0;;) {
+        struct entry *children = families.entries + families.starts[family];
+        size_t count = families.starts[family + 1] - families.starts[family];
+        if (count > 1)
+            qsort_r(children, count, sizeof *children, sibling_compare, sorting);
+        while (count--) {
+            __builtin_prefetch(&families.starts[children[count].row + 1]);
+            vector_push(&waiting, children[count].row);
+        }
+        if (!waiting.count)
+            break;
+        vector_push(&table->order, waiting.items[--waiting.count]);
+        family = *vector_last(&table->order) + 1;
     }
-    for (uint32_t row = first_child[count]; row != NO_ROW;) {
-        vector_push(&table->order, row);
-        uint32_t next = first_child[row];
-        for (; next == NO_ROW && row != NO_ROW; row = table->rows.items[row].parent)
-            next = next_sibling[row];
-        row = next;
-    }
+    free(families.entries);
+    free(families.starts);
 }
 
 static void keep_first_rows(struct table *table, size_t limit)
 {
     size_t seen = 0, kept = 0;
+    if (table->order.count <= limit)
+        return;
     FOR_EACH (row, &table->order) {
         seen += !table->rows.items[*row].list;
         kept += seen <= limit;
@@ -113,16 +136,16 @@ static void keep_first_rows(struct table *table, size_t limit)
 static void order_rows(struct table *table, struct sorting *sorting, size_t limit)
 {
     SCOPED(vector) u32_vector rows = {0};
-    for (uint32_t row = 0; row < table->rows.count; row++)
-        vector_push(&rows, row);
     /* A parent weighs no less than its child and comes before it, so the rest stays a tree. */
-    if (table->is_tree && rows.count > limit) {
-        sort_rows(&rows, sorting, heaviest_first);
-        table->omitted_rows += rows.count - limit;
-        rows.count = limit;
-    }
-    sort_rows(&rows, sorting, sibling_compare);
-    walk_depth_first(table, &rows);
+    SCOPED(podium)
+    struct podium podium = {.limit = table->is_tree && table->rows.count > limit ? limit : 0};
+    FOR_EACH (row, &table->rows)
+        podium_offer(&podium, row->weight);
+    for (uint32_t row = 0; row < table->rows.count; row++)
+        if (podium_admits(&podium, table->rows.items[row].weight))
+            vector_push(&rows, row);
+    table->omitted_rows += podium.refused;
+    walk_depth_first(table, &rows, sorting);
     keep_first_rows(table, limit);
 }
 

@@ -110,22 +110,19 @@ static void find_serial_work(const struct inquiry *inquiry)
     if (inquiry->summary->thread_count < 2 + inquiry->summary->process_count || cpu_count < 2 ||
         view->sample_count < FINDING_MIN_SAMPLES)
         return;
-    SCOPED(heap) uint64_t *times = xcalloc(view->profile->threads.count, sizeof *times);
-    uint32_t busiest = 0;
-    uint64_t total = 0;
-    FOR_EACH (sample, &view->profile->samples) {
-        uint64_t value = COST_FIRST_EVENT + (size_t)sample->event == view->time ? sample->value : 0;
-        total += value;
-        times[sample->thread] += value;
-        busiest = times[sample->thread] > times[busiest] ? sample->thread : busiest;
+    size_t busiest = 0;
+    uint64_t total = view->total[view->time], busiest_ns = 0;
+    for (size_t id = 0; id < view->profile->threads.count; id++) {
+        busiest = view_thread_cost(view, id)[view->time] > busiest_ns ? id : busiest;
+        busiest_ns = view_thread_cost(view, busiest)[view->time];
     }
     const struct profile_thread *thread = &view->profile->threads.items[busiest];
     /* Where the others do next to nothing, they are a runtime's helpers and no workers. */
-    if (times[busiest] > total - total / 5 && times[busiest] < total - total / 30)
+    if (busiest_ns > total - total / 5 && busiest_ns < total - total / 30)
         finding_add(inquiry,
                     (struct finding){"serial",
-                                     .percent = 100 * (double)times[busiest] / (double)total,
-                                     (double)times[busiest] / 8,
+                                     .percent = 100 * (double)busiest_ns / (double)total,
+                                     (double)busiest_ns / 8,
                                      {"hotspots", .filter = xasprintf("thread=%u", thread->tid)}},
                     "of CPU time is spent on one thread of %zu, `%s` (%u).",
                     inquiry->summary->thread_count, thread->name, thread->tid);

@@ -1,6 +1,5 @@
 #include "query/table.h"
 
-#include "profile/lacks.h"
 #include "query/hw_intake.h"
 
 size_t table_add_column(struct table *table, const char *key, const char *title,
@@ -111,7 +110,7 @@ void table_set_costs(struct table *table, struct column_range columns, const str
             *last_cell(table, index) = (struct cell){true, .real = view_percent(view, cost)};
         else if (column->type == COLUMN_METRIC)
             *last_cell(table, index) = metric_cell(&table->metrics, column->source, cost);
-        else if (column->form == FORM_SAMPLES ? !profile_lacks(view->profile, LACKS_SAMPLE_COUNTS)
+        else if (column->form == FORM_SAMPLES ? view->has_counts
                                               : view_has_samples_of(view, column->source))
             table_set_number(table, index, cost[column->source]);
     }

@@ -94,6 +94,17 @@ static inline struct cell *table_cell(const struct table *table, uint32_t row, s
     return &table->cells.items[row * table->columns.count + column];
 }
 
+/* The row at a place of the order. It fetches ahead, since sorted rows lie anywhere in memory. */
+static inline uint32_t table_row_at(const struct table *table, size_t place)
+{
+    enum { AHEAD = 8, CELLS_IN_LINE = 4 };
+    uint32_t later = table->order.items[MIN(place + AHEAD, table->order.count - 1)];
+    __builtin_prefetch(&table->rows.items[later]);
+    for (size_t column = 0; column < table->columns.count; column += CELLS_IN_LINE)
+        __builtin_prefetch(table_cell(table, later, column));
+    return table->order.items[place];
+}
+
 static inline bool column_is_text(const struct column *column)
 {
     return column->type <= COLUMN_CODE;

@@ -1,6 +1,10 @@
 #include "query/timeline_cells.h"
 
+#include "query/sifting.h"
+
 enum { HISTOGRAM_WINDOW_LIMIT = 1 << 20, PERIODS_IN_WINDOW = 5, CPU_LIMIT = 4096 };
+/* The count of slices is fixed, since sums of reals depend on their order. */
+enum { SLICES = 4, KEPT_CELL_LIMIT = 1 << 21 };
 
 /* Where a stretch of time lies on a grid, in cells. */
 struct stretch {
@@ -31,11 +35,6 @@ static inline void spread(double *cells, struct stretch stretch)
         cells[cell] += stretch.per_cell * (next - at);
         at = next;
     }
-}
-
-static bool is_taken(const struct view *view, const struct profile_sample *sample, size_t cost)
-{
-    return view_sample_is_of(view, sample, cost) && sieve_takes(&view->sieve, sample);
 }
 
 /* Where a thread's cost goes. Row 0 gathers the groups that are out of sight, and at last gets the
@@ -100,40 +99,110 @@ static void complete_total(const struct measuring *measuring, double *cells)
             add_cells(cells, cells + (id + 1) * measuring->grid.count, measuring->grid.count);
 }
 
-static inline struct stretch stretch_of_sample(const struct measuring *measuring,
-                                               const struct profile_sample *sample)
+/* Spreads the samples of one event over a grid. */
+struct pouring {
+    const struct view *view;
+    struct time_grid grid;
+    size_t event;
+    const struct thread_rows *rows; /* by thread; NULL if all goes into the first row */
+    size_t cell_count;
+    double *cells[SLICES];
+};
+
+static void pour_batch(void *context, size_t slice, const struct sample_batch *batch)
 {
-    return stretch_of(measuring->grid, measuring->scale, sample->time_ns,
-                      view_sample_value(measuring->view, sample),
-                      COST_FIRST_EVENT + (size_t)sample->event == measuring->view->time);
+    const struct pouring *pouring = context;
+    const struct view *view = pouring->view;
+    const struct thread_rows *rows = pouring->rows;
+    struct time_grid grid = pouring->grid;
+    double *cells = pouring->cells[slice], scale = cells_per_ns(grid);
+    size_t event = pouring->event;
+    for (size_t at = 0; at < batch->count; at++) {
+        const struct profile_sample *sample = batch->items[at];
+        if (view_sample_is_of(view, sample, event))
+            spread_for(cells, rows ? rows[sample->thread] : (struct thread_rows){0},
+                       stretch_of(grid, scale, sample->time_ns, view_sample_value(view, sample),
+                                  COST_FIRST_EVENT + (size_t)sample->event == view->time));
+    }
+}
+
+static void pour(struct pouring pouring, const struct sieve *sieve, double *cells)
+{
+    const struct view *view = pouring.view;
+    uint64_t reach_ns =
+        view->time ? sieve->census->events.items[view->time - COST_FIRST_EVENT].greatest : 0;
+    struct time_range range = {pouring.grid.from_ns, pouring.grid.to_ns};
+    range.to_ns += MIN(MAX(reach_ns, 1), UINT64_MAX - range.to_ns);
+    SCOPED(sifting) struct sifting sifting = sifting_of(sieve, range, SLICES);
+    for (size_t slice = 0; slice < sifting.slice_count; slice++)
+        pouring.cells[slice] = slice ? xcalloc(pouring.cell_count, sizeof *cells) : cells;
+    sifting_run(&sifting, pour_batch, &pouring);
+    for (size_t slice = 1; slice < sifting.slice_count; slice++) {
+        add_cells(cells, pouring.cells[slice], pouring.cell_count);
+        free(pouring.cells[slice]);
+    }
+}
+
+/* Each thread's cells on the latest grid. Filters on time and threads only pick among them. */
+struct thread_cells {
+    struct time_grid grid;
+    size_t event;
+    double cells[];
+};
+
+static const double *cells_of_threads(const struct view *view, struct time_grid grid, size_t event)
+{
+    const struct profile *profile = view->profile;
+    struct thread_cells *kept = view->ground->cells.value;
+    if (kept && kept->event == event && kept->grid.from_ns == grid.from_ns &&
+        kept->grid.to_ns == grid.to_ns && kept->grid.count == grid.count)
+        return kept->cells;
+    free(kept);
+    size_t count = profile->threads.count * grid.count;
+    kept = xcalloc(1, sizeof *kept + count * sizeof *kept->cells);
+    *kept = (struct thread_cells){grid, event};
+    view->ground->cells = (struct keepsake){kept, free};
+    SCOPED(heap) struct thread_rows *rows = xcalloc(profile->threads.count, sizeof *rows);
+    for (size_t thread = 0; thread < profile->threads.count; thread++)
+        rows[thread].group = thread * grid.count;
+    pour((struct pouring){view, grid, event, rows, .cell_count = count},
+         &(struct sieve){profile, .census = view->sieve.census,
+                         .sample_limit = profile->samples.count},
+         kept->cells);
+    return kept->cells;
 }
 
 static void measure_samples(const struct measuring *measuring, size_t event, double *cells)
 {
-    FOR_EACH (sample, &measuring->view->profile->samples)
-        if (sample->time_ns >= measuring->grid.from_ns && is_taken(measuring->view, sample, event))
-            spread_for(cells, measuring->rows[sample->thread],
-                       stretch_of_sample(measuring, sample));
+    const struct view *view = measuring->view;
+    size_t threads = view->profile->threads.count, count = measuring->grid.count;
+    if (!selection_takes_whole_threads(view->selection) || view->sieve.row_bits ||
+        threads * count > KEPT_CELL_LIMIT) {
+        pour((struct pouring){view, measuring->grid, event, measuring->rows,
+                              .cell_count = cell_count(measuring)},
+             &view->sieve, cells);
+        complete_total(measuring, cells);
+        return;
+    }
+    const double *own = cells_of_threads(view, measuring->grid, event);
+    for (size_t thread = 0; thread < threads; thread++, own += count) {
+        struct thread_rows rows = measuring->rows[thread];
+        if (view->sieve.takes_thread[thread])
+            add_cells(cells + rows.group, own, count);
+        if (view->sieve.takes_thread[thread] && rows.own)
+            add_cells(cells + rows.own, own, count);
+    }
     complete_total(measuring, cells);
 }
 
 static void measure_events(const struct measuring *measuring, double *cells)
 {
-    const struct view *view = measuring->view;
-    SCOPED(heap) size_t *rows = xcalloc(view->costs.width, sizeof *rows);
-    bool has_rows = false;
-    for (size_t id = 0; id < measuring->lane_count; id++) {
-        if (measuring->lanes[id].kind == LANE_EVENT) {
-            rows[measuring->lanes[id].event] = (id + 1) * measuring->grid.count;
-            has_rows = true;
-        }
-    }
-    for (size_t id = 0; has_rows && id < view->profile->samples.count; id++) {
-        const struct profile_sample *sample = &view->profile->samples.items[id];
-        size_t row = rows[COST_FIRST_EVENT + sample->event];
-        if (row && sample->time_ns >= measuring->grid.from_ns && sieve_takes(&view->sieve, sample))
-            spread(cells + row, stretch_of_sample(measuring, sample));
-    }
+    struct time_grid grid = measuring->grid;
+    for (size_t id = 0; id < measuring->lane_count; id++)
+        if (measuring->lanes[id].kind == LANE_EVENT)
+            pour((struct pouring){measuring->view, grid, measuring->lanes[id].event,
+                                  .cell_count = grid.count},
+                 &measuring->view->sieve, cells + (id + 1) * grid.count);
 }
 
 /* `density` is the weight of each of its nanoseconds. */
@@ -275,9 +344,7 @@ u64_vector busy_cpu_histogram(const struct view *view)
     SCOPED(heap)
     double *busy = xcalloc(grid.count, sizeof *busy), *paused = xcalloc(grid.count, sizeof *paused);
     double scale = cells_per_ns(grid);
-    FOR_EACH (sample, &profile->samples)
-        if (is_taken(view, sample, view->time))
-            spread(busy, stretch_of(grid, scale, sample->time_ns, sample->value, true));
+    pour((struct pouring){view, grid, view->time, .cell_count = grid.count}, &view->sieve, busy);
     FOR_EACH (pause, &profile->intervals)
         if (pause->kind == INTERVAL_PAUSE)
             spread(paused, stretch_of(grid, scale, pause->start_ns + pause->duration_ns,

@@ -1,5 +1,6 @@
 #include "query/view.h"
 
+#include "profile/lacks.h"
 #include "query/carried.h"
 #include "query/choice.h"
 #include "query/hw_intake.h"
@@ -122,6 +123,7 @@ static struct error *open_view(struct view *view, const struct view *relative,
                                enum view_detail detail)
 {
     list_events(view);
+    view->has_counts = !profile_lacks(view->profile, LACKS_SAMPLE_COUNTS);
     view->total = xcalloc(view->costs.width, sizeof *view->total);
     TRY(carried_check_selection(view->profile, view->selection));
     TRY(choose_events(view));

@@ -44,6 +44,7 @@ struct view {
     size_t time;           /* the same for CPU time; 0 if no event measures it */
     size_t stalls;         /* the same for the first stall event; 0 if the profile has no stalls */
     uint64_t sample_count; /* of any event, whereas a cost counts what carries the weight */
+    bool has_counts;       /* an imported format may have weights alone */
     uint64_t whole_count;  /* those of them whose stacks are whole */
     VECTOR(struct tally) tallies;
     struct costs costs;        /* a row for each tally */

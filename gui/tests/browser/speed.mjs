@@ -24,15 +24,21 @@ async function median(page, fragmentOf) {
 }
 
 await runScenario({
-  async measure(page, { result }) {
+  async measure(page, { result, seconds }) {
+    // Most of the run, which is the slowest kind of range.
+    const range = (round) => `${(round * seconds) / 62.5}:${((50 + round) * seconds) / 62.5}`;
     await page.locator(".app").waitFor();
     const found = { "first view": await timeChange(page, `result=${result}`) };
     for (const view of ["summary", "bottom-up", "top-down", "caller-callee", "flame"]) {
       const base = `result=${result}&view=${view}`;
       await timeChange(page, base);
-      found[`${view}: time filter`] = await median(
+      found[`${view}: time filter, 80%`] = await median(
         page,
-        (round) => `${base}&time=${round}:${50 + round}`,
+        (round) => `${base}&time=${range(round)}`,
+      );
+      found[`${view}: time filter, 5%`] = await median(
+        page,
+        (round) => `${base}&time=${(round * seconds) / 20}:${((round + 1) * seconds) / 20}`,
       );
       found[`${view}: thread filter`] = await median(
         page,
@@ -41,7 +47,7 @@ await runScenario({
     }
     const base = `result=${result}&view=flame`;
     await timeChange(page, base);
-    found["timeline zoom"] = await median(page, (round) => `${base}&zoom=${round}:${50 + round}`);
+    found["timeline zoom"] = await median(page, (round) => `${base}&zoom=${range(round)}`);
     return found;
   },
 });

@@ -1,0 +1,12 @@
+#include "os/heap.h"
+
+#include <malloc.h>
+
+void heap_keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_ARENA_MAX, 1); /* the other arenas map each large block afresh */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, 512 << 20);
+#endif
+}

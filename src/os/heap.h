@@ -1,0 +1,8 @@
+/* How the C library's allocator deals with the system. */
+#pragma once
+
+/*
+ * For a program that makes and drops large tables again and again: fresh pages cost more than the
+ * work on them. Call it before any thread starts.
+ */
+void heap_keep_freed_memory(void);

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from scripts.check_layers import LAYERS
 from tests.support.machine import PROJECT
 
 PAGES = {path: path.read_text() for path in [PROJECT / "README.md", *PROJECT.glob("docs/*.md")]}
@@ -40,6 +41,15 @@ def test_every_file_of_the_project_that_a_page_names_exists():
              for name in re.findall(rf"`((?:{folders})/[a-z\d_./*-]+)`", text)}
     assert len(named) > 20
     assert not [name for name in named if not list(PROJECT.glob(name.rstrip("/")))]
+
+
+def test_the_architecture_page_has_the_layers_in_order_and_real_files():
+    page = PAGES[PROJECT / "docs/architecture.md"]
+    layers = re.findall(r"^\| `src/(\w+)` \|.*\| (.*) \|$", page, re.MULTILINE)
+    assert [folder for folder, _ in layers] == LAYERS
+    named = [f"src/{folder}/{name}" for folder, names in layers
+             for name in re.findall(r"`(.*?)`", names)] + re.findall(r"`(gui/[^`]*)`", page)
+    assert not [name for name in named if not (PROJECT / name).exists()]
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Samples that wait for a slow link. Past this they are dropped, and counted. */
@@ -78,7 +79,14 @@ static struct error *start(struct server *server, struct reader *message)
     TRY(request_decode(message, &server->run.request));
     struct run_setting setting = {
         send_samples, server, server->upload.directory, {server->link.in_fd, server->link.out_fd}};
-    return run_start(&server->run, &setting);
+    TRY(run_start(&server->run, &setting));
+    /*
+     * Without a higher priority, we are one among the program's hundred threads. Where Linux shares
+     * the CPUs by session (autogroup), one of our own makes us the equal of them all.
+     */
+    if (getpriority(PRIO_PROCESS, 0) >= 0)
+        setsid();
+    return NULL;
 }
 
 /* A command can overtake the request, which waits behind the uploads. */

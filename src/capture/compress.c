@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-enum { USUAL_LEVEL = 3, QUICK_LEVEL = 1 };
+enum { USUAL_LEVEL = 3, QUICK_LEVEL = 1, THOROUGH_LEVEL = 7 };
 
 static ZSTD_CCtx *context_at(int level)
 {
@@ -14,15 +14,27 @@ static ZSTD_CCtx *context_at(int level)
     return context;
 }
 
-void compress_append(struct buffer *out, struct bytes bytes)
+/* Frees the context. */
+static void append_frame(struct buffer *out, struct bytes bytes, ZSTD_CCtx *context)
 {
     size_t bound = ZSTD_compressBound(bytes.size);
-    ZSTD_CCtx *context = context_at(USUAL_LEVEL);
     size_t size = ZSTD_compress2(context, buffer_room(out, bound), bound, bytes.data, bytes.size);
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(size)) /* with room for the worst case, only memory can run out */
         abort();
     out->size += size;
+}
+
+void compress_append(struct buffer *out, struct bytes bytes)
+{
+    append_frame(out, bytes, context_at(USUAL_LEVEL));
+}
+
+void compress_samples_thoroughly(struct buffer *out, struct bytes records)
+{
+    ZSTD_CCtx *context = context_at(THOROUGH_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 4); /* a return address takes about so many */
+    append_frame(out, records, context);
 }
 
 uint64_t piece_list_add(struct piece_list *list, struct bytes piece)

@@ -5,6 +5,9 @@
 
 /* Appends one frame, which records its own size and checksum. */
 void compress_append(struct buffer *out, struct bytes bytes);
+/* A frame too, in three times the time; deep stacks come out a tenth smaller. */
+void compress_samples_thoroughly(struct buffer *out, struct bytes records);
+
 /* Bytes that lie apart, and count as one run. */
 struct piece_list {
     VECTOR(struct bytes) pieces;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define PENDING_AGE_LIMIT_NS (500 * NS_PER_MS)
-enum { PENDING_SIZE_LIMIT = 1 << 20, COPY_PIECE_SIZE = 256 << 10 };
+enum { PENDING_SIZE_LIMIT = 2 << 20, COPY_PIECE_SIZE = 256 << 10 };
 
 struct capture_writer {
     char *path;
@@ -74,12 +74,13 @@ static struct error *keep_last_epochs(struct capture_writer *writer, size_t coun
     return NULL;
 }
 
-struct error *capture_writer_flush(struct capture_writer *writer)
+static struct error *flush_with(struct capture_writer *writer,
+                                void compress(struct buffer *, struct bytes))
 {
     if (!writer->pending.size)
         return NULL;
     SCOPED(buffer) struct buffer compressed = {0}, stored = {0};
-    compress_append(&compressed, buffer_bytes(&writer->pending));
+    compress(&compressed, buffer_bytes(&writer->pending));
     uint8_t flags = writer->pending_starts_epoch                         ? CHUNK_STARTS_EPOCH
                     : records_lack_facts(buffer_bytes(&writer->pending)) ? CHUNK_LACKS_FACTS
                                                                          : 0;
@@ -101,6 +102,11 @@ struct error *capture_writer_flush(struct capture_writer *writer)
     /* The epoch under way does not count, nor one that may turn out to be the end's. */
     size_t needed = writer->kept_epochs + 2;
     return writer->epoch_offsets.count >= 2 * needed ? keep_last_epochs(writer, needed) : NULL;
+}
+
+struct error *capture_writer_flush(struct capture_writer *writer)
+{
+    return flush_with(writer, compress_append);
 }
 
 struct error *capture_writer_finish(struct capture_writer *writer, bool has_end)
@@ -126,7 +132,8 @@ struct error *capture_writer_add(struct capture_writer *writer, struct bytes rec
 struct error *capture_writer_tick(struct capture_writer *writer)
 {
     bool is_due = monotonic_ns() - writer->pending_since_ns >= PENDING_AGE_LIMIT_NS;
-    return is_due ? capture_writer_flush(writer) : NULL;
+    /* What is due by its age came slowly, and nobody waits for it: there is time to do it well. */
+    return is_due ? flush_with(writer, compress_samples_thoroughly) : NULL;
 }
 
 uint64_t capture_writer_size(const struct capture_writer *writer)

@@ -12,7 +12,7 @@ enum {
     RING_SIZE_WITHOUT_STACKS = 256 << 10,
     RING_SIZE_MIN = 16 << 10,
     RINGS_TOTAL_MAX = 512 << 20,
-    SIDE_BAND_SIZE_MAX = 256 << 10,
+    SIDE_BAND_SIZE_ENOUGH = 256 << 10,
     SWITCHES_SIZE_MAX = 4 << 20,
     SWITCH_RECORD_ROOM = 128, /* for one, and the record of a loss before it */
     /* A ring must outlast the collector's wait for a CPU. */
@@ -50,7 +50,8 @@ static bool open_cpu_rings(const struct switch_events *switches, const struct pe
         [RING_SAMPLES] = rings->is_sampled ? size : RING_SIZE_MIN,
         [RING_SWITCH_STACKS] = switches && switches->tracker.has_exact_stacks ? size : 0,
         [RING_SWITCHES] = switches ? MIN(has_stacks ? size / 2 : size * 4, SWITCHES_SIZE_MAX) : 0,
-        [RING_SIDE_BAND] = MIN(MAX(size / 8, RING_SIZE_MIN), SIDE_BAND_SIZE_MAX)};
+        [RING_SIDE_BAND] =
+            MAX(MIN(MAX(size / 8, RING_SIZE_MIN), SIDE_BAND_SIZE_ENOUGH), size / 16)};
     /* Side-band wakes us at once, to open a mapped file before it can vanish. */
     for (enum ring_role role = 0; role < RING_ROLE_COUNT; role++)
         if (sizes[role] &&

@@ -182,6 +182,7 @@ static void mark_ended(struct recorder *recorder, struct thread *thread, uint64_
     if (thread->end_ns)
         return;
     thread->end_ns = time_ns;
+    encoder_forget_snapshot(recorder->encoder, thread);
     vector_push(&recorder->ended_tids, thread->tid);
 }
 

@@ -235,7 +235,7 @@ static void leave_process(struct encoder *encoder, const struct process *process
     emit(encoder, RECORD_PROCESS_END, &encoder->fact);
 }
 
-static void forget_snapshot(struct encoder *encoder, struct thread *thread)
+void encoder_forget_snapshot(struct encoder *encoder, struct thread *thread)
 {
     encoder->remembered_words -= thread->snapshot.words.capacity;
     snapshot_memory_cleanup(&thread->snapshot);
@@ -249,7 +249,7 @@ void encoder_end_thread(struct encoder *encoder, struct thread *thread, uint64_t
         emit(encoder, RECORD_THREAD_END, &encoder->fact);
     }
     leave_process(encoder, thread->process);
-    forget_snapshot(encoder, thread);
+    encoder_forget_snapshot(encoder, thread);
     tasks_remove_thread(&encoder->tasks, thread);
 }
 
@@ -301,7 +301,7 @@ static void evict_snapshots(struct encoder *encoder)
         FOR_EACH_ENTRY (entry, &encoder->tasks.threads) {
             struct thread *thread = map_entry_pointer(entry);
             if (encoder->uses - thread->last_use >= age)
-                forget_snapshot(encoder, thread);
+                encoder_forget_snapshot(encoder, thread);
         }
     }
 }
@@ -313,7 +313,7 @@ static void put_snapshot(struct encoder *encoder, struct thread *thread,
     /* An unchanged word may now point into a mapping that the stream has not stated. */
     uint32_t changes = thread->process->space.changes;
     if (thread->snapshot_epoch != encoder->epoch || thread->snapshot_changes != changes)
-        forget_snapshot(encoder, thread);
+        encoder_forget_snapshot(encoder, thread);
     thread->snapshot_epoch = encoder->epoch;
     thread->snapshot_changes = changes;
     thread->last_use = ++encoder->uses;

@@ -34,6 +34,8 @@ bool encoder_module_is_used(const struct encoder *encoder, uint32_t id);
 
 /* States a thread that is new, or whose name or process has changed. */
 void encoder_announce_thread(struct encoder *encoder, struct thread *thread);
+/* Frees what is remembered of its stack; its next snapshot, if it has one, goes whole. */
+void encoder_forget_snapshot(struct encoder *encoder, struct thread *thread);
 /* Removes the thread from the tasks. */
 void encoder_end_thread(struct encoder *encoder, struct thread *thread, uint64_t time_ns);
 /* The thread has started another program, in a process with no mappings yet. */

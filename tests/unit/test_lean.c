@@ -116,7 +116,26 @@ TEST(a_freed_block_is_used_again_and_an_impossible_one_refused)
     assert_null(lean_calloc(SIZE_MAX / 2, 4));
 }
 
-RUN_TESTS(cmocka_unit_test(numbers_read_as_in_the_c_library),
+TEST(big_blocks_that_lie_idle_give_their_pages_back)
+{
+    enum { SIZE = 180 << 10 };
+    char *blocks[32];
+    FOR_EACH_IN_ARRAY (block, blocks)
+        memset(*block = lean_malloc(SIZE), 1, SIZE);
+    FOR_EACH_IN_ARRAY (block, blocks)
+        lean_free(*block);
+    size_t resident = 0;
+    FOR_EACH_IN_ARRAY (block, blocks) {
+        char *middle = *block + SIZE / 2;
+        unsigned char page = 0;
+        assert_int_equal(mincore(middle - (uintptr_t)middle % (size_t)getpagesize(), 1, &page), 0);
+        resident += page & 1;
+    }
+    assert_true(resident * SIZE <= IDLE_SIZE_LIMIT);
+}
+
+RUN_TESTS(cmocka_unit_test(big_blocks_that_lie_idle_give_their_pages_back),
+          cmocka_unit_test(numbers_read_as_in_the_c_library),
           cmocka_unit_test(texts_are_found_as_in_the_c_library),
           cmocka_unit_test(lists_of_any_length_are_sorted),
           cmocka_unit_test(blocks_are_aligned_apart_and_keep_their_contents),

@@ -2,8 +2,12 @@
 #include "base/memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { HEADER_SIZE = 16, SMALLEST_SIZE = 32, CLASS_COUNT = 26, SLAB_SIZE = 1 << 20 };
+
+/* A free block serves only its own size, so past this much the big ones give their pages back. */
+enum { BIG_SIZE = 32 << 10, IDLE_SIZE_LIMIT = 1 << 20 };
 
 struct header {
     size_t size; /* with the header */
@@ -14,6 +18,7 @@ static struct {
     struct header *free_blocks[CLASS_COUNT];
     char *slab; /* its pages cost nothing until they are used */
     size_t slab_left;
+    size_t idle_size; /* of all free blocks */
 } heap;
 
 /* 32, 48, 64, 96 and so on, to 192 KiB. */
@@ -39,11 +44,12 @@ static void *map_pages(size_t size)
 static struct header *take_small(size_t size_class)
 {
     struct header *block = heap.free_blocks[size_class];
+    size_t size = class_size(size_class);
     if (block) {
         heap.free_blocks[size_class] = block->next_free;
+        heap.idle_size -= size;
         return block;
     }
-    size_t size = class_size(size_class);
     if (heap.slab_left < size) {
         heap.slab = map_pages(SLAB_SIZE);
         heap.slab_left = heap.slab ? SLAB_SIZE : 0;
@@ -80,6 +86,13 @@ void *malloc(size_t size)
                                     : hand_out(map_pages(with_header(size)), with_header(size));
 }
 
+static void release_pages(char *start, size_t size)
+{
+    size_t page_mask = (size_t)getpagesize() - 1, lead = -(uintptr_t)start & page_mask;
+    if (size > lead)
+        madvise(start + lead, (size - lead) & ~page_mask, MADV_DONTNEED);
+}
+
 void free(void *memory)
 {
     if (!memory)
@@ -94,6 +107,9 @@ void free(void *memory)
     }
     *block = (struct header){0, heap.free_blocks[size_class]};
     heap.free_blocks[size_class] = block;
+    heap.idle_size += size;
+    if (size >= BIG_SIZE && heap.idle_size > IDLE_SIZE_LIMIT)
+        release_pages(memory, size - HEADER_SIZE);
 }
 
 void *calloc(size_t count, size_t size)

@@ -4,6 +4,7 @@
 #include "cli/front.h"
 #include "cli/stored.h"
 #include "cli/vtune.h"
+#include "image/cache_trim.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 #include "server/front.h"
@@ -71,8 +72,10 @@ static struct error *run(char *const *arguments, struct front *front, int *statu
     TRY(settings_parse(&settings, arguments + (*arguments != NULL)));
     if (settings_flag(&settings, OPTION_HELP))
         return help_print(action, settings.operands.count ? settings.operands.items[0] : NULL);
-    if (action->bit != FOR_OTHERS)
+    if (action->bit != FOR_OTHERS) {
         TRY(stored_apply(&settings));
+        TRY(cache_limit(&(uint64_t){0})); /* a mistake is refused now, not after a long run */
+    }
     if (is_vtunes)
         vtune_apply_defaults(&settings);
     struct error *error = action->run(&settings, status);

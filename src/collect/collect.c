@@ -2,6 +2,7 @@
 
 #include "collect/dialogue.h"
 #include "events/run_options.h"
+#include "image/cache_hold.h"
 #include "os/terminal.h"
 #include "result/names.h"
 
@@ -87,7 +88,7 @@ static struct error *record(struct collection *collection, int interrupts_before
     return dialogue_run(&(struct dialogue_setting){
         .target = collection->target,
         .request = &collection->options->request,
-        .search = &collection->result->search,
+        .result = collection->result,
         .uploader = &collection->uploader,
         .writer = collection->writer,
         .steering = &collection->steering,
@@ -111,6 +112,8 @@ static struct error *record_new_result(struct collection *collection, struct res
     }
     if (collection->steering.is_cancelled ||
         (error && !(collection->writer && capture_writer_size(collection->writer)))) {
+        if (collection->result)
+            cache_hold_release(result_created_ns(collection->result));
         result_directory_discard(&collection->directory);
         return TAKE(error);
     }

@@ -256,7 +256,7 @@ struct error *dialogue_run(const struct dialogue_setting *setting)
     struct target *target = setting->target;
     SCOPED(dialogue)
     struct dialogue dialogue = {.with = *setting, .relay.listener = setting->listener};
-    TRY(fetcher_start(setting->search, target_is_remote(target), &dialogue.fetcher));
+    TRY(fetcher_start(setting->result, target_is_remote(target), &dialogue.fetcher));
     intake_open(&dialogue.intake, setting->writer, dialogue.fetcher);
     target_open_link(target, &dialogue.link);
 

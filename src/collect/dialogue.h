@@ -10,7 +10,7 @@
 struct dialogue_setting {
     struct target *target; /* with its collector started */
     const struct request *request;
-    const struct search_settings *search;
+    const struct result *result;
     struct uploader *uploader;
     struct capture_writer *writer;
     struct steering *steering;

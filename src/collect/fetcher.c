@@ -22,11 +22,15 @@ struct fetcher {
     bool is_abandoned;
 };
 
-struct error *fetcher_start(const struct search_settings *search, bool is_remote,
-                            struct fetcher **out)
+struct error *fetcher_start(const struct result *result, bool is_remote, struct fetcher **out)
 {
     SCOPED(fetcher) struct fetcher *fetcher = xcalloc(1, sizeof *fetcher);
-    fetcher->gathering = (struct gathering){.locator = locator_for(search), .is_remote = is_remote};
+    fetcher->gathering =
+        (struct gathering){.locator = locator_for(&result->search), .is_remote = is_remote};
+    SCOPED(heap)
+    char *capture = result_path(result, CAPTURE_NAME),
+         *profile = result_path(result, PROFILE_NAME);
+    cache_hold_open(&fetcher->gathering.hold, result_created_ns(result), capture, profile);
     TRY(worker_start(gather_files, &fetcher->gathering, &fetcher->worker));
     *out = TAKE(fetcher);
     return NULL;
@@ -42,6 +46,7 @@ void fetcher_free(struct fetcher *fetcher)
     vector_free(&fetcher->modules);
     map_cleanup(&fetcher->noted);
     locator_cleanup(&fetcher->gathering.locator);
+    cache_hold_cleanup(&fetcher->gathering.hold);
     string_list_cleanup(&fetcher->gathering.warnings);
     free(fetcher->pull_name);
     free(fetcher);

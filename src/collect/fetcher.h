@@ -11,7 +11,7 @@
 
 struct fetcher;
 
-MUST_USE struct error *fetcher_start(const struct search_settings *search, bool is_remote,
+MUST_USE struct error *fetcher_start(const struct result *result, bool is_remote,
                                      struct fetcher **out);
 void fetcher_free(struct fetcher *fetcher);
 DEFINE_CLEANUP(fetcher, struct fetcher *, fetcher_free)

@@ -115,6 +115,7 @@ static void get_shared_debug_file(const struct errand *errand, struct image *deb
     SCOPED(pull) struct pull pull = {0};
     if (!shared_debug_places(debug, target_path, &build_id, &pull.places) || !build_id.kind)
         return;
+    cache_hold_add(&errand->gathering->hold, &build_id);
     struct image *shared = get_debug_file(errand, &pull, &build_id, NULL);
     image_cleanup(&shared);
 }
@@ -124,6 +125,8 @@ static void get_debug_files(const struct errand *errand)
     const struct module_info *info = &errand->module->info;
     SCOPED(binary) struct binary binary = {0};
     binary_locate(&binary, &errand->gathering->locator, info, NULL);
+    if (binary.shared_debug)
+        cache_hold_add(&errand->gathering->hold, &binary.shared_debug->build_id);
     if (binary.contents & HAS_DWARF)
         return;
     struct image *code = NULL;
@@ -181,6 +184,7 @@ void gather_files(struct worker *worker, void *context)
         if (!question.module)
             break;
         struct errand errand = {worker, context, question.module};
+        cache_hold_add(&errand.gathering->hold, &question.module->info.identity);
         if (question.module->info.kind == MODULE_KERNEL_SYMBOLS)
             warn(&errand, "", pull_kernel_symbols(&errand));
         else if (gather_binary(&errand))

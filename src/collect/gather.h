@@ -5,6 +5,7 @@
 #pragma once
 
 #include "image/cache.h"
+#include "image/cache_hold.h"
 #include "image/locate.h"
 #include "os/worker.h"
 #include "stream/link.h"
@@ -35,6 +36,7 @@ struct gather_question {
 /* The worker's own until it has returned. */
 struct gathering {
     struct locator locator;
+    struct cache_hold hold;
     bool is_remote;
     string_list warnings;
 };

@@ -5,7 +5,10 @@
 #include "finalize/name_all.h"
 #include "finalize/replay.h"
 #include "finalize/sources.h"
+#include "image/cache_hold.h"
+#include "image/cache_trim.h"
 #include "os/file.h"
+#include "os/parallel.h"
 #include "profile/lacks.h"
 #include "profile/store.h"
 
@@ -17,8 +20,25 @@ struct locator locator_for(const struct search_settings *search)
     return locator;
 }
 
+/* Unmapping large binaries takes as long as saving the profile, so the two are done at once. */
+static void tidy(void *context)
+{
+    SCOPED(heap) struct module_set *modules = context;
+    module_set_cleanup(modules);
+    cache_trim();
+}
+
+static struct background *start_tidying(struct module_set *modules)
+{
+    if (modules->backlog) /* its chores point to the set */
+        backlog_close(TAKE(modules->backlog));
+    struct module_set *moved = xmemcopy(modules, sizeof *modules);
+    *modules = (struct module_set){0};
+    return background_start(tidy, moved);
+}
+
 static struct error *make_profile(const struct result *result, const struct profile *known,
-                                  bool may_write, struct profile **out)
+                                  bool may_write, struct background **tidying, struct profile **out)
 {
     SCOPED(builder) struct builder builder;
     builder_open(&builder);
@@ -48,6 +68,7 @@ static struct error *make_profile(const struct result *result, const struct prof
     keep_sources(&modules, &earlier,
                  &(struct source_finder){result->search.source_maps, &sources, &locator.search,
                                          locator.servers});
+    *tidying = start_tidying(&modules);
     *out = TAKE(builder.profile);
     return NULL;
 }
@@ -63,6 +84,7 @@ static struct error *store(struct result *result, struct profile *profile)
     struct error *error = profile_save(profile, path);
     memcpy(profile->files.items, with_text, profile->files.count * sizeof *with_text);
     TRY(error);
+    cache_hold_release(result_created_ns(result));
     result_set(result, "analysis", profile_property(profile, "analysis"));
     result_set(result, "state", profile_is_complete(profile) ? "complete" : "partial");
     return result_save(result);
@@ -127,12 +149,13 @@ static struct error *load_or_make(struct result *result, const struct finalize_o
                          result->directory);
     if (may_write)
         drafts_remove(result->directory);
-    SCOPED(error) struct error *store_error = make_profile(result, known, may_write, out);
+    SCOPED(background) struct background *tidying = NULL;
+    SCOPED(error) struct error *store_error = make_profile(result, known, may_write, &tidying, out);
     if (store_error && (options->is_forced || !may_write))
         return TAKE(store_error);
     /* With a full disk the profile can still be shown, and is made again next time. */
     if (store_error)
-        TRY(make_profile(result, known, false, out));
+        TRY(make_profile(result, known, false, &tidying, out));
     else if (may_write)
         store_error = store(result, *out);
     if (store_error && options->is_forced)

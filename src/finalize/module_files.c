@@ -1,6 +1,7 @@
 #include "finalize/module_files.h"
 
 #include "image/cache.h"
+#include "os/file_use.h"
 #include "os/user.h"
 #include "unwind/code_end.h"
 
@@ -59,6 +60,7 @@ static struct error *make_tables(struct module_files *files, const struct module
     TRY(user_cache_directory("tables", &directory));
     files->tables_path = xasprintf("%s/%s-%016" PRIx64, directory,
                                    identity_format(&files->info.identity).text, stamp);
+    file_mark_used(files->tables_path);
     if ((files->tables = open_tables(files->tables_path, &files->info.identity)))
         return NULL;
     TRY(tables_write(files->tables_path, &files->info, &files->binary.images, earlier,

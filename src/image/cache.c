@@ -1,5 +1,6 @@
 #include "image/cache.h"
 
+#include "os/file_use.h"
 #include "os/user.h"
 
 char *cache_path(const struct identity *identity, enum cache_role role)
@@ -9,7 +10,9 @@ char *cache_path(const struct identity *identity, enum cache_role role)
     SCOPED(heap) char *directory = NULL;
     if (!identity->kind || !succeeded(user_cache_directory("by-id", &directory)))
         return NULL;
-    return xasprintf("%s/%s%s", directory, identity_format(identity).text, suffixes[role]);
+    char *path = xasprintf("%s/%s%s", directory, identity_format(identity).text, suffixes[role]);
+    file_mark_used(path);
+    return path;
 }
 
 struct error *cache_link(const struct identity *identity, enum cache_role role, const char *path)

@@ -9,7 +9,10 @@
 
 enum cache_role { CACHED_FILE, CACHED_DEBUG, CACHED_TABLES };
 
-/* Where the link is, whether or not it exists; NULL without an identity or a usable cache. */
+/*
+ * Where the link is, whether or not it exists; NULL without an identity or a usable cache. Its file
+ * then counts as in use, and no trim removes it for a while.
+ */
 char *cache_path(const struct identity *identity, enum cache_role role);
 MUST_USE struct error *cache_link(const struct identity *identity, enum cache_role role,
                                   const char *path);

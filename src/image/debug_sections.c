@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "image/packed_section.h"
+#include "os/file_use.h"
 #include "os/parallel.h"
 #include "os/user.h"
 
@@ -60,8 +61,8 @@ static void expand(void *expansions, size_t index)
 {
     struct expansion *job = (struct expansion *)expansions + index;
     size_t size = (size_t)job->packed.expanded_size;
-    if (job->copy_path)
-        error_free(file_view_open(job->copy_path, &job->copy));
+    if (job->copy_path && succeeded(file_view_open(job->copy_path, &job->copy)))
+        file_mark_used(job->copy_path);
     size_t kept_size = job->copy.bytes.size - sizeof job->stamp;
     struct reader tail = reader_at(job->copy.bytes, kept_size);
     bool is_known = reader_u64(&tail) == job->stamp && !tail.failed;

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "image/image.h"
+#include "os/file_use.h"
 #include "os/file_version.h"
 #include "os/user.h"
 
@@ -66,6 +67,7 @@ static struct bytes load_saved(struct tree_index *index)
         return (struct bytes){0};
     SCOPED(heap) char *name = sha256_hex(bytes_of_text(index->root));
     index->saved_path = path_join(directory, name);
+    file_mark_used(index->saved_path);
     error_free(file_view_open(index->saved_path, &index->saved));
     struct reader reader = reader_of(index->saved.bytes);
     if (reader_varint(&reader) != INDEX_VERSION)

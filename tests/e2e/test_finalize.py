@@ -142,3 +142,17 @@ def test_compressed_debug_information_reads_the_same_whatever_the_cache_holds(
     for copy in copies:
         copy.write_bytes(bytes(copy.stat().st_size))
     check_fresh_profile()
+
+
+def test_a_profile_is_the_same_for_any_number_of_threads(sonde, profile_of):
+    profiles = []
+    for width in "1", "5":
+        copy = shutil.copytree(profile_of("mangled.cpp").path, sonde.cwd / "copy")
+        (copy / "profile.db").unlink()
+        shutil.rmtree(copy / "modules")
+        shutil.rmtree(sonde.cache, ignore_errors=True)
+        sonde.environment["SONDE_THREADS"] = width
+        sonde.run("finalize", "-r", copy)
+        profiles.append((copy / "profile.db").read_bytes())
+        shutil.rmtree(copy)
+    assert profiles[0] == profiles[1]

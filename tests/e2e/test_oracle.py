@@ -40,8 +40,11 @@ def check_against_llvm(resolve, binary):
     return addresses, ours
 
 
-def test_sonde_itself(resolve, build_tree):
-    check_against_llvm(resolve, build_tree / "sonde")
+def test_sonde_itself_with_any_number_of_threads(resolve, build_tree, sonde):
+    sonde.environment["SONDE_THREADS"] = "5"
+    addresses, expected = check_against_llvm(resolve, build_tree / "sonde")
+    sonde.environment["SONDE_THREADS"] = "1"
+    assert resolve(build_tree / "sonde", addresses) == expected
 
 
 def test_sondes_symbol_code_built_by_clang(resolve, scratch):

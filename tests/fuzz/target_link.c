@@ -48,9 +48,12 @@ static bool run_host(struct bytes input)
     target->has_answered = true;
     struct request request;
     request_set_defaults(&request);
-    succeeded(dialogue_run(&(struct dialogue_setting){
-        target, &request, &(struct search_settings){0}, &(struct uploader){0}, writer, &steering,
-        .listener = &(struct collect_listener){0}}));
+    SCOPED(result) struct result *result = result_new(".", "hotspots", "");
+    /* One hold in the cache serves every input. */
+    json_object_del(result->manifest, "created_ns");
+    succeeded(dialogue_run(&(struct dialogue_setting){target, &request, result,
+                                                      &(struct uploader){0}, writer, &steering,
+                                                      .listener = &(struct collect_listener){0}}));
     return steering.progress.samples;
 }
 

@@ -2,121 +2,85 @@
 
 #include "stream/words.h"
 
-/* Half a cache line, so that a step costs one miss at most. */
-struct known_step {
-    uint64_t file_offset;
-    struct code_site *site;
-    uint32_t module;
-    int32_t cfa_offset;
-    int16_t return_offset, fp_offset;
-    bool uses_fp, is_last;
-    uint8_t mode;
-};
+/* A table with fewer steps stays in the cache. */
+enum { PREFETCHED_TABLE_SIZE = 4096, PREFETCH_WORDS = 48, PREFETCH_LEAD = 16 };
 
 struct plain_walker {
     struct unwinder *unwinder;
     const struct address_space *space;
     const struct snapshot *snapshot;
-    uint64_t code_mask;
-    const struct mapping *mapping; /* of the last address */
-    size_t cursor;
+    uint64_t code_mask, thumb_bit;
+    size_t cursor, prefetched; /* in the snapshot's words */
 };
 
-static bool is_slot(const struct restore *restore)
+/* False if the address is not mapped, or has no key. Never branches on which mapping it is. */
+static inline bool key_of(const struct plain_walker *walker, uint64_t pc, bool follows_call,
+                          struct step_key *key)
 {
-    return restore->kind == RESTORE_AT_OFFSET && restore->operand < 0 &&
-           restore->operand >= INT16_MIN;
+    uint64_t is_thumb = pc & walker->thumb_bit, runtime_addr = (pc & walker->code_mask) - is_thumb;
+    const struct mapping *mapping = walker->space->mappings.items;
+    for (size_t count = walker->space->mappings.count; count > 1; count -= count / 2)
+        mapping += count / 2 & -(size_t)(mapping[count / 2].start <= runtime_addr);
+    uint64_t offset = runtime_addr - mapping->start;
+    return step_key_make(mapping->module, offset + mapping->file_offset,
+                         site_mode(walker->snapshot->arch, is_thumb), follows_call, key) &&
+           offset < mapping->end - mapping->start;
 }
 
-static bool compile_step(const struct arch *arch, const struct rule *rule, struct known_step *step)
+/*
+ * A step must be known before the next return address is, so their cache misses would come one
+ * after another. But any code address among the words ahead may be one, and those can be fetched
+ * together.
+ */
+static void prefetch_steps(struct plain_walker *walker)
 {
-    int fp = frame_pointer_register(arch), sp = arch->sp_register;
-    step->is_last = rule->kind != RULE_STEP;
-    step->uses_fp = rule->cfa_register == fp;
-    step->cfa_offset = rule->cfa_offset;
-    if (step->is_last)
-        return true;
-    if (rule->is_signal_frame || rule->sp_is_too_low || rule->cfa_expression ||
-        (rule->cfa_register != sp && !step->uses_fp) || rule->return_register == sp ||
-        rule->return_register == fp)
-        return false;
-    for (size_t i = 0; i < rule->restore_count; i++) {
-        const struct restore *restore = &rule->restores[i];
-        int16_t *slot = restore->number == rule->return_register ? &step->return_offset
-                        : restore->number == fp                  ? &step->fp_offset
-                                                                 : NULL;
-        if (slot && (*slot || !is_slot(restore)))
-            return false;
-        if (slot)
-            *slot = (int16_t)restore->operand;
-        if (restore->number == sp && (restore->kind != RESTORE_IS_OFFSET || restore->operand))
-            return false;
+    const struct step_table *table = &walker->unwinder->steps;
+    const word_list *words = walker->snapshot->words;
+    uint64_t candidates[PREFETCH_WORDS], unchanged_from = walker->snapshot->unchanged_from;
+    size_t at = MAX(walker->cursor, walker->prefetched), count = 0;
+    walker->prefetched = at + PREFETCH_WORDS;
+    for (size_t end = MIN(words->count, walker->prefetched);
+         at < end && words->items[at].address < unchanged_from; at++) {
+        candidates[count] = words->items[at].value;
+        count += !is_near_stack(words->items[at].value, words->items[at].address);
     }
-    return step->return_offset;
-}
-
-static inline struct known_step *slot_of(const struct step_table *table, uint32_t module,
-                                         uint64_t file_offset, uint8_t mode)
-{
-    uint64_t hash = (file_offset + ((uint64_t)module << 24)) * 0x9e3779b97f4a7c15U;
-    for (size_t at = (size_t)(hash >> 32);; at++) {
-        struct known_step *step = &table->slots[at & table->mask];
-        if ((step->file_offset == file_offset && step->module == module && step->mode == mode) ||
-            !step->site)
-            return step;
+    for (size_t i = 0; i < count; i++) {
+        struct step_key key;
+        key_of(walker, candidates[i], true, &key);
+        __builtin_prefetch(&table->slots[step_table_home(table, key)]);
     }
 }
 
-static void grow_table(struct step_table *table)
-{
-    enum { FIRST_CAPACITY = 256 };
-    SCOPED(heap) struct known_step *old = table->slots;
-    size_t capacity = old ? table->mask + 1 : 0;
-    table->mask = (old ? 2 * capacity : FIRST_CAPACITY) - 1;
-    table->slots = xcalloc(table->mask + 1, sizeof *table->slots);
-    for (size_t i = 0; i < capacity; i++)
-        if (old[i].site)
-            *slot_of(table, old[i].module, old[i].file_offset, old[i].mode) = old[i];
-}
-
-/* NULL if the frame is not plain. */
-__attribute__((noinline)) static struct known_step *
-learn_step(struct unwinder *unwinder, const struct address_space *space, const struct arch *arch,
-           uint64_t runtime_addr, bool is_thumb, struct known_step step)
-{
-    struct step_table *table = &unwinder->steps;
-    step.site = unwinder_find_site(unwinder, space, runtime_addr, true, arch, is_thumb);
-    unwinder_compile_site(unwinder, step.site, arch);
-    if (!compile_step(arch, &step.site->rule, &step))
-        return NULL;
-    if (++table->count * 2 > table->mask)
-        grow_table(table);
-    return memcpy(slot_of(table, step.module, step.file_offset, step.mode), &step, sizeof step);
-}
-
-static inline bool find_step(struct plain_walker *walker, uint64_t pc, struct plain_step *out)
+static struct plain_step learn_step(const struct plain_walker *walker,
+                                    const struct plain_frame *frame, struct step_key key)
 {
     const struct arch *arch = walker->snapshot->arch;
-    bool is_thumb = arch->id == ARCH_ARMV7 && pc & 1;
-    uint64_t runtime_addr = (pc & walker->code_mask) - is_thumb;
-    const struct mapping *mapping = walker->mapping;
-    if (!mapping || runtime_addr - mapping->start >= mapping->end - mapping->start)
-        mapping = walker->mapping = address_space_find(walker->space, runtime_addr);
-    if (!mapping || mapping->module == NO_MODULE)
+    bool is_thumb = frame->pc & walker->thumb_bit;
+    struct code_site *site = unwinder_find_site(walker->unwinder, walker->space,
+                                                (frame->pc & walker->code_mask) - is_thumb,
+                                                frame->follows_call, arch, is_thumb);
+    unwinder_compile_site(walker->unwinder, site, arch);
+    return step_table_add(&walker->unwinder->steps, key, site, arch);
+}
+
+/* Fills in the frame's site and shape. */
+static inline bool find_step(struct plain_walker *walker, struct plain_frame *frame)
+{
+    const struct step_table *table = &walker->unwinder->steps;
+    struct step_key key;
+    if (!key_of(walker, frame->pc, frame->follows_call, &key))
         return false;
-    uint64_t file_offset = runtime_addr - mapping->start + mapping->file_offset;
-    uint8_t mode = site_mode(arch, is_thumb);
-    const struct known_step *step =
-        slot_of(&walker->unwinder->steps, mapping->module, file_offset, mode);
-    if (!step->site)
-        step =
-            learn_step(walker->unwinder, walker->space, arch, runtime_addr, is_thumb,
-                       (struct known_step){file_offset, .module = mapping->module, .mode = mode});
-    if (!step)
-        return false;
-    *out = (struct plain_step){step->site,      step->cfa_offset, step->return_offset,
-                               step->fp_offset, step->uses_fp,    step->is_last};
-    return true;
+    if (table->count > PREFETCHED_TABLE_SIZE &&
+        walker->cursor + PREFETCH_LEAD > walker->prefetched) {
+        __builtin_prefetch(&table->slots[step_table_home(table, key)]);
+        prefetch_steps(walker);
+    }
+    struct plain_step step = *step_table_find(table, key);
+    if (!step.site)
+        step = learn_step(walker, frame, key);
+    frame->site = step.site;
+    frame->shape = step_shape(step);
+    return frame->shape != NOT_PLAIN;
 }
 
 /* As frame_read_word, for slots that lie near the last one. */
@@ -147,98 +111,125 @@ static inline bool read_slot(struct plain_walker *walker, uint64_t address, uint
 
 enum move { MOVED, LEFT_SNAPSHOT, NEEDS_FULL_WALK };
 
-static inline enum move move_to_caller(struct plain_walker *walker, const struct plain_step *step,
-                                       struct plain_state *state)
+static inline enum move move_to_caller(struct plain_walker *walker, const struct frame_shape *shape,
+                                       struct plain_frame *frame)
 {
-    uint64_t base = step->uses_fp ? state->fp : state->sp;
-    if (step->uses_fp && (state->fp_form == FORM_UNKNOWN ||
-                          (state->fp_form == FORM_SLOT && !read_slot(walker, base, &base))))
+    uint64_t base = shape->uses_fp ? frame->fp : frame->sp;
+    if (shape->uses_fp && (frame->fp_form == FORM_UNKNOWN ||
+                           (frame->fp_form == FORM_SLOT && !read_slot(walker, base, &base))))
         return NEEDS_FULL_WALK;
-    uint64_t cfa = base + (uint64_t)(int64_t)step->cfa_offset, size = cfa - state->sp;
-    if (!base || cfa <= state->sp || size > STACK_REACH || size < (uint64_t)-step->return_offset ||
-        size < (uint64_t)-step->fp_offset)
+    uint64_t cfa = base + (uint64_t)(int64_t)shape->cfa_offset, size = cfa - frame->sp;
+    uint64_t fp_distance = (uint64_t)-shape->fp_offset;
+    if (!base || cfa <= frame->sp || size > STACK_REACH || size < (uint64_t)-shape->return_offset ||
+        cfa < fp_distance)
         return NEEDS_FULL_WALK;
-    state->sp = cfa;
-    state->fp = step->fp_offset ? cfa + (uint64_t)(int64_t)step->fp_offset : state->fp;
-    state->fp_form = step->fp_offset ? FORM_SLOT : state->fp_form;
-    return read_slot(walker, cfa + (uint64_t)(int64_t)step->return_offset, &state->pc)
+    /* An x86 epilogue's tables still name a slot after it has been popped. */
+    uint64_t saves_fp = -(uint64_t)(fp_distance - 1 < size);
+    frame->fp = ((cfa - fp_distance) & saves_fp) | (frame->fp & ~saves_fp);
+    frame->fp_form = (uint8_t)((FORM_SLOT & saves_fp) | (frame->fp_form & ~saves_fp));
+    frame->sp = cfa;
+    frame->follows_call = true;
+    return read_slot(walker, cfa + (uint64_t)(int64_t)shape->return_offset, &frame->pc)
                ? MOVED
                : LEFT_SNAPSHOT;
 }
 
 /* Plain frames read nothing below their own stack pointer but the frame pointer's slot. */
-static inline bool goes_on_as_before(const struct plain_state *state, const struct plain_state *old,
+static inline bool goes_on_as_before(const struct plain_frame *frame, const struct plain_frame *old,
                                      uint64_t unchanged_from)
 {
-    return state->sp >= unchanged_from && state->fp == old->fp && state->fp_form == old->fp_form &&
-           (state->fp_form != FORM_SLOT || state->fp >= unchanged_from);
+    return frame->sp >= unchanged_from && frame->fp == old->fp && frame->fp_form == old->fp_form &&
+           (frame->fp_form != FORM_SLOT || frame->fp >= unchanged_from);
 }
 
-/* The memory keeps its `kept` outermost frames, and takes the new ones. */
-static void finish(const struct plain_walker *walker, struct walk_memory *memory, size_t kept,
-                   site_list *out)
+/* The memory keeps its `kept` outermost frames, and takes the `added` new ones. */
+static struct plain_outcome finish(const struct plain_walker *walker, struct walk_memory *memory,
+                                   size_t kept, size_t added, enum unwind_stop stop, site_list *out)
 {
-    const struct unwinder *unwinder = walker->unwinder;
-    size_t count = kept + unwinder->new_frames.count;
+    size_t count = kept + added;
     vector_reserve(&memory->frames, count);
     vector_reserve(out, out->count + count);
     struct plain_frame *frames = memory->frames.items;
+    const struct plain_frame *new_frames = walker->unwinder->new_frames.items;
     struct code_site **sites = out->items + out->count;
-    for (size_t i = 0; i < count - kept; i++)
-        frames[count - 1 - i] = unwinder->new_frames.items[i];
+    for (size_t i = 0; i < added; i++)
+        frames[count - 1 - i] = new_frames[i];
     for (size_t i = 0; i < count; i++)
-        sites[i] = frames[count - 1 - i].step.site;
+        sites[i] = frames[count - 1 - i].site;
+    out->count += count;
     memory->frames.count = count;
+    memory->stop = stop;
     memory->arch = walker->snapshot->arch;
     memory->end = walker->snapshot->end;
     memory->space_changes = walker->space->changes;
-    out->count += count;
+    return (struct plain_outcome){true, .stop = stop};
 }
 
 struct plain_outcome plain_walk(struct unwinder *unwinder, const struct address_space *space,
-                                const struct snapshot *snapshot, struct plain_state state,
+                                const struct snapshot *snapshot, struct plain_frame frame,
                                 size_t frame_limit, struct walk_memory *memory, site_list *out)
 {
     struct plain_walker walker = {
         unwinder, space, snapshot,
-        .code_mask = snapshot->arch->signs_pointers ? address_space_mask(space) : UINT64_MAX};
-    const struct plain_frame *old = memory->frames.items;
-    size_t kept = memory->frames.count;
-    enum unwind_stop stop;
+        .code_mask = snapshot->arch->signs_pointers ? address_space_mask(space) : UINT64_MAX,
+        .thumb_bit = snapshot->arch->id == ARCH_ARMV7};
+    const struct plain_frame *frames = memory->frames.items;
+    size_t kept = memory->frames.count, added = 0;
     if (!unwinder->steps.slots)
-        grow_table(&unwinder->steps);
-    for (unwinder->new_frames.count = 0;;) {
-        size_t count = unwinder->new_frames.count;
-        while (kept && old[kept - 1].state.sp < state.sp)
+        step_table_grow(&unwinder->steps);
+    for (; space->mappings.count && added + 1 < frame_limit; added++) {
+        while (kept && frames[kept - 1].sp < frame.sp)
             kept--;
-        bool is_familiar =
-            kept && old[kept - 1].state.sp == state.sp && old[kept - 1].state.pc == state.pc;
-        if (is_familiar && count + kept < frame_limit &&
-            goes_on_as_before(&state, &old[kept - 1].state, snapshot->unchanged_from)) {
-            finish(&walker, memory, kept, out);
-            return (struct plain_outcome){true, .stop = memory->stop};
-        }
-        vector_reserve(&unwinder->new_frames, count + 1);
-        struct plain_frame *frame = &unwinder->new_frames.items[unwinder->new_frames.count++];
-        frame->state = state;
-        if (is_familiar)
-            frame->step = old[kept - 1].step;
-        if (count + 1 >= frame_limit ||
-            (!is_familiar && !find_step(&walker, state.pc, &frame->step)))
-            return (struct plain_outcome){.plain_frames = count};
-        if (frame->step.is_last) {
-            stop = stop_at_rule(&frame->step.site->rule);
+        const struct plain_frame *old = kept ? &frames[kept - 1] : NULL;
+        if (old && old->sp == frame.sp && old->pc == frame.pc &&
+            old->follows_call == frame.follows_call) {
+            if (added + kept < frame_limit &&
+                goes_on_as_before(&frame, old, snapshot->unchanged_from))
+                return finish(&walker, memory, kept, added, memory->stop, out);
+            frame.site = old->site;
+            frame.shape = old->shape;
+        } else if (!find_step(&walker, &frame)) {
             break;
         }
-        enum move move = move_to_caller(&walker, &frame->step, &state);
-        if (move == MOVED)
-            continue;
-        if (move == NEEDS_FULL_WALK || snapshot->end == SNAPSHOT_STACK_END)
-            return (struct plain_outcome){.plain_frames = count};
-        stop = snapshot->end == SNAPSHOT_FULL ? STOP_SNAPSHOT_FULL : STOP_UNREADABLE_PAGE;
-        break;
+        vector_reserve(&unwinder->new_frames, added + 1);
+        unwinder->new_frames.items[added] = frame;
+        const struct frame_shape *shape = &unwinder->steps.shapes.items[frame.shape];
+        if (shape->is_last)
+            return finish(&walker, memory, 0, added + 1, shape->stop, out);
+        enum move move = move_to_caller(&walker, shape, &frame);
+        if (move == LEFT_SNAPSHOT && snapshot->end != SNAPSHOT_STACK_END)
+            return finish(
+                &walker, memory, 0, added + 1,
+                snapshot->end == SNAPSHOT_FULL ? STOP_SNAPSHOT_FULL : STOP_UNREADABLE_PAGE, out);
+        if (move != MOVED)
+            break;
     }
-    finish(&walker, memory, 0, out);
-    memory->stop = stop;
-    return (struct plain_outcome){true, .stop = stop};
+    return (struct plain_outcome){.plain_frames = added};
+}
+
+enum unwind_stop unwind_next_stack(struct unwinder *unwinder, const struct address_space *space,
+                                   const struct snapshot *snapshot, struct walk_memory *memory,
+                                   site_list *out)
+{
+    /* What a runtime has announced changes with time, and any frame may be its interpreter's. */
+    if (unwinder->generated.find)
+        return unwind_stack(unwinder, space, snapshot, out);
+    const struct arch *arch = snapshot->arch;
+    if (memory->arch != arch || memory->end != snapshot->end ||
+        memory->space_changes != space->changes)
+        memory->frames.count = 0;
+    /* Only a walk that ends the quick way renews the memory, and sets this again. */
+    memory->arch = NULL;
+    const struct registers *registers = &snapshot->registers;
+    struct plain_frame leaf = {registers->pc, .sp = registers->values[arch->sp_register]};
+    int fp = frame_pointer_register(arch);
+    if (fp >= 0 && registers->present & REGISTER_BIT(fp)) {
+        leaf.fp = registers->values[fp];
+        leaf.fp_form = FORM_VALUE;
+    }
+    /* No stop that it gives is worth a second try. */
+    struct plain_outcome outcome =
+        plain_walk(unwinder, space, snapshot, leaf, FRAME_LIMIT, memory, out);
+    return outcome.is_done ? outcome.stop
+                           : unwinder_walk_with_retries(unwinder, space, snapshot, memory, out);
 }

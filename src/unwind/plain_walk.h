@@ -10,23 +10,14 @@
 
 enum register_form { FORM_UNKNOWN, FORM_VALUE, FORM_SLOT };
 
-/* All that a walk through plain frames depends on, besides memory. The pc is a return address. */
-struct plain_state {
-    uint64_t pc, sp;
-    uint64_t fp; /* or the address of its slot */
-    enum register_form fp_form;
-};
-
-struct plain_step {
-    struct code_site *site;
-    int32_t cfa_offset;
-    int16_t return_offset, fp_offset; /* from the CFA; 0 if the frame pointer is not saved */
-    bool uses_fp, is_last;
-};
-
+/* The first five are all that a walk from here depends on, besides memory. */
 struct plain_frame {
-    struct plain_state state;
-    struct plain_step step;
+    uint64_t pc, sp;
+    uint64_t fp;     /* or the address of its slot */
+    uint8_t fp_form; /* an enum register_form */
+    bool follows_call;
+    uint32_t shape;
+    struct code_site *site;
 };
 
 struct plain_outcome {
@@ -37,5 +28,5 @@ struct plain_outcome {
 
 /* If it is done, it has appended at most `frame_limit` sites and renewed the memory. */
 struct plain_outcome plain_walk(struct unwinder *unwinder, const struct address_space *space,
-                                const struct snapshot *snapshot, struct plain_state state,
+                                const struct snapshot *snapshot, struct plain_frame frame,
                                 size_t frame_limit, struct walk_memory *memory, site_list *out);

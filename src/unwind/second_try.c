@@ -83,10 +83,14 @@ static enum unwind_stop retry_runtime_stub(struct unwinder *unwinder,
     return STOP_WHOLE;
 }
 
-static enum unwind_stop reconsider(struct unwinder *unwinder, const struct address_space *space,
-                                   const struct snapshot *snapshot, enum unwind_stop stop,
-                                   size_t first, site_list *out)
+enum unwind_stop unwinder_walk_with_retries(struct unwinder *unwinder,
+                                            const struct address_space *space,
+                                            const struct snapshot *snapshot,
+                                            struct walk_memory *memory, site_list *out)
 {
+    size_t first = out->count;
+    enum unwind_stop stop =
+        unwinder_walk(unwinder, space, snapshot, (struct stand_in){0}, memory, out);
     if (out->items[first]->is_generated)
         return retry_generated_leaf(unwinder, space, snapshot, stop, first, out);
     if (stop == STOP_NO_RULE && unwinder->generated.find)
@@ -107,26 +111,5 @@ static enum unwind_stop reconsider(struct unwinder *unwinder, const struct addre
 enum unwind_stop unwind_stack(struct unwinder *unwinder, const struct address_space *space,
                               const struct snapshot *snapshot, site_list *out)
 {
-    size_t first = out->count;
-    enum unwind_stop stop =
-        unwinder_walk(unwinder, space, snapshot, (struct stand_in){0}, NULL, out);
-    return reconsider(unwinder, space, snapshot, stop, first, out);
-}
-
-enum unwind_stop unwind_next_stack(struct unwinder *unwinder, const struct address_space *space,
-                                   const struct snapshot *snapshot, struct walk_memory *memory,
-                                   site_list *out)
-{
-    /* What a runtime has announced changes with time, and any frame may be its interpreter's. */
-    if (unwinder->generated.find)
-        return unwind_stack(unwinder, space, snapshot, out);
-    if (memory->arch != snapshot->arch || memory->end != snapshot->end ||
-        memory->space_changes != space->changes)
-        memory->frames.count = 0;
-    /* Only a walk that ends the quick way renews the memory, and sets this again. */
-    memory->arch = NULL;
-    size_t first = out->count;
-    enum unwind_stop stop =
-        unwinder_walk(unwinder, space, snapshot, (struct stand_in){0}, memory, out);
-    return reconsider(unwinder, space, snapshot, stop, first, out);
+    return unwinder_walk_with_retries(unwinder, space, snapshot, NULL, out);
 }

@@ -4,7 +4,7 @@
 #include "unwind/frame_state.h"
 #include "unwind/plain_walk.h"
 
-enum { FRAME_LIMIT = 1 << 16, SIGNAL_FRAME_SIZE_LIMIT = 64 << 10 };
+enum { SIGNAL_FRAME_SIZE_LIMIT = 64 << 10 };
 
 struct unwinder *unwinder_new(unwind_module_source *source, void *context)
 {
@@ -34,7 +34,7 @@ void unwinder_free(struct unwinder *unwinder)
     arena_cleanup(&unwinder->arena);
     hash_index_cleanup(&unwinder->by_key);
     vector_free(&unwinder->sites);
-    free(unwinder->steps.slots);
+    step_table_cleanup(&unwinder->steps);
     vector_free(&unwinder->new_frames);
     free(unwinder);
 }
@@ -273,12 +273,12 @@ static bool awaits_its_frame(struct walk *walk, const struct address_space *spac
 }
 
 /* False if the walk is in a state that only a full step can go on from. */
-static bool make_plain(const struct walk *walk, const struct rule *last, struct plain_state *plain)
+static bool make_plain(const struct walk *walk, const struct rule *last, struct plain_frame *plain)
 {
     const struct arch *arch = walk->state.snapshot->arch;
     const struct frame_registers *registers = &walk->state.registers;
     int fp = frame_pointer_register(arch);
-    *plain = (struct plain_state){.pc = walk->state.pc, .sp = walk->sp};
+    *plain = (struct plain_frame){.pc = walk->state.pc, .sp = walk->sp, .follows_call = true};
     if (fp >= 0 && registers->known & REGISTER_BIT(fp)) {
         plain->fp = registers->values[fp];
         plain->fp_form = registers->saved & REGISTER_BIT(fp) ? FORM_SLOT : FORM_VALUE;
@@ -301,7 +301,7 @@ enum unwind_stop unwinder_walk(struct unwinder *unwinder, const struct address_s
     const struct rule *last = NULL;
     size_t plain_depth = 1; /* from which the quick way is worth a try */
     for (size_t depth = 0; depth < FRAME_LIMIT; depth++) {
-        struct plain_state plain;
+        struct plain_frame plain;
         if (memory && depth >= plain_depth && make_plain(&walk, last, &plain)) {
             struct plain_outcome outcome =
                 plain_walk(unwinder, space, snapshot, plain, FRAME_LIMIT - depth, memory, out);

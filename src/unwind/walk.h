@@ -1,12 +1,9 @@
-/* What unwinder.c, which walks a stack once, offers plain_walk.c and second_try.c. */
+/* What the three ways through a stack share: the full walk, the quick one and the second try. */
 #pragma once
 
-#include "unwind/unwinder.h"
+#include "unwind/plain_steps.h"
 
-struct step_table {
-    struct known_step *slots;
-    size_t count, mask;
-};
+enum { FRAME_LIMIT = 1 << 16 };
 
 struct unwinder {
     unwind_module_source *source;
@@ -54,7 +51,11 @@ struct generated_code unwinder_find_generated(const struct unwinder *unwinder,
 struct code_site *unwinder_reshape(struct unwinder *unwinder, const struct snapshot *snapshot,
                                    const struct code_site *site, enum leaf_shape shape,
                                    const struct generated_code *code);
-/* With a memory, which a stand-in rules out, plain frames take the quick way. */
+/* With a memory, which a stand-in rules out, plain frames after the first take the quick way. */
 enum unwind_stop unwinder_walk(struct unwinder *unwinder, const struct address_space *space,
                                const struct snapshot *snapshot, struct stand_in stand_in,
                                struct walk_memory *memory, site_list *out);
+enum unwind_stop unwinder_walk_with_retries(struct unwinder *unwinder,
+                                            const struct address_space *space,
+                                            const struct snapshot *snapshot,
+                                            struct walk_memory *memory, site_list *out);

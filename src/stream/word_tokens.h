@@ -26,11 +26,13 @@ struct old_words {
 static inline struct old_words old_words_within(const word_list *old,
                                                 const struct word_layout *layout)
 {
-    return (struct old_words){
-        old->items,
-        layout->start ? vector_count_up_to(old, address, layout->start - 1) : 0,
-        layout->end ? vector_count_up_to(old, address, layout->end - 1) : 0,
-    };
+    /* A word is passed once and then forgotten, so this costs less than a search. */
+    struct old_words within = {old->items, 0, old->count};
+    while (within.past && old->items[within.past - 1].address >= layout->end)
+        within.past--;
+    while (within.next < within.past && old->items[within.next].address < layout->start)
+        within.next++;
+    return within;
 }
 
 static inline void old_words_pass(struct old_words *old, uint64_t address)

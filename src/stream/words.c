@@ -45,6 +45,7 @@ static struct stack_word *get_usual_words(struct reader *reader, const struct wo
     enum { USUAL = 0xff & ~(1 << TOKEN_KEEP | 1 << TOKEN_DROP | 1 << TOKEN_CODE_SIGNED) };
     const struct word_layout layout = *shared;
     const uint64_t *starts = mapping_starts->items, start_count = mapping_starts->count;
+    unsigned word_shift = (unsigned)__builtin_ctzll(layout.word_size);
     struct reader in = *reader;
     uint64_t ordinal = *last_ordinal;
     while (in.left >= sizeof(uint64_t)) {
@@ -64,13 +65,12 @@ static struct stack_word *get_usual_words(struct reader *reader, const struct wo
         number = (number & 0x3fff) | (number >> 2 & 0xfffc000) | (number >> 4 & 0x3fff0000000);
         ordinal = next_ordinal;
         uint64_t delta = number >> 1 ^ -(number & 1);
-        uint64_t base = stack_base(&layout, address);
-        uint64_t values[] = {[TOKEN_CODE_NEARBY] = starts[ordinal] + number,
-                             [TOKEN_CODE] = starts[ordinal] + number,
-                             [TOKEN_STACK_WORDS] = base + delta * layout.word_size,
-                             [TOKEN_STACK_BYTES] = base + delta,
-                             [TOKEN_RAW] = delta};
-        *out++ = (struct stack_word){address, values[token]};
+        uint64_t is_code = -(uint64_t)(token <= TOKEN_CODE),
+                 is_raw = -(uint64_t)(token == TOKEN_RAW);
+        uint64_t data = (stack_base(&layout, address) & ~is_raw) +
+                        (delta << (word_shift & -(unsigned)(token == TOKEN_STACK_WORDS)));
+        *out++ = (struct stack_word){address,
+                                     ((starts[ordinal] + number) & is_code) | (data & ~is_code)};
         address += layout.word_size;
     }
     *reader = in;

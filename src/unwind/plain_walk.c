@@ -51,14 +51,14 @@ static void prefetch_steps(struct plain_walker *walker)
     }
 }
 
-static struct plain_step learn_step(const struct plain_walker *walker,
-                                    const struct plain_frame *frame, struct step_key key)
+static struct plain_step learn_step(const struct plain_walker *walker, uint64_t pc,
+                                    bool follows_call, struct step_key key)
 {
     const struct arch *arch = walker->snapshot->arch;
-    bool is_thumb = frame->pc & walker->thumb_bit;
-    struct code_site *site = unwinder_find_site(walker->unwinder, walker->space,
-                                                (frame->pc & walker->code_mask) - is_thumb,
-                                                frame->follows_call, arch, is_thumb);
+    bool is_thumb = pc & walker->thumb_bit;
+    struct code_site *site =
+        unwinder_find_site(walker->unwinder, walker->space, (pc & walker->code_mask) - is_thumb,
+                           follows_call, arch, is_thumb);
     unwinder_compile_site(walker->unwinder, site, arch);
     return step_table_add(&walker->unwinder->steps, key, site, arch);
 }
@@ -77,14 +77,15 @@ static inline bool find_step(struct plain_walker *walker, struct plain_frame *fr
     }
     struct plain_step step = *step_table_find(table, key);
     if (!step.site)
-        step = learn_step(walker, frame, key);
+        step = learn_step(walker, frame->pc, frame->follows_call, key);
     frame->site = step.site;
     frame->shape = step_shape(step);
     return frame->shape != NOT_PLAIN;
 }
 
 /* As frame_read_word, for slots that lie near the last one. */
-static inline bool read_slot(struct plain_walker *walker, uint64_t address, uint64_t *out)
+__attribute__((always_inline)) static inline bool read_slot(struct plain_walker *walker,
+                                                            uint64_t address, uint64_t *out)
 {
     enum { STRIDE = 8 };
     const struct snapshot *snapshot = walker->snapshot;
@@ -166,7 +167,7 @@ static struct plain_outcome finish(const struct plain_walker *walker, struct wal
 }
 
 struct plain_outcome plain_walk(struct unwinder *unwinder, const struct address_space *space,
-                                const struct snapshot *snapshot, struct plain_frame frame,
+                                const struct snapshot *snapshot, const struct plain_frame *first,
                                 size_t frame_limit, struct walk_memory *memory, site_list *out)
 {
     struct plain_walker walker = {
@@ -174,6 +175,9 @@ struct plain_outcome plain_walk(struct unwinder *unwinder, const struct address_
         .code_mask = snapshot->arch->signs_pointers ? address_space_mask(space) : UINT64_MAX,
         .thumb_bit = snapshot->arch->id == ARCH_ARMV7};
     const struct plain_frame *frames = memory->frames.items;
+    /* Field by field, here and below, or it would live in memory and stall each copy. */
+    struct plain_frame frame = {first->pc, first->sp, first->fp, first->fp_form,
+                                .follows_call = first->follows_call};
     size_t kept = memory->frames.count, added = 0;
     if (!unwinder->steps.slots)
         step_table_grow(&unwinder->steps);
@@ -192,7 +196,9 @@ struct plain_outcome plain_walk(struct unwinder *unwinder, const struct address_
             break;
         }
         vector_reserve(&unwinder->new_frames, added + 1);
-        unwinder->new_frames.items[added] = frame;
+        unwinder->new_frames.items[added] =
+            (struct plain_frame){frame.pc,           frame.sp,    frame.fp,  frame.fp_form,
+                                 frame.follows_call, frame.shape, frame.site};
         const struct frame_shape *shape = &unwinder->steps.shapes.items[frame.shape];
         if (shape->is_last)
             return finish(&walker, memory, 0, added + 1, shape->stop, out);
@@ -229,7 +235,7 @@ enum unwind_stop unwind_next_stack(struct unwinder *unwinder, const struct addre
     }
     /* No stop that it gives is worth a second try. */
     struct plain_outcome outcome =
-        plain_walk(unwinder, space, snapshot, leaf, FRAME_LIMIT, memory, out);
+        plain_walk(unwinder, space, snapshot, &leaf, FRAME_LIMIT, memory, out);
     return outcome.is_done ? outcome.stop
                            : unwinder_walk_with_retries(unwinder, space, snapshot, memory, out);
 }

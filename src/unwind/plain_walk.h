@@ -28,5 +28,5 @@ struct plain_outcome {
 
 /* If it is done, it has appended at most `frame_limit` sites and renewed the memory. */
 struct plain_outcome plain_walk(struct unwinder *unwinder, const struct address_space *space,
-                                const struct snapshot *snapshot, struct plain_frame frame,
+                                const struct snapshot *snapshot, const struct plain_frame *first,
                                 size_t frame_limit, struct walk_memory *memory, site_list *out);

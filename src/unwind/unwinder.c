@@ -304,7 +304,7 @@ enum unwind_stop unwinder_walk(struct unwinder *unwinder, const struct address_s
         struct plain_frame plain;
         if (memory && depth >= plain_depth && make_plain(&walk, last, &plain)) {
             struct plain_outcome outcome =
-                plain_walk(unwinder, space, snapshot, plain, FRAME_LIMIT - depth, memory, out);
+                plain_walk(unwinder, space, snapshot, &plain, FRAME_LIMIT - depth, memory, out);
             if (outcome.is_done)
                 return outcome.stop;
             plain_depth = depth + outcome.plain_frames + 1;

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import machine
+from tests.support.call_chains import check_quick_walk
 from tests.support.programs import NATIVE_ARCH, SOURCES
 from tests.support.recordings import warnings
 
@@ -74,10 +75,11 @@ def test_processes_with_code_at_one_address_stay_apart(sonde, generator):
     assert shares["[anonymous]"] > 30
 
 
-def test_code_without_a_map_gets_one_hint_and_whole_stacks(sonde, generator):
+def test_code_without_a_map_gets_one_hint_and_whole_stacks(sonde, generator, build_tree):
     result = sonde.collect(generator, "silent")
     assert warnings(result).count("--perf-basic-prof") == 1
     assert result.whole_stack_share() > 95
+    check_quick_walk(result, build_tree / "tests")
 
 
 def test_a_map_older_than_its_process_is_not_believed(sonde, generator):

@@ -1,6 +1,7 @@
 """The calls that tests/programs/call_chains.c makes, and the checks of stacks against them."""
 
 import itertools
+import json
 import re
 import subprocess
 from collections import Counter
@@ -130,10 +131,23 @@ def check_filter_changes_nothing(result, refilter, program):
     assert differences.total() <= before.total() / 100, describe(differences)
 
 
+def check_quick_walk(result, tools):
+    """The tool fails if any stack's frames, rules or stop differ from those of the full walk."""
+    printed = subprocess.run(
+        [tools / "time_unwinding", result.path],
+        env=result.sonde.environment,
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    counts = json.loads(printed.stdout)
+    assert counts["frames"] > 2 * counts["stacks"] > 0
+
+
 def check_all(result, program, scenes, refilter, percent):
     stacks = result.stacks()
     assert result.summary()["exit_status"] == 0, result.collected.stderr
     check_none_is_wrong(stacks)
     check_scenes(stacks, scenes)
     check_nearly_all_are_whole(stacks, percent)
+    check_quick_walk(result, refilter.parent)
     check_filter_changes_nothing(result, refilter, program)

@@ -24,7 +24,7 @@ struct replay_team {
     struct capture_health health;
 
     /* Under the monitor. */
-    struct monitor *monitor;
+    struct monitor monitor;
     size_t next_epoch, turn;
     struct error *error;
     struct map modules; /* by stream id, those that were reached: a struct unwind_module each */
@@ -51,6 +51,6 @@ const struct unwind_module *replay_team_await_module(struct replay_team *team, s
 /* In one's turn. */
 NEVER_NULL const struct unwind_module *replay_team_reach_module(struct replay_team *team,
                                                                 uint32_t stream_id);
-/* Each rule is worked out once, and by one thread at a time, as libdw and Capstone need it. */
+/* Each rule is worked out once, and by one thread at a time, since a book is not for two. */
 struct rule replay_team_find_rule(struct replay_team *team, struct rule_book *book,
                                   struct frame_place place);

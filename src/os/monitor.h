@@ -1,19 +1,20 @@
-/* A lock, under which threads can wait for each other's changes. */
+/* A lock under which threads can wait for each other's changes. Zeroed, it is ready. */
 #pragma once
 
-#include "base/memory.h"
+#include "os/lock.h"
 
-struct monitor;
+struct monitor {
+    struct lock lock;
+    pthread_cond_t changed;
+};
 
-NEVER_NULL struct monitor *monitor_new(void);
-void monitor_free(struct monitor *monitor);
+/* Lets go of the lock until a change is announced, or for no reason: call it in a loop. */
+static inline void monitor_wait(struct monitor *monitor)
+{
+    pthread_cond_wait(&monitor->changed, &monitor->lock.mutex);
+}
 
-/* Returns its argument, for a scope guard: SCOPED(entered) struct monitor *m = monitor_enter(...)
- */
-NEVER_NULL struct monitor *monitor_enter(struct monitor *monitor);
-void monitor_leave(struct monitor *monitor);
-DEFINE_CLEANUP(entered, struct monitor *, monitor_leave)
-
-/* Leaves until a change is announced, or for no reason: call it in a loop. */
-void monitor_wait(struct monitor *monitor);
-void monitor_announce(struct monitor *monitor);
+static inline void monitor_announce(struct monitor *monitor)
+{
+    pthread_cond_broadcast(&monitor->changed);
+}

@@ -35,45 +35,56 @@ static inline bool place_word(const struct word_layout *layout, uint64_t gap, ui
 
 /*
  * Decodes words for as long as each is of the usual sort: a token and perhaps an ordinal of one
- * byte each, and a number that ends within eight bytes. Their kinds alternate at random, so nothing
- * here branches on the kind.
+ * byte each, and a number of up to four. Their kinds alternate at random, so nothing here
+ * branches on the kind. Whatever is unusual or malformed is left to the caller.
  */
-static struct stack_word *get_usual_words(struct reader *reader, const struct word_layout *shared,
+static struct stack_word *get_usual_words(struct reader *in, const struct word_layout *layout,
                                           const u64_vector *mapping_starts, uint64_t *last_ordinal,
                                           uint64_t address, struct stack_word *out)
 {
-    enum { USUAL = 0xff & ~(1 << TOKEN_KEEP | 1 << TOKEN_DROP | 1 << TOKEN_CODE_SIGNED) };
-    const struct word_layout layout = *shared;
-    const uint64_t *starts = mapping_starts->items, start_count = mapping_starts->count;
-    unsigned word_shift = (unsigned)__builtin_ctzll(layout.word_size);
-    struct reader in = *reader;
-    uint64_t ordinal = *last_ordinal;
-    while (in.left >= sizeof(uint64_t)) {
-        struct reader ahead = in;
-        uint64_t bytes = reader_u64(&ahead), token = bytes & TOKEN_MASK;
-        uint64_t has_ordinal = token == TOKEN_CODE, ordinal_mask = -has_ordinal;
-        uint64_t next_ordinal = (bytes >> 8 & 0xff & ordinal_mask) | (ordinal & ~ordinal_mask);
-        uint64_t number = bytes >> 8 >> 8 * has_ordinal;
-        uint64_t ends = ~number & UINT64_C(0x808080808080);
-        if (!(USUAL >> token & 1) || bytes & (0x80 | has_ordinal << 15) || !ends ||
-            next_ordinal >= start_count ||
-            !place_word(&layout, (bytes & 0x7f) >> TOKEN_BITS, &address))
+    /* How the value is made, and the bits that must be clear. Other tokens have no scale. */
+    struct form {
+        uint64_t base, address_mask, scale;
+        uint16_t unusual_bits;
+        bool is_signed;
+    };
+    uint64_t word_size = layout->word_size, end = layout->end, ordinal = *last_ordinal;
+    if (ordinal >= mapping_starts->count || address < layout->start || end > UINT64_MAX / 2 ||
+        address >= end || in->left < sizeof(uint64_t))
+        return out;
+    uint64_t sp = layout->is_memory ? 0 : layout->sp, own = -(uint64_t)layout->is_memory;
+    const struct form forms[] = {
+        [TOKEN_CODE_NEARBY] = {0, 0, 1, 0x80, false},
+        [TOKEN_CODE] = {0, 0, 1, 0x8080, false},
+        [TOKEN_STACK_WORDS] = {sp, own, word_size, 0x80, true},
+        [TOKEN_STACK_BYTES] = {sp, own, 1, 0x80, true},
+        [TOKEN_RAW] = {0, 0, 1, 0x80, true},
+    };
+    const uint8_t *next = in->next, *last = next + in->left - sizeof(uint64_t);
+    while (next <= last) {
+        uint64_t bytes;
+        memcpy(&bytes, next, sizeof bytes);
+        const struct form *form = &forms[bytes & TOKEN_MASK];
+        uint64_t head_size = 1 + (1U << TOKEN_CODE >> (bytes & TOKEN_MASK) & 1);
+        uint64_t number = bytes >> 8 * head_size, ends = ~number & 0x80808080;
+        uint64_t next_ordinal = ordinal ^ ((ordinal ^ (bytes >> 8 & 0xff)) & (1 - head_size));
+        uint64_t place = address + (bytes >> TOKEN_BITS & 0xf) * word_size;
+        if (!form->scale || bytes & form->unusual_bits || !ends || place >= end ||
+            next_ordinal >= mapping_starts->count)
             break;
-        reader_bytes(&in, 2 + has_ordinal + (unsigned)__builtin_ctzll(ends) / 8);
-        number &= ends ^ (ends - 1);
-        number = (number & 0x007f007f007f) | (number & 0x7f007f007f00) >> 1;
-        number = (number & 0x3fff) | (number >> 2 & 0xfffc000) | (number >> 4 & 0x3fff0000000);
+        next += head_size + 1 + (unsigned)__builtin_ctzll(ends) / 8;
         ordinal = next_ordinal;
-        uint64_t delta = number >> 1 ^ -(number & 1);
-        uint64_t is_code = -(uint64_t)(token <= TOKEN_CODE),
-                 is_raw = -(uint64_t)(token == TOKEN_RAW);
-        uint64_t data = (stack_base(&layout, address) & ~is_raw) +
-                        (delta << (word_shift & -(unsigned)(token == TOKEN_STACK_WORDS)));
-        *out++ = (struct stack_word){address,
-                                     ((starts[ordinal] + number) & is_code) | (data & ~is_code)};
-        address += layout.word_size;
+        number &= ends ^ (ends - 1);
+        number = (number & 0x007f007f) | (number & 0x7f007f00) >> 1;
+        number = (number & 0x3fff) | (number >> 2 & 0xfffc000);
+        uint64_t is_signed = form->is_signed;
+        number = number >> is_signed ^ -(number & is_signed);
+        *out++ = (struct stack_word){place, (mapping_starts->items[ordinal] & (is_signed - 1)) +
+                                                form->base + (place & form->address_mask) +
+                                                number * form->scale};
+        address = place + word_size;
     }
-    *reader = in;
+    reader_bytes(in, (size_t)(next - in->next));
     *last_ordinal = ordinal;
     return out;
 }

@@ -10,6 +10,7 @@ struct plain_walker {
     const struct address_space *space;
     const struct snapshot *snapshot;
     uint64_t code_mask, thumb_bit;
+    uint8_t mode;
     size_t cursor, prefetched; /* in the snapshot's words */
 };
 
@@ -19,11 +20,13 @@ static inline bool key_of(const struct plain_walker *walker, uint64_t pc, bool f
 {
     uint64_t is_thumb = pc & walker->thumb_bit, runtime_addr = (pc & walker->code_mask) - is_thumb;
     const struct mapping *mapping = walker->space->mappings.items;
-    for (size_t count = walker->space->mappings.count; count > 1; count -= count / 2)
-        mapping += count / 2 & -(size_t)(mapping[count / 2].start <= runtime_addr);
+    for (size_t count = walker->space->mappings.count; count > 1; count -= count / 2) {
+        const struct mapping *middle = mapping + count / 2;
+        mapping = middle->start <= runtime_addr ? middle : mapping;
+    }
     uint64_t offset = runtime_addr - mapping->start;
     return step_key_make(mapping->module, offset + mapping->file_offset,
-                         site_mode(walker->snapshot->arch, is_thumb), follows_call, key) &&
+                         walker->mode | (uint8_t)is_thumb, follows_call, key) &&
            offset < mapping->end - mapping->start;
 }
 
@@ -39,10 +42,11 @@ static void prefetch_steps(struct plain_walker *walker)
     uint64_t candidates[PREFETCH_WORDS], unchanged_from = walker->snapshot->unchanged_from;
     size_t at = MAX(walker->cursor, walker->prefetched), count = 0;
     walker->prefetched = at + PREFETCH_WORDS;
+    const struct stack_word *items = words->items;
     for (size_t end = MIN(words->count, walker->prefetched);
-         at < end && words->items[at].address < unchanged_from; at++) {
-        candidates[count] = words->items[at].value;
-        count += !is_near_stack(words->items[at].value, words->items[at].address);
+         at < end && items[at].address < unchanged_from; at++) {
+        candidates[count] = items[at].value;
+        count += !is_near_stack(items[at].value, items[at].address);
     }
     for (size_t i = 0; i < count; i++) {
         struct step_key key;
@@ -171,9 +175,12 @@ struct plain_outcome plain_walk(struct unwinder *unwinder, const struct address_
                                 size_t frame_limit, struct walk_memory *memory, site_list *out)
 {
     struct plain_walker walker = {
-        unwinder, space, snapshot,
+        unwinder,
+        space,
+        snapshot,
         .code_mask = snapshot->arch->signs_pointers ? address_space_mask(space) : UINT64_MAX,
-        .thumb_bit = snapshot->arch->id == ARCH_ARMV7};
+        .thumb_bit = snapshot->arch->id == ARCH_ARMV7,
+        .mode = site_mode(snapshot->arch, false)};
     const struct plain_frame *frames = memory->frames.items;
     /* Field by field, here and below, or it would live in memory and stall each copy. */
     struct plain_frame frame = {first->pc, first->sp, first->fp, first->fp_form,

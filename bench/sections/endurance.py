@@ -26,7 +26,7 @@ def busy_loops(count: int) -> Iterator[None]:
 
 
 def measure_losses(rig: Rig, findings: Findings) -> None:
-    command = server("server", rig.size(2000, 100)).prepare(rig.scratch)
+    command = server("server", rig.size(1500, 100)).prepare(rig.scratch)
     table = findings.table("Lost samples, 105 threads", "CPUs it used", "Samples", "Sonde lost",
                            "perf lost")
     for label, loops in ("Alone", 0), ("Beside a busy loop for each CPU", cpu_count()):

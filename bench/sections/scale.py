@@ -24,7 +24,7 @@ REPEATING_SECONDS = 2
 # A terminal's 40 rows: a tree of a million stacks is gigabytes of text.
 REPORTS = [f"{kind} --limit 40" for kind in (
     "hotspots", "top-down", "callstacks", "gprof-cc", "hw-events", "hotspots --group-by thread",
-    "hotspots --group-by source-line", "hotspots --time-filter 1:50",
+    "hotspots --group-by source-line", "hotspots --time-filter 0:125",
 )] + ["hotspots --format json", "summary", "modules", "source", "assembly"]
 REPORTS_OF_INTERVALS = ["waits --limit 40", "tasks --limit 40"]
 
@@ -35,11 +35,13 @@ def large_recipe(rig: Rig) -> Recipe:
 
 
 def growth_recipes(rig: Rig) -> dict[str, tuple[Recipe, Recipe]]:
-    """By what grows. There are few samples, so that it is a large part of the work."""
-    samples, count = rig.size((50_000, 2000), (1000, 20))
-    return {key: ({"samples": samples, key: base}, {"samples": samples, key: 10 * base})
-            for key, base in {"samples": 2 * samples, "threads": count, "mappings": count,
-                              "processes": count}.items()}
+    """By what grows. The samples always do, or most of the new threads would never run."""
+    samples, count = rig.size((25_000, 2000), (500, 20))
+    smaller = {"samples": {"samples": 4 * samples}}
+    smaller |= {key: {"samples": samples, key: count}
+                for key in ("threads", "mappings", "processes")}
+    return {name: (recipe, {key: 10 * value for key, value in recipe.items()})
+            for name, recipe in smaller.items()}
 
 
 def words_of(recipe: Recipe) -> list[str]:

@@ -7,7 +7,7 @@ libunits.a: $(OBJECTS)
 	ar rcs $@ $^
 
 $(OBJECTS): %.o: %.c
-	gcc -O1 -c $< -o $@
+	gcc -c $< -o $@
 
 $(OBJECTS:.o=.c): unit%.c: $(TEMPLATE)
 	sed 's/@NUMBER@/$*/g' $< >$@ || exit 1

@@ -146,6 +146,94 @@ void frame_ranges_add(const struct image *image, struct section table, bool is_e
     }
 }
 
+/* DWARF 5, section 6.4.2. */
+static bool names_few_registers(struct reader program, uint8_t encoding, size_t word_size)
+{
+    enum { HIGHEST_REGISTER = 1 << 14 };
+    /* A register, a number, a block, an address, or so many bytes. */
+    static const char operands[][3] = {"",
+                                       "a",
+                                       "1",
+                                       "2",
+                                       "4",
+                                       "rn",
+                                       "r",
+                                       "r",
+                                       "r",
+                                       "rn",
+                                       "",
+                                       "",
+                                       "nn",
+                                       "n",
+                                       "n",
+                                       "b",
+                                       "rb",
+                                       "rn",
+                                       "nn",
+                                       "n",
+                                       "rn",
+                                       "rn",
+                                       "rb",
+                                       [DW_CFA_MIPS_advance_loc8] = "8",
+                                       [DW_CFA_GNU_args_size] = "n",
+                                       [DW_CFA_GNU_negative_offset_extended] = "rn"};
+    while (program.left) {
+        uint8_t opcode = reader_u8(&program);
+        const char *kinds = opcode < COUNT_OF(operands)        ? operands[opcode]
+                            : (opcode & 0xc0) == DW_CFA_offset ? "n"
+                                                               : "";
+        for (; *kinds; kinds++) {
+            uint64_t number = 0;
+            /* Unlike reader_varint, libdw goes on after a number that is too long. */
+            for (unsigned shift = 0, byte = 0x80; *kinds > 'a' && byte & 0x80 && shift < 64;
+                 shift += 7)
+                number |= (uint64_t)((byte = reader_u8(&program)) & 0x7f) << shift;
+            if (*kinds == 'r' && number > HIGHEST_REGISTER)
+                return false;
+            if (*kinds == 'a')
+                read_encoded(&program, encoding, word_size,
+                             (struct section){0, {program.next, program.left}});
+            else if (*kinds <= 'b')
+                reader_bytes(&program, *kinds == 'b' ? number : (uint64_t)(*kinds - '0'));
+        }
+    }
+    return true;
+}
+
+bool frame_table_is_safe(const struct image *image, struct section table, bool is_eh_frame)
+{
+    enum { HAS_DATA = 0x100 };
+    const unsigned char *ident = (const unsigned char *)elf_getident(image->elf, NULL);
+    Elf_Data data = {.d_buf = (void *)table.bytes.data, .d_size = table.bytes.size};
+    size_t word_size = word_size_of(image);
+    SCOPED(map) struct map layouts = {0};
+    for (Dwarf_Off offset = 0, next = 0; offset < table.bytes.size; offset = next) {
+        Dwarf_CFI_Entry entry;
+        int status = dwarf_next_cfi(ident, &data, is_eh_frame, offset, &next, &entry);
+        if (status > 0 || next <= offset)
+            break;
+        if (status)
+            continue;
+        bool is_cie = dwarf_cfi_cie_p(&entry);
+        const uint8_t *start = is_cie ? entry.cie.initial_instructions : entry.fde.start;
+        const uint8_t *end = is_cie ? entry.cie.initial_instructions_end : entry.fde.end;
+        struct reader program =
+            reader_of((struct bytes){start, start < end ? (size_t)(end - start) : 0});
+        if (is_cie)
+            map_put(&layouts, offset,
+                    address_encoding(&entry.cie, word_size) |
+                        (entry.cie.augmentation[0] == 'z' ? HAS_DATA : 0U));
+        uint64_t layout = map_get(&layouts, is_cie ? offset : entry.fde.CIE_pointer);
+        for (int left = is_cie ? 0 : 2; left; left--)
+            read_encoded(&program, layout & 0x0f, word_size, table);
+        if (!is_cie && layout & HAS_DATA)
+            reader_blob(&program);
+        if (!names_few_registers(program, layout & 0x0f, word_size))
+            return false;
+    }
+    return true;
+}
+
 void ranges_sort(range_list *ranges)
 {
     vector_sort_by(ranges, start);

@@ -21,6 +21,8 @@ struct section image_extab(struct image *image);
  */
 void frame_ranges_add(const struct image *image, struct section table, bool is_eh_frame,
                       range_list *all, range_list *described);
+/* libdw makes room for every register up to the highest that an entry names, however high. */
+bool frame_table_is_safe(const struct image *image, struct section table, bool is_eh_frame);
 void ranges_sort(range_list *ranges);
 
 enum { EXIDX_ENTRY_SIZE = 8, EXIDX_CANNOT_UNWIND = 1 };

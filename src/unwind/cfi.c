@@ -1,13 +1,16 @@
 #include "unwind/cfi.h"
 
+#include "image/frame_ranges.h"
+
 #include <dwarf.h>
 
 void cfi_open(struct cfi *cfi, struct image *image)
 {
     *cfi = (struct cfi){0};
-    if (image->contents & HAS_EH_FRAME)
+    if (image->contents & HAS_EH_FRAME && frame_table_is_safe(image, image_eh_frame(image), true))
         cfi->eh_frame = dwarf_getcfi_elf(image->elf);
     if (image->contents & HAS_DEBUG_FRAME &&
+        frame_table_is_safe(image, image_section(image, ".debug_frame"), false) &&
         (cfi->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)))
         cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
 }

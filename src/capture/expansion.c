@@ -9,12 +9,15 @@ enum { CHUNK_ALLOWANCE = 256 << 20, SIZES_OFFSET = 12, OVERLAP_LIMIT = 8 };
 enum { FILE_ALLOWANCE = 1000, SMALLEST_FILE_SIZE = 16 };
 
 /* Every marker counts, since a reader tries each one after damage. */
-struct error *chunks_check_expansion(struct bytes file)
+struct error *chunks_check_expansion(struct bytes file, const struct file_view *source)
 {
     uint64_t excess = 0, covered = 0;
-    for (size_t at = chunk_find(file, 0); at < file.size; at = chunk_find(file, at + 1)) {
+    for (size_t at = chunk_find(file, 0), next; at < file.size; at = next) {
+        next = chunk_find(file, at + 1);
         struct reader header = reader_at(file, at + SIZES_OFFSET);
         uint64_t stored_size = reader_u32(&header), raw_size = reader_u32(&header);
+        if (source)
+            file_view_pass(source, (struct bytes){file.data + at, next - at});
         if (stored_size > MIN(header.left, CHUNK_MAX_SIZE) || raw_size > CHUNK_MAX_SIZE)
             continue;
         covered += stored_size;

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/error.h"
+#include "os/file.h"
 
 enum { EXPANSION_RATIO = 1000 };
 
@@ -14,8 +13,8 @@ static inline uint64_t expansion_limit(uint64_t allowance, uint64_t stored_size)
     return allowance + EXPANSION_RATIO * stored_size;
 }
 
-/* For a file of chunks. It reads only their headers, so it answers before any work is done. */
-MUST_USE struct error *chunks_check_expansion(struct bytes file);
+/* For a file of chunks, before any is unpacked. `source` is the view that holds it, or NULL. */
+MUST_USE struct error *chunks_check_expansion(struct bytes file, const struct file_view *source);
 /* For the `count`th file inside one of that size. Each real one has an identity of its own. */
 MUST_USE struct error *files_check_count(uint64_t count, uint64_t container_size);
 /* What a zstd frame says that it holds; 0 if it does not say. */

@@ -1,6 +1,7 @@
 #include "capture/reader.h"
 
 #include "capture/compress.h"
+#include "capture/expansion.h"
 
 bool capture_recognize(struct bytes bytes)
 {
@@ -46,6 +47,7 @@ struct error *capture_file_open(const char *path, struct capture_file *file)
     *file = (struct capture_file){.path = path};
     TRY(file_view_open(path, &file->view));
     struct bytes bytes = file->view.bytes;
+    TRY_WHILE(chunks_check_expansion(bytes, &file->view), "cannot read %s", path);
     size_t good_end = 0;
     for (size_t offset = 0; offset < bytes.size;) {
         struct chunk chunk;

@@ -93,7 +93,7 @@ static struct error *take_record(struct unpacker *unpacker, struct record *recor
 struct error *archive_unpack(struct bytes bytes, const char *directory)
 {
     SCOPED(unpacker) struct unpacker unpacker = {.directory = directory, .size = bytes.size};
-    TRY(chunks_check_expansion(bytes));
+    TRY(chunks_check_expansion(bytes, NULL));
     size_t offset = 0;
     for (uint32_t sequence = 0; !unpacker.has_ended; sequence++) {
         struct chunk chunk;

@@ -10,6 +10,7 @@
 #include "os/file.h"
 #include "os/parallel.h"
 #include "profile/lacks.h"
+#include "profile/limits.h"
 #include "profile/store.h"
 
 struct locator locator_for(const struct search_settings *search)
@@ -174,6 +175,7 @@ struct error *result_profile(struct result *result, const struct finalize_option
                              struct profile **out)
 {
     TRY(load_or_make(result, options, out));
+    TRY_WHILE(profile_check_limits(*out), "cannot read %s", result->directory);
     profile_index_stalls(*out);
     return NULL;
 }

@@ -80,10 +80,11 @@ static inline struct costs view_new_costs(const struct view *view)
     return (struct costs){.width = view->costs.width};
 }
 
-/* The event at an index of a cost, from COST_FIRST_EVENT on. */
+/* The event at an index of a cost. Without events, the weight is COST_SAMPLES. */
 static inline const struct profile_event *view_event(const struct view *view, size_t index)
 {
-    return &view->events.items[index - COST_FIRST_EVENT];
+    static const struct profile_event samples = {"samples", UNIT_COUNT, .period = 1};
+    return index ? &view->events.items[index - COST_FIRST_EVENT] : &samples;
 }
 
 /* Whether the sample adds to that index of a cost, and how much. */

@@ -2,10 +2,10 @@
 
 #include "base/io.h"
 #include "collector/elf_probe.h"
+#include "collector/line_file.h"
 #include "collector/procfs.h"
 
 #include <dirent.h>
-#include <stdio.h>
 
 /* No kernel's code is longer; the list of symbols tells the host where it really ends. */
 #define KERNEL_TEXT_LIMIT (UINT64_C(128) << 20)
@@ -25,19 +25,11 @@ typedef VECTOR(struct driver) driver_list;
 /* _stext is among the first text symbols, so this reads only a little of the file. */
 static uint64_t find_text_start(void)
 {
-    FILE *symbols = fopen("/proc/kallsyms", "re");
-    if (!symbols)
-        return 0;
-    SCOPED(heap) char *line = NULL;
-    uint64_t start = 0;
-    for (size_t capacity = 0; getline(&line, &capacity, symbols) > 0;) {
-        if (text_ends_with(line, " _stext\n")) {
-            start = strtoull(line, NULL, 16);
-            break;
-        }
-    }
-    fclose(symbols);
-    return start;
+    SCOPED(line_file) struct line_file symbols = line_file_open("/proc/kallsyms");
+    for (const char *line; (line = line_file_next(&symbols));)
+        if (text_ends_with(line, " _stext"))
+            return strtoull(line, NULL, 16);
+    return 0;
 }
 
 static struct identity build_id_in(const char *notes_path)
@@ -89,11 +81,8 @@ static struct identity driver_build_id(const struct driver *driver)
 /* Only root may read where a driver's sections are, but its functions tell the host the same. */
 static void add_function_anchors(const struct map *by_label)
 {
-    FILE *symbols = fopen("/proc/kallsyms", "re");
-    if (!symbols)
-        return;
-    SCOPED(heap) char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, symbols) > 0;) {
+    SCOPED(line_file) struct line_file symbols = line_file_open("/proc/kallsyms");
+    for (char *line; (line = line_file_next(&symbols));) {
         char *label = strchr(line, '\t'), *rest;
         struct module_info *module =
             label ? map_get_pointer(by_label, hash_bytes(bytes_of_text(label))) : NULL;
@@ -105,7 +94,6 @@ static void add_function_anchors(const struct map *by_label)
             !strchr("$.", rest[3]))
             add_anchor(module, rest + 3, runtime_addr);
     }
-    fclose(symbols);
 }
 
 static void map_drivers(struct encoder *encoder, driver_list *drivers)
@@ -117,7 +105,7 @@ static void map_drivers(struct encoder *encoder, driver_list *drivers)
                                               .identity = driver_build_id(driver)};
         add_anchor(&driver->module, "", driver->start);
         add_text_sections(&driver->module, driver->name);
-        SCOPED(heap) char *label = xasprintf("\t[%s]\n", driver->name);
+        SCOPED(heap) char *label = xasprintf("\t[%s]", driver->name);
         if (driver->module.anchors.count == 1)
             map_put_pointer(&without_sections, hash_bytes(bytes_of_text(label)), &driver->module);
     }

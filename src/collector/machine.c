@@ -21,8 +21,8 @@ char *machine_cpu_model(void)
 {
     static const char *const keys[] = {"model name", "uarch", "isa"};
     SCOPED(heap) char *implementer = procfs_field("/proc/cpuinfo", "CPU implementer");
-    SCOPED(heap) char *part = procfs_field("/proc/cpuinfo", "CPU part");
-    if (implementer && part)
+    SCOPED(heap) char *part = implementer ? procfs_field("/proc/cpuinfo", "CPU part") : NULL;
+    if (part)
         return xasprintf("Arm, implementer %s, part %s", implementer, part);
     char *model = NULL;
     for (size_t i = 0; !model && i < COUNT_OF(keys); i++)

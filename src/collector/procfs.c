@@ -1,13 +1,13 @@
 #include "collector/procfs.h"
 
 #include "base/io.h"
+#include "collector/line_file.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
-#include <stdio.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
@@ -160,15 +160,10 @@ void procfs_each_mapping(uint32_t pid, void (*visit)(void *context, const struct
                          void *context)
 {
     SCOPED(heap) char *path = xasprintf("/proc/%u/maps", pid);
-    FILE *maps = fopen(path, "re");
-    if (!maps)
-        return;
-    SCOPED(heap) char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
+    SCOPED(line_file) struct line_file maps = line_file_open(path);
+    for (char *line; (line = line_file_next(&maps));) {
         struct mapped_file file = {.pid = pid};
-        line[strcspn(line, "\n")] = 0;
         if (parse_mapping(line, &file))
             visit(context, &file);
     }
-    fclose(maps);
 }

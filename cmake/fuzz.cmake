@@ -13,7 +13,7 @@ if(SONDE_FUZZ)
 else()
     list(REMOVE_ITEM fuzz_sources ${fuzz}/libfuzzer.c)
 endif()
-set(collector_parts elf_probe procfs upload zip_probe)
+set(collector_parts elf_probe line_file procfs upload zip_probe)
 list(TRANSFORM collector_parts REPLACE ".+" "src/collector/\\0.c")
 
 add_library(fuzz-main OBJECT EXCLUDE_FROM_ALL src/cli/main.c)

@@ -7,6 +7,9 @@
 
 enum { UNPACKED_SIZE_LIMIT = 1 << 30, ALLOWANCE = 64 << 20 };
 
+/* Of properties and of notices, which are searched from the start. */
+enum { LIST_LIMIT = 1000 };
+
 struct profile *profile_new(void)
 {
     return xcalloc(1, sizeof(struct profile));
@@ -52,6 +55,8 @@ void profile_set_property(struct profile *profile, const char *key, const char *
     struct profile_property *property = find_property(profile, key);
     if (property)
         property->value = profile_text(profile, value);
+    else if (profile->properties.count >= LIST_LIMIT)
+        profile_add_notice(profile, "the run's properties past the first 1000 were left out");
     else
         vector_push(&profile->properties, (struct profile_property){profile_text(profile, key),
                                                                     profile_text(profile, value)});
@@ -59,10 +64,15 @@ void profile_set_property(struct profile *profile, const char *key, const char *
 
 void profile_add_notice(struct profile *profile, const char *text)
 {
+    if (profile->notices.count > LIST_LIMIT)
+        return;
+
     const char *interned = profile_text(profile, text);
     FOR_EACH (notice, &profile->notices)
         if (notice->text == interned)
             return;
+    if (profile->notices.count == LIST_LIMIT)
+        interned = profile_text(profile, "the notices past the first 1000 were left out");
     vector_push(&profile->notices, (struct profile_notice){interned});
 }
 

@@ -17,6 +17,7 @@ from tests.support.standalone import FILES, SAMPLES, START, Chunk, blob, chunks_
 
 STORED = PROJECT / "tests/fixtures/version-1"
 ARCHIVE_HEADER, ENTRY, DATA, END = 65, 67, 69, 71
+PROPERTY, NOTICE, CODE_FILE = 2, 24, 30
 MIB = 1 << 20
 
 
@@ -252,15 +253,25 @@ def test_a_name_that_demangles_without_end_stays_as_it_is(capped):
     }
 
 
-def test_pieces_of_jit_maps_at_far_offsets(capped):
+def stored_capture_with(records):
     chunks = chunks_of((STORED / "result/capture.sondecap").read_bytes())
     header = record(1, b"\1" + blob(b"") * 4 + b"\0\0")
-    pieces = b"".join(
-        record(30, b"\1\0\0" + varint(file) + b"\0" + varint(255 * MIB if file else 200 * MIB)
-               + bytes(7) + blob(b"\n"))
-        for file in range(40))
-    chunks.append(Chunk(SAMPLES, chunks[-1].sequence + 1, header + pieces, flags=1))
-    assert imported(capped, b"".join(map(bytes, chunks))).summary()["samples"] == 353
+    chunks.append(Chunk(SAMPLES, chunks[-1].sequence + 1, header + b"".join(records), flags=1))
+    return b"".join(map(bytes, chunks))
+
+
+def test_pieces_of_jit_maps_at_far_offsets(capped):
+    pieces = [record(CODE_FILE, b"\1\0\0" + varint(file) + b"\0" + varint(200 * MIB) + bytes(7)
+                     + blob(b"\n")) for file in range(40)]
+    assert imported(capped, stored_capture_with(pieces)).summary()["samples"] == 353
+
+
+def test_too_many_properties_and_notices(capped):
+    texts = [blob(b"%d" % number) for number in range(3000)]
+    records = [record(tag, text * 2) for tag in (PROPERTY, NOTICE) for text in texts]
+    warnings = imported(capped, stored_capture_with(records)).summary()["warnings"]
+    assert sum("past the first 1000" in warning for warning in warnings) == 2
+    assert len(warnings) < 1010
 
 
 def test_a_manifest_or_settings_past_their_limits(capped):

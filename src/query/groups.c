@@ -2,6 +2,8 @@
 
 #include "query/keys.h"
 
+enum { CACHED_GROUPS = 1 << 15, AHEAD = 12 };
+
 struct sorter {
     const struct profile *profile;
     const enum group_key *keys;
@@ -11,13 +13,28 @@ struct sorter {
     u64_vector ids; /* for each group, those of its keys, its module and its function */
 };
 
+static uint64_t hash_keys(const struct sorter *sorter, const struct tally *tally, uint64_t *ids)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sorter->key_count; i++)
+        hash = hash_pair(hash, ids[i] = key_id(sorter->profile, tally, sorter->keys[i]));
+    return hash;
+}
+
+/* Once the index has outgrown the cache, hashing twice costs less than waiting for its slot. */
+static void fetch_slot(const struct sorter *sorter, const struct tally *tally)
+{
+    uint64_t ids[KEY_COUNT];
+    if (sorter->index.count > CACHED_GROUPS)
+        __builtin_prefetch(
+            &sorter->index.slots[(uint32_t)hash_keys(sorter, tally, ids) & sorter->index.mask]);
+}
+
 static uint32_t group_for(struct sorter *sorter, const struct tally *tally)
 {
     size_t count = sorter->key_count, width = count + 2, found = sorter->grouping.groups.count;
     vector_reserve(&sorter->ids, (found + 1) * width);
-    uint64_t *ids = sorter->ids.items + found * width, hash = 0;
-    for (size_t i = 0; i < count; i++)
-        hash = hash_pair(hash, ids[i] = key_id(sorter->profile, tally, sorter->keys[i]));
+    uint64_t *ids = sorter->ids.items + found * width, hash = hash_keys(sorter, tally, ids);
     ids[count] = sorter->profile->locations.items[tally->location].module;
     ids[count + 1] = sorter->profile->frames.items[tally->frame].function;
     FOR_EACH_MATCH (match, &sorter->index, hash) {
@@ -50,6 +67,8 @@ struct grouping grouping_of_all(const struct view *view, const enum group_key *k
         uint32_t unshared = 0, *known = goes_by_location && !tally->site
                                             ? &by_location[tally->location]
                                             : &unshared;
+        if (!goes_by_location && vector_last(&view->tallies) - tally >= AHEAD)
+            fetch_slot(&sorter, tally + AHEAD);
         if (!*known)
             *known = group_for(&sorter, tally) + 1;
         costs_add(&grouping->costs, *known - 1, view_cost(view, tally));

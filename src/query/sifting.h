@@ -8,6 +8,12 @@ struct sample_batch {
     const struct profile_sample *items[BLOCK_SAMPLES];
 };
 
+/* For a visitor's slowest loop, so that the next batch arrives while the core is busy anyway. */
+static inline void sample_fetch_next(const struct profile_sample *sample)
+{
+    __builtin_prefetch((const void *)((uintptr_t)sample + BLOCK_SAMPLES * sizeof *sample), 0, 2);
+}
+
 /* A slice is a stretch of the samples. Its batches come in order, and on one thread. */
 struct sifting {
     const struct sieve *sieve;

@@ -249,6 +249,7 @@ static void add_batch(void *context, size_t index, const struct sample_batch *ba
     uint64_t *costs = slice->costs.numbers.items, *threads = slice->thread_costs.numbers.items;
     for (size_t at = 0; at < count; at++) {
         const struct profile_sample *sample = batch->items[at];
+        sample_fetch_next(sample);
         if (sample->event != plain || sample->continues) {
             add_other_sample(tallying, slice, found[at], sample);
             continue;

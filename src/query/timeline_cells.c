@@ -119,6 +119,7 @@ static void pour_batch(void *context, size_t slice, const struct sample_batch *b
     size_t event = pouring->event;
     for (size_t at = 0; at < batch->count; at++) {
         const struct profile_sample *sample = batch->items[at];
+        sample_fetch_next(sample);
         if (view_sample_is_of(view, sample, event))
             spread_for(cells, rows ? rows[sample->thread] : (struct thread_rows){0},
                        stretch_of(grid, scale, sample->time_ns, view_sample_value(view, sample),

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import takewhile
 
 import pytest
 from pytest import approx
@@ -43,8 +44,11 @@ def test_top_down_totals_are_self_plus_callees(result):
     assert sum(row["samples"] for _, row in tree if row["depth"] == 0) == (
         result.summary()["samples"]
     )
-    for path, row in tree:
-        callees = sum(other["samples"] for below, other in tree if below[:-1] == path)
+    # By place, not by name: the loader and the program each have a _start.
+    for at, (_, row) in enumerate(tree):
+        below = takewhile(lambda other: other["depth"] > row["depth"],
+                          (other for _, other in tree[at + 1:]))
+        callees = sum(other["samples"] for other in below if other["depth"] == row["depth"] + 1)
         assert row["samples"] == row["self_samples"] + callees
     [heavy] = [row for path, row in tree if from_main(path) == ("main", "run_rounds", "heavy")]
     assert heavy["self_samples"] == result.samples_by("function")["heavy"]

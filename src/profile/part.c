@@ -4,6 +4,7 @@
 
 /* A part of long texts ends early, far below what a reader accepts. */
 enum { PART_SIZE_GOAL = 16 << 20 };
+enum { RECENT_TEXTS = 61 };
 
 size_t part_pack(const struct table_schema *table, const struct column_schema *column,
                  struct rows rows, size_t first, struct buffer *out)
@@ -49,8 +50,21 @@ bool part_unpack(struct profile *profile, const struct table_schema *table,
     if (count && column->type == COLUMN_NUMBER)
         return unpack_numbers(reader, *column, rows.items + first * table->row_size,
                               table->row_size, count);
-    for (size_t index = first; index < first + count; index++)
-        column_set_bytes(profile, column, rows.items + index * table->row_size,
-                         reader_blob(&reader));
+    /* A few texts fill most rows, and comparing is quicker than interning. */
+    struct {
+        struct bytes bytes;
+        const uint8_t *row;
+    } recent[RECENT_TEXTS] = {0};
+    for (size_t index = first; index < first + count; index++) {
+        uint8_t *row = rows.items + index * table->row_size;
+        struct bytes bytes = reader_blob(&reader);
+        size_t slot = bytes.size ? (bytes.size + bytes.data[bytes.size - 1]) % RECENT_TEXTS : 0;
+        if (recent[slot].row && bytes_equal(recent[slot].bytes, bytes))
+            memcpy(row + column->offset, recent[slot].row + column->offset, column->size);
+        else
+            column_set_bytes(profile, column, row, bytes);
+        recent[slot].bytes = bytes;
+        recent[slot].row = row;
+    }
     return !reader.failed && !reader.left;
 }

@@ -16,12 +16,13 @@ struct difference_grouping difference_grouping_of(const struct comparison *compa
                 hash = hash_pair(hash, matched_key_id(comparison, run, tally, *key));
             uint32_t function = (uint32_t)matched_key_id(comparison, run, tally, KEY_FUNCTION),
                      module = (uint32_t)matched_key_id(comparison, run, tally, KEY_MODULE);
-            if (!map_get(&by_keys, hash)) {
+            uint64_t known = map_get(&by_keys, hash);
+            if (!known) {
                 vector_push(&grouping.groups,
                             (struct difference_group){.function = function, module});
-                map_put(&by_keys, hash, grouping.groups.count);
+                map_put(&by_keys, hash, known = grouping.groups.count);
             }
-            uint32_t id = (uint32_t)map_get(&by_keys, hash) - 1;
+            uint32_t id = (uint32_t)known - 1;
             struct difference_group *group = &grouping.groups.items[id];
             group->function = group->function == function ? function : 0;
             group->module = group->module == module ? module : 0;

@@ -66,7 +66,8 @@ struct error *compare_tasks(struct comparison *comparison, const key_list *keys,
         enum side side = comparison->runs.items[at % comparison->runs.count].side;
         whole[side] += tasks.ledger.amounts.items[at].cost / comparison->run_counts[side];
     }
-    struct noise_model model = {(double)whole[BASELINE] + (double)whole[CANDIDATE], true};
+    struct noise_model model = {(double)whole[BASELINE] + (double)whole[CANDIDATE],
+                                .is_measured = true};
     table_add_difference(table, "", COLUMN_DURATION);
     size_t counts = table_add_column(table, "baseline_count", "Count", COLUMN_COUNT, IN_ALL);
     table_add_column(table, "candidate_count", "Now", COLUMN_COUNT, IN_ALL);

@@ -176,7 +176,8 @@ uint64_t matched_key_id(const struct comparison *comparison, const struct compar
     if (key != KEY_SOURCE_LINE && !(KEYS_OF_THREADS >> key & 1))
         return find_id(matching, matches, tally, key);
     uint64_t own = key == KEY_SOURCE_LINE ? tally->frame : tally->thread;
-    if (!map_get(&matches->by_key[key], own))
-        map_put(&matches->by_key[key], own, find_id(matching, matches, tally, key) + 1);
-    return map_get(&matches->by_key[key], own);
+    uint64_t known = map_get(&matches->by_key[key], own);
+    if (!known)
+        map_put(&matches->by_key[key], own, known = find_id(matching, matches, tally, key) + 1);
+    return known;
 }

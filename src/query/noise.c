@@ -90,8 +90,18 @@ static struct side_figures figures_of(const struct comparison *comparison, enum 
     return figures;
 }
 
-static double noise_of(const struct side_figures *a, const struct side_figures *b,
-                       double randomness, double chance)
+static double critical_value_for(struct noise_model *model, double chance, double freedom)
+{
+    uint64_t bits;
+    memcpy(&bits, &chance, sizeof bits);
+    struct critical_value *known = &model->known[hash_u64(bits) % KNOWN_CRITICAL_VALUES];
+    if (known->chance != chance || known->freedom != freedom)
+        *known = (struct critical_value){chance, freedom, noise_critical_value(chance, freedom)};
+    return known->value;
+}
+
+static double noise_of(struct noise_model *model, const struct side_figures *a,
+                       const struct side_figures *b, double randomness, double chance)
 {
     /* If nothing has changed, both sides estimate one cost, the finer sampled the better. */
     double grain_a = a->step / a->runs, grain_b = b->step / b->runs;
@@ -109,7 +119,7 @@ static double noise_of(const struct side_figures *a, const struct side_figures *
         }
     }
     /* Half a sample, as counts come in whole ones. */
-    return noise_critical_value(chance, freedom) * sqrt(variance) + fmax(grain_a, grain_b) / 2;
+    return critical_value_for(model, chance, freedom) * sqrt(variance) + fmax(grain_a, grain_b) / 2;
 }
 
 static uint64_t rounded(double amount)
@@ -117,13 +127,14 @@ static uint64_t rounded(double amount)
     return (uint64_t)fmin(round(amount), 0x1p63);
 }
 
-static struct difference judge(const struct side_figures *a, const struct side_figures *b,
-                               double randomness, double chance)
+static struct difference judge(struct noise_model *model, const struct side_figures *a,
+                               const struct side_figures *b, double randomness, double chance)
 {
-    struct difference difference = {{rounded(a->cost), rounded(b->cost)},
-                                    {rounded(a->samples), rounded(b->samples)},
-                                    a->cost + b->cost > 0 ? noise_of(a, b, randomness, chance) : 0,
-                                    .has_samples = !a->lacks_samples && !b->lacks_samples};
+    struct difference difference = {
+        {rounded(a->cost), rounded(b->cost)},
+        {rounded(a->samples), rounded(b->samples)},
+        a->cost + b->cost > 0 ? noise_of(model, a, b, randomness, chance) : 0,
+        .has_samples = !a->lacks_samples && !b->lacks_samples};
     difference.is_significant = fabs(difference_amount(&difference)) > difference.noise;
     return difference;
 }
@@ -136,14 +147,14 @@ struct noise_model noise_model_of(const struct comparison *comparison)
     return model;
 }
 
-struct difference difference_of_part(const struct comparison *comparison,
-                                     const struct noise_model *model, const struct amount *amounts)
+struct difference difference_of_part(const struct comparison *comparison, struct noise_model *model,
+                                     const struct amount *amounts)
 {
     struct side_figures a = figures_of(comparison, BASELINE, amounts, model->is_measured),
                         b = figures_of(comparison, CANDIDATE, amounts, model->is_measured);
     /* Each row gets its share of the chance, so that many rows raise no more alarms than few. */
     double share = model->whole > 0 ? fmin((a.cost + b.cost) / model->whole, 1) : 1;
-    return judge(&a, &b, 1, FALSE_ALARM_CHANCE * share);
+    return judge(model, &a, &b, 1, FALSE_ALARM_CHANCE * share);
 }
 
 struct difference difference_of_total(const struct comparison *comparison,
@@ -152,7 +163,7 @@ struct difference difference_of_total(const struct comparison *comparison,
     struct side_figures a = figures_of(comparison, BASELINE, amounts, false),
                         b = figures_of(comparison, CANDIDATE, amounts, false);
     /* Only a rise raises an alarm, so each direction may have the whole chance. */
-    return judge(&a, &b, randomness, 2 * FALSE_ALARM_CHANCE);
+    return judge(&(struct noise_model){0}, &a, &b, randomness, 2 * FALSE_ALARM_CHANCE);
 }
 
 double difference_percent(const struct difference *difference)

@@ -200,7 +200,11 @@ static void find_tallies(const struct tallying *tallying, struct slice *slice,
     }
     vector_resize(&slice->costs.numbers, slice->occasions.count * slice->costs.width);
     for (size_t at = 0; at < count; at++)
-        __builtin_prefetch(&slice->costs.numbers.items[found[at] * slice->costs.width], 1, 2);
+        __builtin_prefetch(costs_at(&slice->costs, found[at]), 1, 2);
+    if (slice->other_counts.count)
+        vector_resize(&slice->other_counts, slice->occasions.count);
+    for (size_t at = 0; slice->other_counts.count && at < count; at++)
+        __builtin_prefetch(&slice->other_counts.items[found[at]], 1, 2);
 }
 
 static void add_other_count(struct slice *slice, size_t tally, uint64_t count)
@@ -219,8 +223,8 @@ static void add_other_sample(const struct tallying *tallying, struct slice *slic
     uint64_t value = view_sample_value(view, sample),
              count = profile_sample_count(view->profile, sample);
     uint64_t own_count = view_sample_is_of(view, sample, tallying->counted) ? count : 0;
-    uint64_t *costs[] = {costs_row(&slice->costs, tally),
-                         costs_row(&slice->thread_costs, sample->thread)};
+    uint64_t *costs[] = {costs_at(&slice->costs, tally),
+                         costs_at(&slice->thread_costs, sample->thread)};
     FOR_EACH_IN_ARRAY (cost, costs) {
         (*cost)[COST_SAMPLES] += own_count;
         (*cost)[COST_FIRST_EVENT + sample->event] += value;
@@ -293,8 +297,7 @@ static void merge_into_first(struct tallying *tallying, struct slice *later)
 static void add_up_samples(struct tallying *tallying)
 {
     const struct view *view = tallying->view;
-    tallying->counted =
-        view->stalls && view->weight == view->stalls + WALL_TIME ? view->time : view->weight;
+    tallying->counted = view_is_stall_event(view, view->weight) ? view->time : view->weight;
     size_t plain = tallying->counted - COST_FIRST_EVENT;
     bool is_plain = plain < view->profile->events.count && view->intakes.items[plain].scale == 1 &&
                     !view->intakes.items[plain].total && !view->profile->repeats.count;
@@ -384,6 +387,13 @@ static void count_samples(struct view *view, const struct slice *slice)
     view->whole_count = whole;
 }
 
+/* Under a weight of stalls alone, a cost counts no samples. */
+static void forget_counts(struct costs *costs)
+{
+    for (size_t row = 0; row < costs->numbers.count / costs->width; row++)
+        costs_at(costs, row)[COST_SAMPLES] = 0;
+}
+
 void view_add_up(struct view *view, enum view_detail detail, const struct tally *sites)
 {
     struct tallying tallying = {view, .detail = detail};
@@ -391,6 +401,10 @@ void view_add_up(struct view *view, enum view_detail detail, const struct tally 
     lay_out_places(&tallying);
     add_up_samples(&tallying);
     count_samples(view, slice);
+    if (view_is_stall_event(view, view->weight) && view->weight != view->stalls + WALL_TIME) {
+        forget_counts(&slice->costs);
+        forget_counts(&slice->thread_costs);
+    }
     add_up_stalls(&tallying);
     for (size_t id = view->tallies.count; id < slice->occasions.count; id++) {
         struct occasion occasion = slice->occasions.items[id];

@@ -1,7 +1,11 @@
 /* A row for each name of a task or frame: how often it came, how long it took, and its CPU time. */
 #include "base/io.h"
+#include "os/parallel.h"
 #include "profile/lacks.h"
 #include "query/reports.h"
+#include "query/sifting.h"
+
+enum { SLICE_LIMIT = 4 };
 
 struct task_total {
     const char *name;
@@ -9,7 +13,7 @@ struct task_total {
     uint64_t count, total_ns, longest_ns, longest_start_ns;
     uint64_t first_ns, last_ns;
     uint64_t cpu_ns, self_cpu_ns;
-    const struct profile_sample *last_sample; /* so that a task inside itself is charged once */
+    size_t last_span; /* so that a task inside itself is charged once */
 };
 
 struct task_totals {
@@ -79,16 +83,33 @@ static void add_intervals(struct task_totals *totals, const struct view *view)
     }
 }
 
-static void charge(struct task_totals *totals, const struct task_index *index,
-                   const struct profile_sample *sample, uint64_t cpu_ns)
+struct span_times {
+    const struct view *view;
+    const struct task_index *index;
+    uint64_t *by_slice[SLICE_LIMIT]; /* by what task_span_at gives */
+};
+
+static void add_batch(void *context, size_t slice, const struct sample_batch *batch)
 {
-    size_t innermost = task_span_at(index, sample->thread, sample->time_ns);
+    const struct span_times *times = context;
+    for (size_t at = 0; at < batch->count; at++) {
+        const struct profile_sample *sample = batch->items[at];
+        sample_fetch_next(sample);
+        if (view_sample_is_of(times->view, sample, times->view->time))
+            times->by_slice[slice][task_span_at(times->index, sample->thread, sample->time_ns)] +=
+                view_sample_value(times->view, sample);
+    }
+}
+
+static void charge(struct task_totals *totals, const struct task_index *index, size_t innermost,
+                   uint64_t cpu_ns)
+{
     for (size_t at = innermost; at; at = index->spans.items[at - 1].enclosing) {
         uint64_t row = map_get(&totals->by_name[false], (uintptr_t)index->spans.items[at - 1].name);
         struct task_total *total = row ? &totals->rows.items[row - 1] : NULL;
-        if (!total || total->last_sample == sample)
+        if (!total || total->last_span == innermost)
             continue;
-        total->last_sample = sample;
+        total->last_span = innermost;
         total->cpu_ns += cpu_ns;
         total->self_cpu_ns += at == innermost ? cpu_ns : 0;
     }
@@ -112,10 +133,21 @@ static struct error *add_cpu_time(struct task_totals *totals, const struct view 
         sieve = &wider.sieve;
     }
     SCOPED(task_index) struct task_index index = task_index_of(asked->profile);
-    FOR_EACH (sample, &asked->profile->samples)
-        if (view_sample_is_of(asked, sample, asked->time) && sample->time_ns >= totals->from_ns &&
-            sample->time_ns < totals->to_ns && sieve_takes(sieve, sample))
-            charge(totals, &index, sample, view_sample_value(asked, sample));
+    SCOPED(sifting)
+    struct sifting sifting = sifting_of(sieve, (struct time_range){totals->from_ns, totals->to_ns},
+                                        MIN(parallel_width(), SLICE_LIMIT));
+    struct span_times times = {asked, .index = &index};
+    for (size_t slice = 0; slice < sifting.slice_count; slice++)
+        times.by_slice[slice] = xcalloc(index.spans.count + 1, sizeof(uint64_t));
+    sifting_run(&sifting, add_batch, &times);
+    for (size_t span = 1; span <= index.spans.count; span++) {
+        uint64_t cpu_ns = 0;
+        for (size_t slice = 0; slice < sifting.slice_count; slice++)
+            cpu_ns += times.by_slice[slice][span];
+        charge(totals, &index, span, cpu_ns);
+    }
+    FOR_EACH_IN_ARRAY (slice, times.by_slice)
+        free(*slice);
     return NULL;
 }
 

@@ -5,8 +5,7 @@
 static int span_compare(const void *left, const void *right)
 {
     const struct task_span *a = left, *b = right;
-    if (a->thread != b->thread)
-        return COMPARE(a->thread, b->thread);
+
     return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
                                       : COMPARE(b->end_ns, a->end_ns);
 }
@@ -37,44 +36,82 @@ static uint32_t first_row(const struct task_index *index, uint32_t thread)
     return thread < index->first_rows.count ? index->first_rows.items[thread] : thread;
 }
 
+static struct task_track *track_of(const struct task_index *index, uint32_t thread)
+{
+    return &index->tracks.items[MIN(first_row(index, thread), index->tracks.count - 1)];
+}
+
+static void deal_spans(struct task_index *index, const struct profile *profile)
+{
+    FOR_EACH (interval, &profile->intervals)
+        if (interval->kind == INTERVAL_TASK)
+            track_of(index, interval->thread)->end++;
+    size_t count = 0;
+    FOR_EACH (track, &index->tracks) {
+        track->first = count;
+        count += track->end;
+        track->end = track->first;
+    }
+    vector_resize(&index->spans, count);
+    FOR_EACH (interval, &profile->intervals)
+        if (interval->kind == INTERVAL_TASK)
+            index->spans.items[track_of(index, interval->thread)->end++] =
+                (struct task_span){first_row(index, interval->thread), interval->start_ns,
+                                   interval->start_ns + interval->duration_ns, interval->name, 0};
+}
+
+static void order_track(struct task_index *index, struct task_track *track)
+{
+    struct task_span *spans = index->spans.items;
+    qsort(spans + track->first, track->end - track->first, sizeof *spans, span_compare);
+    track->start_ns = spans[track->first].start_ns;
+    uint64_t length_ns = spans[track->end - 1].start_ns - track->start_ns;
+    while (length_ns >> track->step_bits > track->end - track->first)
+        track->step_bits++;
+    track->first_step = index->steps.count;
+    for (size_t at = track->first; at < track->end; at++) {
+        spans[at].enclosing = span_around(index, at, spans[at].thread, spans[at].start_ns);
+        for (; track->step_count <= (spans[at].start_ns - track->start_ns) >> track->step_bits;
+             track->step_count++)
+            vector_push(&index->steps, at);
+    }
+    vector_push(&index->steps, track->end);
+}
+
 struct task_index task_index_of(const struct profile *profile)
 {
     struct task_index index = {.first_rows = first_rows_of(profile)};
-    FOR_EACH (interval, &profile->intervals)
-        if (interval->kind == INTERVAL_TASK)
-            vector_push(&index.spans,
-                        (struct task_span){first_row(&index, interval->thread), interval->start_ns,
-                                           interval->start_ns + interval->duration_ns,
-                                           interval->name, 0});
-    vector_sort(&index.spans, span_compare);
-    FOR_EACH (span, &index.spans)
-        span->enclosing =
-            span_around(&index, (size_t)(span - index.spans.items), span->thread, span->start_ns);
+    vector_resize(&index.tracks, profile->threads.count + 1);
+    deal_spans(&index, profile);
+    FOR_EACH (track, &index.tracks)
+        if (track->first < track->end)
+            order_track(&index, track);
     return index;
 }
 
 size_t task_span_at(const struct task_index *index, uint32_t thread, uint64_t time_ns)
 {
-    struct task_span moment = {.thread = first_row(index, thread), .start_ns = time_ns};
-    size_t low = 0, high = index->spans.count;
+    const struct task_track *track = index->spans.count ? track_of(index, thread) : NULL;
+    if (!track || !track->step_count || time_ns < track->start_ns)
+        return 0;
+    const size_t *step =
+        &index->steps.items[track->first_step + MIN((time_ns - track->start_ns) >> track->step_bits,
+                                                    track->step_count - 1)];
+    size_t low = step[0], high = step[1];
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (span_compare(&index->spans.items[middle], &moment) <= 0)
+        if (index->spans.items[middle].start_ns <= time_ns)
             low = middle + 1;
         else
             high = middle;
     }
-    return span_around(index, low, moment.thread, time_ns);
-}
-
-const char *task_at(const struct task_index *index, uint32_t thread, uint64_t time_ns)
-{
-    size_t found = task_span_at(index, thread, time_ns);
-    return found ? index->spans.items[found - 1].name : NULL;
+    return span_around(index, low, first_row(index, thread), time_ns);
 }
 
 void task_index_cleanup(struct task_index *index)
 {
     vector_free(&index->spans);
     vector_free(&index->first_rows);
+    vector_free(&index->tracks);
+    vector_free(&index->steps);
 }

@@ -19,7 +19,7 @@ struct error *http_library_load(void)
         return load_failure();
 #define FIND(name)                                                                                 \
     if (!(http.name = dlsym(library, "MHD_" #name)))                                               \
-        return load_failure();
-    HTTP_FUNCTIONS(FIND)
+    return load_failure()
+    HTTP_FUNCTIONS(FIND);
     return NULL;
 }

@@ -31,6 +31,17 @@ static struct mapping mapping_piece(struct mapping whole, uint64_t start, uint64
                             .module = whole.module};
 }
 
+struct address_space address_space_copy(const struct address_space *space)
+{
+    struct address_space copy = {.changes = space->changes};
+    memcpy(copy.code_spans, space->code_spans, sizeof copy.code_spans);
+    vector_reserve(&copy.mappings, space->mappings.count);
+    FOR_EACH (mapping, &space->mappings)
+        copy.mappings.items[copy.mappings.count++] =
+            mapping_piece(*mapping, mapping->start, mapping->end);
+    return copy;
+}
+
 static bool mapping_repeats(const struct mapping *old, const struct mapping *added)
 {
     return old && added->end <= old->end && old->module == added->module &&

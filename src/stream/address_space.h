@@ -26,6 +26,8 @@ struct address_space {
     uint16_t guesses[GUESS_COUNT];
 };
 
+/* The mappings, without the encoder's notes. */
+struct address_space address_space_copy(const struct address_space *space);
 /* Replaces whatever the range held, as mmap does. */
 void address_space_insert(struct address_space *space, struct mapping mapping);
 struct mapping *address_space_find(const struct address_space *space, uint64_t runtime_addr);

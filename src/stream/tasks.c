@@ -17,10 +17,8 @@ struct process *tasks_add_process(struct tasks *tasks, uint32_t pid, const char 
     process->id = ++tasks->last_process_id;
     process->pid = pid;
     process->name = xstrdup(name);
-    if (parent) {
-        FOR_EACH (mapping, &parent->space.mappings)
-            address_space_insert(&process->space, *mapping);
-    }
+    if (parent)
+        process->space = address_space_copy(&parent->space);
     map_put_pointer(&tasks->processes, pid, process);
     return process;
 }

@@ -114,10 +114,10 @@ static struct error *find_sites(struct maker *maker)
     SCOPED(cfi) struct cfi cfi;
     cfi_open(&cfi, maker->image);
     struct site site;
-    if (!image->arch || image->arch->word_size != WORD || !image->segments.count ||
+    if (!image || !image->arch || image->arch->word_size != WORD || !image->segments.count ||
         !read_site(maker, &cfi, image->entry_addr + INSIDE_START, &site) ||
         site.draft.rule.kind != RULE_OUTERMOST)
-        return error_new("%s is no 64-bit program with unwind tables", image->path);
+        return error_new("the binary is no 64-bit program with unwind tables");
     vector_push(&maker->sites, site);
     const struct segment *code = image->segments.items;
     for (int left = TRIES; left && maker->sites.count < SITE_COUNT; left--)
@@ -233,9 +233,11 @@ static void start_thread(struct maker *maker, size_t index)
     uint32_t tid = (uint32_t)++maker->last_tid + 1000;
     if (runner->thread)
         encoder_end_thread(maker->encoder, runner->thread, maker->time_ns);
-    struct process *process = maker->started_processes < maker->processes
-                                  ? tasks_add_process(tasks, tid, "program", &maker->parent)
-                                  : maker->runners[index % maker->processes].thread->process;
+    const struct thread *sibling = maker->started_processes < maker->processes
+                                       ? NULL
+                                       : maker->runners[index % maker->processes].thread;
+    struct process *process =
+        sibling ? sibling->process : tasks_add_process(tasks, tid, "program", &maker->parent);
     maker->started_processes++;
     SCOPED(heap) char *name = xasprintf("worker-%zu", index);
     runner->thread = tasks_add_thread(tasks, process, tid, name, maker->time_ns);
@@ -267,7 +269,7 @@ static void take_sample(struct maker *maker, struct runner *runner, uint32_t cpu
 
 static void run(struct maker *maker)
 {
-    uint64_t cpus = MIN(maker->threads, CPU_LIMIT), epoch_end_ns = EPOCH_NS;
+    uint64_t cpus = MIN(MAX(maker->threads, 1), CPU_LIMIT), epoch_end_ns = EPOCH_NS;
     uint64_t turns[CPU_LIMIT] = {0};
     for (size_t index = 0; index < maker->threads; index++)
         start_thread(maker, index);

@@ -28,6 +28,19 @@ TEST(later_mappings_replace_earlier_ones_as_mmap_does)
     }
 }
 
+TEST(a_copy_has_the_mappings_but_none_is_stated)
+{
+    SCOPED(address_space) struct address_space space = {0};
+    map(&space, 0x1000, 0x5000, 0x200, 1);
+    space.mappings.items[0].stated_epoch = 1;
+    SCOPED(address_space) struct address_space copy = address_space_copy(&space);
+    map(&space, 0x1000, 0x5000, 0, 2);
+    const struct mapping *found = address_space_find(&copy, 0x4fff);
+    assert_true(found && found->module == 1 && found->file_offset == 0x200 && !found->stated_epoch);
+    assert_true(address_space_may_hold(&copy, 0x4fff));
+    assert_int_equal(copy.changes, 1);
+}
+
 TEST(repeating_a_mapping_is_no_change)
 {
     SCOPED(address_space) struct address_space space = {0};
@@ -64,6 +77,7 @@ TEST(the_mask_covers_the_highest_mapping)
 }
 
 RUN_TESTS(cmocka_unit_test(later_mappings_replace_earlier_ones_as_mmap_does),
+          cmocka_unit_test(a_copy_has_the_mappings_but_none_is_stated),
           cmocka_unit_test(repeating_a_mapping_is_no_change),
           cmocka_unit_test(the_hint_never_rules_out_mapped_code),
           cmocka_unit_test(the_mask_covers_the_highest_mapping))

@@ -143,6 +143,21 @@ TEST(a_capture_may_start_at_any_epoch)
     assert_int_equal(heard.health.missing_chunks + heard.health.decoded.skipped_chunks, 0);
 }
 
+TEST(only_chunks_without_facts_say_so_and_skimming_still_hears_the_end)
+{
+    SCOPED(capture) struct capture capture = write_capture(true);
+    SCOPED(capture_file) struct capture_file file;
+    assert_no_error(capture_file_open(PATH, &file));
+    assert_int_equal(file.epoch_ends.count, EPOCHS + 1);
+    for (size_t i = 0; i < file.chunks.count; i++)
+        assert_int_equal(file.chunks.items[i].flags,
+                         i % CHUNKS_IN_EPOCH ? CHUNK_LACKS_FACTS : CHUNK_STARTS_EPOCH);
+    struct heard heard = {0};
+    assert_no_error(capture_file_skim(&file, &listener, &heard));
+    assert_true(heard.has_end);
+    assert_int_equal(heard.samples, 0);
+}
+
 TEST(an_unknown_codec_is_refused_by_number)
 {
     SCOPED(buffer) struct buffer bytes = {0};
@@ -173,5 +188,6 @@ RUN_TESTS(SCRATCH_TEST(chunks_are_joined_within_an_epoch_but_the_first_goes_out_
           SCRATCH_TEST(a_capture_cut_at_any_byte_gives_its_whole_chunks),
           SCRATCH_TEST(a_flipped_bit_costs_the_rest_of_its_epoch_and_is_reported),
           SCRATCH_TEST(a_capture_may_start_at_any_epoch),
+          SCRATCH_TEST(only_chunks_without_facts_say_so_and_skimming_still_hears_the_end),
           SCRATCH_TEST(an_unknown_codec_is_refused_by_number),
           SCRATCH_TEST(other_bytes_are_no_capture), SCRATCH_TEST(a_capture_is_never_overwritten))

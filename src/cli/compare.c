@@ -131,6 +131,7 @@ static struct error *print_comparison(struct report *report, struct comparison *
                                       const struct verdict *verdict)
 {
     SCOPED(table) struct table table = {0};
+    comparison->heaviest = report_heaviest(report, comparison);
     TRY(comparison_table(comparison, report->kind, &report->question.keys, &table));
     if (vtune_lays_out(report, comparison))
         return vtune_report_print(report, comparison, &table);

@@ -94,6 +94,15 @@ static size_t limit_of(const struct report *report, bool is_listing, bool has_de
                                        : TERMINAL_ROWS;
 }
 
+size_t report_heaviest(const struct report *report, const struct comparison *comparison)
+{
+    /* A tree keeps its heaviest rows however it is sorted. */
+    bool is_tree = report->kind->make == report_top_down || report->kind->make == report_callstacks;
+    return vtune_lays_out(report, comparison) || (report->arrangement.sort_column && !is_tree)
+               ? 0
+               : limit_of(report, false, false);
+}
+
 struct error *report_arrange(struct report *report, struct table *table)
 {
     report->arrangement.limit = limit_of(report, table->is_listing, table->lists[1]);
@@ -125,10 +134,7 @@ static struct error *print_report(struct report *report, struct reading *reading
     report->question.view = &reading->view;
     report->question.result_directory = reading->result->directory;
     report->question.warnings = &reading->warnings;
-    if (!vtune_lays_out(report, NULL) &&
-        (!report->arrangement.sort_column || report->kind->make == report_top_down ||
-         report->kind->make == report_callstacks))
-        report->question.heaviest = limit_of(report, false, false);
+    report->question.heaviest = report_heaviest(report, NULL);
     TRY(report_make(report->kind, &report->question, &table));
     if (vtune_lays_out(report, NULL)) {
         TRY(vtune_report_print(report, NULL, &table));

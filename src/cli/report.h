@@ -25,3 +25,9 @@ MUST_USE struct error *report_arrange(struct report *report, struct table *table
 
 /* What an action that has made a result ends with: the summary, or else only the warnings. */
 MUST_USE struct error *report_outcome(struct reading *reading, const struct settings *settings);
+
+struct comparison;
+
+/* How many of the heaviest rows are enough to make; 0 if all are needed. `comparison` may be NULL.
+ */
+size_t report_heaviest(const struct report *report, const struct comparison *comparison);

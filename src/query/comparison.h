@@ -32,6 +32,7 @@ struct comparison {
     size_t run_counts[SIDE_COUNT];
     /* Set before opening: a partial result or a failed program is then only a warning. */
     bool allows_incomplete;
+    size_t heaviest; /* as in a question; only flat tables make use of it */
     /* comparison_open fills the rest. */
     const char *event; /* the weight's name */
     enum event_unit unit;

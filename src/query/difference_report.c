@@ -8,6 +8,7 @@
 #include "query/key_columns.h"
 #include "query/keys.h"
 #include "query/matching.h"
+#include "query/podium.h"
 
 #include <math.h>
 
@@ -171,6 +172,14 @@ static void sum_sides(const struct comparison *comparison, uint64_t *whole)
             (uint64_t)fmin(round(sums[side] / (double)comparison->run_counts[side]), 0x1p63);
 }
 
+static bool has_row(const struct difference_grouping *grouping, const common_events *events,
+                    size_t id)
+{
+    const struct difference *difference = &grouping->groups.items[id].difference;
+    return difference->costs[BASELINE] || difference->costs[CANDIDATE] ||
+           has_common_events(events, id);
+}
+
 static void add_groups(struct comparison *comparison, const key_list *asked, bool shows_events,
                        struct table *table)
 {
@@ -197,11 +206,15 @@ static void add_groups(struct comparison *comparison, const key_list *asked, boo
                           : 0;
     uint64_t whole[SIDE_COUNT];
     sum_sides(comparison, whole);
+    SCOPED(podium) struct podium podium = {.limit = comparison->heaviest};
+    for (size_t id = 0; id < grouping.groups.count; id++)
+        if (has_row(&grouping, &events, id))
+            podium_offer(&podium, difference_size(&grouping.groups.items[id].difference));
     for (size_t id = 0; id < grouping.groups.count; id++) {
         const struct difference_group *group = &grouping.groups.items[id];
         const struct difference *difference = &group->difference;
-        if (!difference->costs[BASELINE] && !difference->costs[CANDIDATE] &&
-            !has_common_events(&events, id))
+        if (!has_row(&grouping, &events, id) ||
+            !podium_admits(&podium, difference_size(difference)))
             continue;
         uint32_t row = table_add_row(table, NO_ROW, difference_size(difference));
         table_set_difference(table, 0, difference, whole);
@@ -212,6 +225,7 @@ static void add_groups(struct comparison *comparison, const key_list *asked, boo
         if (line)
             table_set_number(table, old_line, line);
     }
+    table->omitted_rows += podium.refused;
 }
 
 static struct error *compare_hotspots(struct comparison *comparison, const key_list *keys,

@@ -118,7 +118,7 @@ static void lay_out_places(struct tallying *tallying)
     tallying->strides.cpu = take_stride(&count, detail & TELLS_CPUS ? cpus : 1);
     tallying->strides.task = take_stride(&count, tallying->tasks.count);
     size_t rows = view->profile->samples.count + view->profile->stall_index.stalls.count;
-    tallying->place_count = detail == BY_STACK || count <= MIN(DENSE_LIMIT, 4 * rows) ? count : 0;
+    tallying->place_count = detail == BY_STACK || count <= MIN(DENSE_LIMIT, 16 * rows) ? count : 0;
 }
 
 static inline struct occasion occasion_of(const struct tallying *tallying, uint32_t leaf,

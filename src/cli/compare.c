@@ -156,7 +156,7 @@ struct error *run_comparison(struct report *report, const struct settings *setti
         comparison_add(&comparison, item->side, item->reading.profile,
                        item->reading.result->directory);
     TRY(comparison_open(&comparison, &readings.items->reading.selection,
-                        view_detail_for(&report->question.keys)));
+                        report_detail(report->kind, &report->question.keys)));
     if (isfinite(threshold_percent))
         TRY(check_filters(&comparison));
     SCOPED(verdict) struct verdict verdict = verdict_of(&comparison, threshold_percent);

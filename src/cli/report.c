@@ -172,7 +172,7 @@ struct error *run_report(const struct settings *settings, int *status)
     TRY(read_options(settings, &report));
     if (comparison_is_asked(settings))
         return run_comparison(&report, settings, status);
-    reading.detail = view_detail_for(&report.question.keys);
+    reading.detail = report_detail(report.kind, &report.question.keys);
     reading.selection.preferred_event = report.kind->event;
     TRY(reading_find(&reading, settings));
     TRY(reading_load(&reading, settings,

@@ -87,7 +87,7 @@ static void split(struct inverting *inverting, struct party party, uint32_t node
         inverting->party_of_function[waiting[child].function] = 0;
         podium_offer(&inverting->podium, waiting[child].weight);
     }
-    if (party.is_on_path)
+    if (party.is_on_path && inverting->inversion->path)
         follow_path(inverting, party, first_child);
 }
 

@@ -23,6 +23,16 @@ const struct report_kind report_kinds[] = {
     {0},
 };
 
+enum view_detail report_detail(const struct report_kind *kind, const key_list *keys)
+{
+    if (kind->make == report_modules || kind->make == report_tasks)
+        return MERGES_CALLERS;
+    if (!kind->takes_groups)
+        return BY_STACK;
+    enum view_detail detail = view_detail_for(keys);
+    return detail == BY_STACK ? MERGES_CALLERS : detail;
+}
+
 struct error *report_make(const struct report_kind *kind, const struct question *question,
                           struct table *table)
 {

@@ -36,6 +36,8 @@ struct report_kind {
 /* Starts with the summary, and ends with a row whose name is NULL. */
 extern const struct report_kind report_kinds[];
 
+/* The least that its view must tell apart. */
+enum view_detail report_detail(const struct report_kind *kind, const key_list *keys);
 MUST_USE struct error *report_make(const struct report_kind *kind, const struct question *question,
                                    struct table *table);
 /* The same, with the kind's usual rows in their usual order. */

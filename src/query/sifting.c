@@ -77,7 +77,7 @@ static void visit_slice(void *context, size_t slice)
 {
     const struct visiting *visiting = context;
     const struct sifting *sifting = visiting->sifting;
-    struct sample_batch batch;
+    struct sample_batch batch = {0};
     size_t end = sifting->blocks.count * (slice + 1) / sifting->slice_count;
     for (size_t at = sifting->blocks.count * slice / sifting->slice_count; at < end; at++) {
         sift_block(sifting, sifting->blocks.items[at], &batch);

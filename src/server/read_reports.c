@@ -86,7 +86,7 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     warnings_of(&desk->view, desk->result->directory, &warnings);
     SCOPED(view) struct view view;
     TRY(view_open_beside(&view, &desk->view, &desk->selection,
-                         report_kinds[kind].takes_groups ? view_detail_for(&keys) : BY_STACK));
+                         report_detail(&report_kinds[kind], &keys)));
     uint64_t limit = report_kinds[kind].row_limit;
     TRY(exchange_number(exchange, "limit", UINT32_MAX, &limit));
     TRY(report_make(&report_kinds[kind],

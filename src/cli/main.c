@@ -5,6 +5,7 @@
 #include "cli/stored.h"
 #include "cli/vtune.h"
 #include "image/cache_trim.h"
+#include "os/heap.h"
 #include "os/terminal.h"
 #include "query/choice.h"
 #include "server/front.h"
@@ -85,6 +86,7 @@ static struct error *run(char *const *arguments, struct front *front, int *statu
 
 int main(int count, char **arguments)
 {
+    heap_keep_medium_blocks();
     terminal_prepare();
     int status = 0;
     if (count == 2 && text_equal(path_base_name(arguments[0]), FRONT_ASKPASS_NAME))

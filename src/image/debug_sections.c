@@ -13,8 +13,8 @@ enum { CACHED_SIZE_MIN = 64 << 10, CACHED_SIZE_MAX = 256 << 20 };
 
 static bool is_never_read(const char *name)
 {
-    static const char *const prefixes[] = {".debug_loc",     ".debug_mac",   ".debug_pub",
-                                           ".debug_gnu_pub", ".debug_names", ".debug_aranges"};
+    static const char *const prefixes[] = {".debug_loc", ".debug_mac", ".debug_pub",
+                                           ".debug_gnu_pub", ".debug_names"};
     FOR_EACH_IN_ARRAY (prefix, prefixes)
         if (text_starts_with(name, *prefix))
             return true;

@@ -84,6 +84,23 @@ static bool read_relocation(Elf_Data *data, int index, bool has_addend, GElf_Rel
     return true;
 }
 
+/* Moves on to the next one in the range. Each kind starts with its offset, as a word. */
+static bool find_relocation(const struct image *image, const Elf_Data *data, struct range offsets,
+                            size_t *index)
+{
+    size_t size = gelf_fsize(image->elf, data->d_type, 1, EV_CURRENT);
+    bool is_wide = gelf_getclass(image->elf) == ELFCLASS64;
+    if (!data->d_buf || (data->d_type != ELF_T_REL && data->d_type != ELF_T_RELA))
+        return false;
+    for (size_t count = data->d_size / size; *index < count; ++*index) {
+        struct reader entry = {(const uint8_t *)data->d_buf + *index * size, size, false};
+        uint64_t offset = is_wide ? reader_u64(&entry) : reader_u32(&entry);
+        if (offset >= offsets.start && offset < offsets.end)
+            return true;
+    }
+    return false;
+}
+
 void image_each_relocation_in(struct image *image, bool (*wants)(const char *section_name),
                               struct range offsets,
                               void (*visit)(void *context, const struct relocation *relocation),
@@ -99,10 +116,9 @@ void image_each_relocation_in(struct image *image, bool (*wants)(const char *sec
         struct relocation relocation = {.has_addend = header.sh_type == SHT_RELA,
                                         .patched = elf_getscn(image->elf, header.sh_info)};
         GElf_Rela raw;
-        for (int index = 0; data && read_relocation(data, index, relocation.has_addend, &raw);
+        for (size_t index = 0; data && find_relocation(image, data, offsets, &index) &&
+                               read_relocation(data, (int)index, relocation.has_addend, &raw);
              index++) {
-            if (raw.r_offset < offsets.start || raw.r_offset >= offsets.end)
-                continue;
             relocation.offset = raw.r_offset;
             relocation.type = (unsigned)GELF_R_TYPE(raw.r_info);
             relocation.addend = (uint64_t)raw.r_addend;

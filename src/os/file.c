@@ -183,6 +183,8 @@ struct error *file_replace(const char *path, struct bytes bytes)
 
 struct error *file_link_or_copy(const char *from, const char *to)
 {
+    if (linkat(AT_FDCWD, from, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0)
+        return NULL;
     SCOPED(draft) struct draft draft = {0};
     TRY(draft_open_beside(&draft, to));
     if (unlink(draft.path) == 0 &&
@@ -195,6 +197,8 @@ struct error *file_link_or_copy(const char *from, const char *to)
 
 struct error *symlink_replace(const char *target, const char *path)
 {
+    if (symlink(target, path) == 0)
+        return NULL;
     SCOPED(draft) struct draft draft = {0};
     TRY(draft_open_beside(&draft, path));
     if (unlink(draft.path) != 0 || symlink(target, draft.path) != 0)

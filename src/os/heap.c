@@ -2,6 +2,14 @@
 
 #include <malloc.h>
 
+void heap_keep_medium_blocks(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
+}
+
 void heap_keep_freed_memory(void)
 {
 #ifdef __GLIBC__

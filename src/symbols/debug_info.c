@@ -4,6 +4,7 @@
 #include "image/debug_sections.h"
 #include "os/parallel.h"
 #include "symbols/debug_unit.h"
+#include "symbols/unit_ranges.h"
 
 #include <dwarf.h>
 #include <stdatomic.h>
@@ -32,9 +33,24 @@ static void note_any_damage(struct debug_info *info)
     }
 }
 
-/* By the units' own ranges, since clang writes no .debug_aranges. */
+/* Reading a unit's root costs most of its abbreviations, but clang lists no unit's ranges. */
+static void add_unit_spans(struct debug_info *info, const unit_range_list *listed, Dwarf_Die *root)
+{
+    uint64_t header = dwarf_dieoffset(root) - dwarf_cuoffset(root);
+    size_t past = vector_count_up_to(listed, unit_offset, header), at = past;
+    for (; at && listed->items[at - 1].unit_offset == header; at--) {
+        struct range range = listed->items[at - 1].range;
+        if (range.start < range.end && !is_discarded(info->image, range.start))
+            vector_push(&info->spans,
+                        (struct span){range.start, range.end, (uint32_t)info->units.count});
+    }
+    if (at == past)
+        unit_reader_add_spans(info->readers.items[0], NULL, root, info->units.count, &info->spans);
+}
 static void index_units(struct debug_info *info, struct unit_reader *reader)
 {
+    SCOPED(vector) unit_range_list listed = {0};
+    unit_ranges_read(image_section(info->image, ".debug_aranges").bytes, &listed);
     Dwarf_CU *unit = NULL;
     Dwarf_Die root;
     uint8_t type;
@@ -44,7 +60,7 @@ static void index_units(struct debug_info *info, struct unit_reader *reader)
         /* In DWARF 4, libdw takes a skeleton that has children for the split unit itself. */
         if (root.addr &&
             (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile)) {
-            unit_reader_add_spans(reader, NULL, &root, info->units.count, &info->spans);
+            add_unit_spans(info, &listed, &root);
             vector_push(&info->units,
                         (struct unit){.root = root, .offset = dwarf_dieoffset(&root)});
         }

@@ -149,10 +149,13 @@ static bool language_has_scopes(int language)
 void unit_load(struct unit *unit, struct unit_reader *reader, struct split_finder *splits)
 {
     unit->reader = reader;
-    if (!dwarf_offdie(reader->dwarf, unit->offset, &unit->root)) {
+    /* The index may have come by its ranges without reading it. */
+    int tag = dwarf_offdie(reader->dwarf, unit->offset, &unit->root) ? dwarf_tag(&unit->root) : 0;
+    if (tag != DW_TAG_compile_unit && tag != DW_TAG_skeleton_unit && tag != DW_TAG_partial_unit) {
         note_damage(reader, unit);
         return;
     }
+    read_ranges(reader, unit, &unit->root);
     if (!read_lines(reader, &unit->root, true, &unit->lines))
         note_damage(reader, unit);
     if (split_dwarf_name(&unit->root)) {

@@ -89,7 +89,13 @@ static size_t stretch_of(const u64_vector *offsets, uint64_t offset, size_t last
 
 static struct bytes take_last_line(struct bytes *text)
 {
-    const uint8_t *newline = memrchr(text->data, '\n', text->size);
+    /* A little at a time, because the sanitizers check all the bytes that memrchr is given. */
+    enum { WINDOW_SIZE = 128 };
+    const uint8_t *newline = NULL;
+    for (size_t left = text->size, size; left && !newline; left -= size) {
+        size = MIN(left, WINDOW_SIZE);
+        newline = memrchr(text->data + left - size, '\n', size);
+    }
     const uint8_t *start = newline ? newline + 1 : text->data;
     struct bytes line = {start, text->size - (size_t)(start - text->data)};
     text->size -= line.size + (newline != NULL);

@@ -67,6 +67,12 @@ def test_damaged_dwarf_is_named_and_gives_way_to_a_sound_copy(sonde, recording, 
     assert verdicts(result)[str(sound)].startswith("matches")
 
 
+def test_a_damaged_list_of_ranges_costs_nothing(sonde, recording, scratch):
+    content = with_section_spoiled(recording.unstripped, ".debug_aranges")
+    damaged = place(scratch / "found/inlined", content)
+    check_inlined(recording.finalize(sonde, "--search-dir", damaged.parent))
+
+
 @pytest.mark.parametrize("flags, pattern", [
     ([], "unstripped"),
     (["-gz"], "unstripped"),

@@ -274,6 +274,14 @@ def test_too_many_properties_and_notices(capped):
     assert len(warnings) < 1010
 
 
+def test_a_capture_without_events_has_reports(capped):
+    records = record(1, b"\1" + blob(b"") * 4 + b"\0\0")
+    records += record(PROPERTY, blob(b"analysis") + blob(b"hotspots"))
+    assert imported(capped, bytes(Chunk(SAMPLES, 0, records, flags=1))).summary()["events"] == []
+    for kind in "summary", "hotspots", "top-down", "gprof-cc":
+        capped.run("-report", kind)
+
+
 def test_a_manifest_or_settings_past_their_limits(capped):
     (capped.cwd / "result").mkdir()
     (capped.cwd / "result/result.sonde").write_text('{"a":' * 100_000)

@@ -9,6 +9,7 @@
 #include "os/file.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static size_t draw(uint64_t *state, size_t count)
@@ -57,13 +58,23 @@ static void mutate(struct buffer *input, uint64_t *state)
     }
 }
 
+static long peak_memory_kb(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
 /* From a copy of the exact size, so that ASan sees a read past the end. */
 static bool run_copy(const struct fuzz_target *target, const struct buffer *input)
 {
     SCOPED(heap) uint8_t *copy = xmemcopy(input->data, input->size);
     /* It stays there if the run does not come back. */
     write_file(KEPT_DIRECTORY "/last-input", buffer_bytes(input));
-    return target_run(target, (struct bytes){copy, input->size});
+    long before_kb = peak_memory_kb();
+    bool is_accepted = target_run(target, (struct bytes){copy, input->size});
+    require(peak_memory_kb() - before_kb < 512 << 10, "a small input takes little memory");
+    return is_accepted;
 }
 
 static void run_series(const struct fuzz_target *target)

@@ -56,10 +56,16 @@ size_t chunk_total_size(struct bytes input)
 
 size_t chunk_find(struct bytes input, size_t from)
 {
-    const uint8_t *found = NULL;
-    if (from < input.size)
-        found = memmem(input.data + from, input.size - from, sync_marker, sizeof sync_marker);
-    return found ? (size_t)(found - input.data) : input.size;
+    /* Whole files pass through here, and memmem is slow with so short a needle. */
+    for (; from < input.size; from++) {
+        const uint8_t *found = memchr(input.data + from, sync_marker[0], input.size - from);
+        from = found ? (size_t)(found - input.data) : input.size;
+        if (input.size - from < sizeof sync_marker)
+            break;
+        if (memcmp(input.data + from, sync_marker, sizeof sync_marker) == 0)
+            return from;
+    }
+    return input.size;
 }
 
 void record_write(struct buffer *out, uint64_t tag, struct bytes body)

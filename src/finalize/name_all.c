@@ -11,7 +11,7 @@ static void deal_locations(const struct profile *profile, naming_list *namings)
 {
     for (uint32_t id = 1; id < profile->locations.count; id++) {
         const struct profile_location *location = &profile->locations.items[id];
-        if (location->module)
+        if (location->module && location->module < namings->count)
             vector_push(&namings->items[location->module].places,
                         (struct place){.offset = location->offset, .location = id});
     }

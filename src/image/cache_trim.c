@@ -157,7 +157,7 @@ static void trim_to(struct trim *trim, uint64_t limit)
 
 void cache_trim(void)
 {
-    uint64_t limit;
+    uint64_t limit = 0;
     SCOPED(trim) struct trim trim = {.now_ns = wall_clock_ns()};
     if (!succeeded(cache_limit(&limit)) || !succeeded(user_cache_directory(".", &trim.root)))
         return;

@@ -77,11 +77,11 @@ static void visit_slice(void *context, size_t slice)
 {
     const struct visiting *visiting = context;
     const struct sifting *sifting = visiting->sifting;
-    struct sample_batch batch = {0};
+    SCOPED(heap) struct sample_batch *batch = xmalloc(sizeof *batch);
     size_t end = sifting->blocks.count * (slice + 1) / sifting->slice_count;
     for (size_t at = sifting->blocks.count * slice / sifting->slice_count; at < end; at++) {
-        sift_block(sifting, sifting->blocks.items[at], &batch);
-        visiting->visit(visiting->context, slice, &batch);
+        sift_block(sifting, sifting->blocks.items[at], batch);
+        visiting->visit(visiting->context, slice, batch);
     }
 }
 

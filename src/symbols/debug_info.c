@@ -132,8 +132,8 @@ struct batch {
 static void answer_questions(void *context, size_t reader)
 {
     struct batch *batch = context;
-    const struct question *end = batch->questions.items + batch->questions.count;
     for (size_t next; (next = batch->next_start++) < batch->starts.count;) {
+        const struct question *end = batch->questions.items + batch->questions.count;
         const struct question *first = &batch->questions.items[batch->starts.items[next]];
         struct unit *unit = &batch->info->units.items[first->unit];
         unit_load(unit, batch->info->readers.items[reader], NULL);

@@ -28,8 +28,7 @@ struct error *fetcher_start(const struct result *result, bool is_remote, struct 
     fetcher->gathering =
         (struct gathering){.locator = locator_for(&result->search), .is_remote = is_remote};
     SCOPED(heap)
-    char *capture = result_path(result, CAPTURE_NAME),
-         *profile = result_path(result, PROFILE_NAME);
+    char *capture = result_path(result, CAPTURE_NAME), *profile = result_path(result, PROFILE_NAME);
     cache_hold_open(&fetcher->gathering.hold, result_created_ns(result), capture, profile);
     TRY(worker_start(gather_files, &fetcher->gathering, &fetcher->worker));
     *out = TAKE(fetcher);

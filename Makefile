@@ -100,8 +100,9 @@ test-unit: test-programs sanitize
 test-e2e: test-programs
 	SONDE=$(tree)/sonde $(pytest) $(PYTEST_FLAGS)
 
+# With no board to starve, two tests can share a CPU while they wait.
 test-e2e-sanitized: sanitize
-	SONDE=$(sanitized_tree)/sonde $(pytest) -m 'not board' $(sanitized_tests) $(PYTEST_FLAGS)
+	SONDE=$(sanitized_tree)/sonde $(pytest) -n $$((2 * $(JOBS))) -m 'not board' $(sanitized_tests) $(PYTEST_FLAGS)
 
 fuzz:
 	@scripts/install-packages product fuzz

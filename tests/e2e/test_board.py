@@ -106,7 +106,9 @@ def test_input_and_output_pass_through_dropbear(sonde, board):
     assert result.collected.stdout_bytes == data
 
 
-def test_ctrl_c_ends_the_program_and_gives_the_result(sonde, board, build):
+def test_ctrl_c_ends_the_program_and_gives_the_result(sonde, arm64_signing_board, build):
+    # Its clock counts instructions. The other board misses ticks whenever the host is busy.
+    board = arm64_signing_board
     program = build("until_stopped.c", compiler=board.compiler)
     pid = check_interrupt_gives_result(sonde, program, [*board.options(), "--upload"])
     assert str(pid) not in board.shell("ls /proc").split()

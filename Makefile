@@ -18,10 +18,12 @@ sanitized_tree = $(tree)/sanitize
 # Configuring every time is quick, and notices a compiler or a sysroot that has just arrived.
 cmake = cmake -S . -G Ninja --log-level=NOTICE -DSONDE_WERROR=$(WERROR)
 pytest = $(PYTHON) -m pytest -n $(JOBS) --maxprocesses 4
+# `make test` has time to run only these again under the sanitizers: they give the host outside bytes.
+SANITIZED_PARSING = damaged_files gui_server moving perf_data_bytes released_formats reports
 # These reach nearly all of the host's code. The others mostly wait for a collector or a board.
-sanitized_tests = $(patsubst %,tests/e2e/test_%.py,assembly bad_input command_line compare control \
-    damaged_files debug_files exploration finalize finding_source grouping gui_server moving \
-    perf_data_bytes projects released_formats reports source ssh vtune_reports vtune_spelling)
+SANITIZED ?= $(SANITIZED_PARSING) assembly bad_input command_line compare control debug_files \
+    exploration finalize finding_source grouping projects source ssh vtune_reports vtune_spelling
+sanitized_tests = $(patsubst %,tests/e2e/test_%.py,$(SANITIZED))
 submake = $(MAKE) --no-print-directory
 
 .PHONY: product built install uninstall deb
@@ -90,7 +92,7 @@ test:
 	@# The end-to-end tests often wait, and the second build takes only the time that they leave.
 	chrt --idle 0 $(submake) WERROR=ON sanitize-alone & \
 	$(submake) WERROR=ON test-e2e; status=$$?; wait $$! && exit $$status
-	@$(submake) WERROR=ON test-unit test-e2e-sanitized
+	@$(submake) WERROR=ON SANITIZED='$(SANITIZED_PARSING)' test-unit test-e2e-sanitized
 
 test-unit: test-programs sanitize
 	npm run --silent --prefix gui test
@@ -100,9 +102,8 @@ test-unit: test-programs sanitize
 test-e2e: test-programs
 	SONDE=$(tree)/sonde $(pytest) $(PYTEST_FLAGS)
 
-# With no board to starve, two tests can share a CPU while they wait.
 test-e2e-sanitized: sanitize
-	SONDE=$(sanitized_tree)/sonde $(pytest) -n $$((2 * $(JOBS))) -m 'not board' $(sanitized_tests) $(PYTEST_FLAGS)
+	SONDE=$(sanitized_tree)/sonde $(pytest) -m 'not board' $(sanitized_tests) $(PYTEST_FLAGS)
 
 fuzz:
 	@scripts/install-packages product fuzz

@@ -6,7 +6,7 @@ import {
   formatChange,
   groupingsFor,
   nextSort,
-  refusalOf,
+  refusalText,
   scaleOf,
   suggestedSides,
   tableQuery,
@@ -124,9 +124,11 @@ test("a title sorts one way, the other way, and then not at all", () => {
   expect(clicks(true)).toEqual(["+a", "", "-a", "+a"]);
 });
 
-test("a refusal's option becomes a button", () => {
+test("a refusal loses the option that is a button on the page", () => {
   expect(
-    refusalOf("r1 is partial; collect it again, or look at the difference with --allow-incomplete"),
-  ).toEqual({ text: "r1 is partial; collect it again", canOverrule: true });
-  expect(refusalOf("r1 is empty").canOverrule).toBe(false);
+    refusalText(
+      "r1 is partial; collect it again, or look at the difference with --allow-incomplete",
+    ),
+  ).toBe("r1 is partial; collect it again");
+  expect(refusalText("r1 is empty")).toBe("r1 is empty");
 });

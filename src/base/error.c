@@ -19,8 +19,7 @@
 static struct error *error_make(char *message, bool is_usage)
 {
     struct error *error = xmalloc(sizeof *error);
-    error->message = message;
-    error->is_usage = is_usage;
+    *error = (struct error){message, ERROR_OTHER, is_usage};
     return error;
 }
 
@@ -47,6 +46,13 @@ struct error *error_wrap(struct error *error, const char *format, ...)
     SCOPED(heap) char *cause = error->message;
     error->message = xasprintf("%s: %s", context, cause);
     return error;
+}
+
+const char *error_kind_key(enum error_kind kind)
+{
+    static const char *const keys[] = {
+        [ERROR_INCOMPARABLE] = "incomparable", [ERROR_INCOMPLETE] = "incomplete"};
+    return keys[kind];
 }
 
 void error_free(struct error *error)

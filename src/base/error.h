@@ -3,8 +3,16 @@
 
 #include "base/memory.h"
 
+/* The failures that a caller treats apart from the rest. */
+enum error_kind {
+    ERROR_OTHER,
+    ERROR_INCOMPARABLE, /* a difference between some runs would mislead */
+    ERROR_INCOMPLETE,   /* the same, for a reason that the user may overrule */
+};
+
 struct error {
     char *message;
+    enum error_kind kind;
     bool is_usage; /* the command line was wrong, as opposed to the world */
 };
 
@@ -15,6 +23,8 @@ MUST_USE NEVER_NULL struct error *error_errno(const char *format, ...) PRINTF_LI
 /* Puts a context before the message. */
 MUST_USE NEVER_NULL struct error *error_wrap(struct error *error, const char *format, ...)
     PRINTF_LIKE(2, 3);
+/* As JSON names it; NULL for ERROR_OTHER. */
+const char *error_kind_key(enum error_kind kind);
 void error_free(struct error *error);
 DEFINE_CLEANUP(error, struct error *, error_free)
 

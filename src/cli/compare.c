@@ -7,6 +7,7 @@
 #include "formats/comparison_data.h"
 #include "formats/report_data.h"
 #include "formats/table_data.h"
+#include "query/comparable.h"
 
 #include <math.h>
 
@@ -91,9 +92,12 @@ static struct error *load_sides(const struct settings *settings, const struct re
             TRY(reading_find_named(&vector_last(readings)->reading, settings, *name));
         }
     }
-    FOR_EACH (item, readings)
-        TRY_WHILE(reading_load_profile(&item->reading, settings, (struct finalize_options){0}),
-                  "not comparable: %s", item->reading.result->directory);
+    FOR_EACH (item, readings) {
+        struct error *error =
+            reading_load_profile(&item->reading, settings, (struct finalize_options){0});
+        if (error)
+            return comparison_refuse(error_wrap(error, "%s", item->reading.result->directory));
+    }
     return NULL;
 }
 
@@ -102,9 +106,9 @@ static struct error *check_filters(const struct comparison *comparison)
 {
     FOR_EACH (run, &comparison->runs)
         if (!run->view.tallies.count)
-            return error_new("not comparable: no sample of %s passes the filters; to take a name "
-                             "from each side, repeat --filter",
-                             run->name);
+            return comparison_refuse(error_new("no sample of %s passes the filters; to take a name "
+                                               "from each side, repeat --filter",
+                                               run->name));
     return NULL;
 }
 

@@ -96,9 +96,8 @@ static size_t limit_of(const struct report *report, bool is_listing, bool has_de
 
 size_t report_heaviest(const struct report *report, const struct comparison *comparison)
 {
-    /* A tree keeps its heaviest rows however it is sorted. */
-    bool is_tree = report->kind->make == report_top_down || report->kind->make == report_callstacks;
-    return vtune_lays_out(report, comparison) || (report->arrangement.sort_column && !is_tree)
+    return vtune_lays_out(report, comparison) ||
+                   (report->arrangement.sort_column && !report->kind->is_tree)
                ? 0
                : limit_of(report, false, false);
 }

@@ -4,9 +4,21 @@
 #include "query/carried.h"
 #include "query/summary.h"
 
-#define NOT_COMPARABLE "not comparable: "
+#define NOT_COMPARABLE "not comparable"
 /* Up to this share, the samples that were kept can stand for those that were lost. */
 #define LOST_PERCENT_LIMIT 10.0
+
+struct error *comparison_refuse(struct error *reason)
+{
+    reason->kind = reason->kind ? reason->kind : ERROR_INCOMPARABLE;
+    return error_wrap(reason, NOT_COMPARABLE);
+}
+
+const char *comparison_refusal_reason(const struct error *error)
+{
+    bool is_refusal = error->kind == ERROR_INCOMPARABLE || error->kind == ERROR_INCOMPLETE;
+    return is_refusal ? error->message + strlen(NOT_COMPARABLE ": ") : NULL;
+}
 
 static bool sees_only_user_code(const struct profile_event *event)
 {
@@ -48,17 +60,19 @@ static struct error *check_events(const struct compared_run *a, const struct com
     const struct profile_event *first = view_event(&a->view, a->view.weight),
                                *second = view_event(&b->view, b->view.weight);
     if (!count_the_same(first, second))
-        return error_new(NOT_COMPARABLE "different events: %s measures %s, and %s measures %s; "
-                                        "collect both alike, or name an event of both with --event",
-                         a->name, first->name, b->name, second->name);
+        return comparison_refuse(
+            error_new("different events: %s measures %s, and %s measures %s; "
+                      "collect both alike, or name an event of both with --event",
+                      a->name, first->name, b->name, second->name));
     if (profile_lacks_periods(a->profile) != profile_lacks_periods(b->profile))
-        return error_new(NOT_COMPARABLE "different events: %s has only numbers of samples of %s, "
-                                        "without their periods; record both alike",
-                         (profile_lacks_periods(a->profile) ? a : b)->name, first->name);
-    return error_new(NOT_COMPARABLE "different events: %s sampled only user code, and %s the "
-                                    "kernel too; collect both with the same rights",
-                     (sees_only_user_code(first) ? a : b)->name,
-                     (sees_only_user_code(first) ? b : a)->name);
+        return comparison_refuse(
+            error_new("different events: %s has only numbers of samples of %s, "
+                      "without their periods; record both alike",
+                      (profile_lacks_periods(a->profile) ? a : b)->name, first->name));
+    return comparison_refuse(error_new("different events: %s sampled only user code, and %s the "
+                                       "kernel too; collect both with the same rights",
+                                       (sees_only_user_code(first) ? a : b)->name,
+                                       (sees_only_user_code(first) ? b : a)->name));
 }
 
 /* Another profiler's recording ends when its program does, or does not say otherwise. */
@@ -98,10 +112,12 @@ static struct error *check_faults(struct comparison *comparison)
             finished = run;
     FOR_EACH (run, &comparison->runs) {
         SCOPED(heap) char *fault = fault_of(run, finished);
-        if (fault && !comparison->allows_incomplete)
-            return error_new(NOT_COMPARABLE "%s; collect it again, or look at the difference with "
-                                            "--allow-incomplete",
-                             fault);
+        if (fault && !comparison->allows_incomplete) {
+            struct error *reason = error_new(
+                "%s; collect it again, or look at the difference with --allow-incomplete", fault);
+            reason->kind = ERROR_INCOMPLETE;
+            return comparison_refuse(reason);
+        }
         if (fault)
             warning_add(&comparison->warnings, "%s, so the difference may mislead", fault);
     }
@@ -118,10 +134,11 @@ static struct error *check_emptiness(const struct comparison *comparison)
         for (size_t at = 0; !has_weight && at < run->profile->samples.count; at++)
             has_weight = view_sample_is_of(view, &run->profile->samples.items[at], view->weight);
         if (!has_weight)
-            return error_new(NOT_COMPARABLE "%s is empty: it has no samples%s%s; profile a longer "
-                                            "run",
-                             run->name, view->weight ? " of " : "",
-                             view->weight ? view_event(view, view->weight)->name : "");
+            return comparison_refuse(
+                error_new("%s is empty: it has no samples%s%s; profile a longer "
+                          "run",
+                          run->name, view->weight ? " of " : "",
+                          view->weight ? view_event(view, view->weight)->name : ""));
     }
     return NULL;
 }

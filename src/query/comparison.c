@@ -42,7 +42,8 @@ static struct error *open_views(struct comparison *comparison, enum view_detail 
     if (!first)
         return NULL;
     first->is_usage &= !has_opened;
-    return error_wrap(TAKE(first), has_opened ? "not comparable: %s" : "%s", failed);
+    struct error *error = error_wrap(TAKE(first), "%s", failed);
+    return has_opened ? comparison_refuse(error) : error;
 }
 
 /* Weights that were merged without their counts are still multiples of the period. */
@@ -136,8 +137,8 @@ static struct error *match_runs(struct comparison *comparison, const struct sele
     FOR_EACH (run, &comparison->runs)
         has_tallies |= run->view.tallies.count > 0;
     if (!has_tallies)
-        return error_new("not comparable: no sample of any result passes the filters; 'sonde "
-                         "report hotspots --group-by KEY' lists a key's values");
+        return comparison_refuse(error_new("no sample of any result passes the filters; 'sonde "
+                                           "report hotspots --group-by KEY' lists a key's values"));
     matching_warn(comparison->matching, &comparison->warnings);
     matching_survey_files(comparison);
     return NULL;

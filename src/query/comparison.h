@@ -47,7 +47,7 @@ struct comparison {
 void comparison_add(struct comparison *comparison, enum side side, const struct profile *profile,
                     const char *name);
 /*
- * Each side needs a run. Fails with "not comparable: ..." if a difference would mislead. The
+ * Each side needs a run. Fails by comparison_refuse if a difference would mislead. The
  * selection must outlive the comparison, which must not move; clean it up even after an error.
  */
 MUST_USE struct error *comparison_open(struct comparison *comparison,

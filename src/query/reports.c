@@ -8,8 +8,9 @@ const struct report_kind report_kinds[] = {
      .is_summary = true, .row_limit = 10},
     {"hotspots", "Cost by function, or by the keys of --group-by", report_hotspots,
      .takes_groups = true},
-    {"top-down", "The call tree, from each thread's entry down", .make = report_top_down},
-    {"callstacks", "Each hot function with the calls that led to it", .make = report_callstacks},
+    {"top-down", "The call tree, from each thread's entry down", report_top_down, .is_tree = true},
+    {"callstacks", "Each hot function with the calls that led to it", report_callstacks,
+     .is_tree = true},
     {"gprof-cc", "Each function with its callers and callees", .make = report_gprof_cc},
     {"hw-events", "Each event, CPI and top-down shares, by function or by the keys of --group-by",
      report_hw_events, .takes_groups = true},
@@ -22,6 +23,14 @@ const struct report_kind report_kinds[] = {
     {"assembly", "A function's cost by instruction", report_assembly, .lists_function = true},
     {0},
 };
+
+const struct report_kind *report_kind_named(const char *name)
+{
+    const struct report_kind *kind = report_kinds;
+    while (!text_equal(kind->name, name))
+        kind++;
+    return kind;
+}
 
 enum view_detail report_detail(const struct report_kind *kind, const key_list *keys)
 {

@@ -27,6 +27,7 @@ struct report_kind {
     const char *name, *summary;
     report_maker *make;
     bool takes_groups, lists_function;
+    bool is_tree;          /* it keeps its heaviest rows however it is sorted */
     const char *event;     /* the weight that it prefers; may be NULL */
     const char *text_keys; /* a finer grouping for people to read; may be NULL */
     bool is_summary;  /* more than its table, which has the hottest functions with their lines */
@@ -36,6 +37,8 @@ struct report_kind {
 /* Starts with the summary, and ends with a row whose name is NULL. */
 extern const struct report_kind report_kinds[];
 
+/* For a name that the table is known to have. */
+const struct report_kind *report_kind_named(const char *name);
 /* The least that its view must tell apart. */
 enum view_detail report_detail(const struct report_kind *kind, const key_list *keys);
 MUST_USE struct error *report_make(const struct report_kind *kind, const struct question *question,

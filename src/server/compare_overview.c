@@ -1,12 +1,11 @@
 /* Whether some runs can be compared, their totals and the verdict. */
 #include "base/io.h"
 #include "profile/lacks.h"
+#include "query/comparable.h"
 #include "query/hw_intake.h"
 #include "server/comparers.h"
 
 #include <math.h>
-
-#define NOT_COMPARABLE "not comparable: "
 
 /* A crash, or a filter that names what was only renamed, would pass as a speed-up. */
 static bool can_be_judged(const struct comparison *comparison)
@@ -116,7 +115,7 @@ struct error *compare_overview(struct exchange *exchange, struct pairing *pairin
 {
     struct comparison *comparison = NULL;
     SCOPED(error) struct error *refusal = pairing_comparison(pairing, BY_STACK, &comparison);
-    if (refusal && !text_starts_with(refusal->message, NOT_COMPARABLE))
+    if (refusal && !comparison_refusal_reason(refusal))
         return TAKE(refusal);
     SCOPED(verdict) struct verdict verdict = {0};
     if (!refusal)
@@ -131,7 +130,8 @@ struct error *compare_overview(struct exchange *exchange, struct pairing *pairin
                   "lacks", json_lacks(pairing), "end_time", (double)end_ns / (double)NS_PER_SECOND,
                   "choices", json_choices(pairing));
     if (refusal) {
-        json_object_set_new(object, "reason", json_text(refusal->message + strlen(NOT_COMPARABLE)));
+        json_object_set_new(object, "reason", json_text(comparison_refusal_reason(refusal)));
+        json_object_set_new(object, "kind", json_string(error_kind_key(refusal->kind)));
     } else {
         json_object_update_new(object, comparison_json(comparison, &verdict));
         json_object_set_new(object, "is_cpu_time", json_boolean(comparison->is_cpu_time));

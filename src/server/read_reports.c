@@ -35,7 +35,7 @@ struct error *read_summary(struct exchange *exchange, struct desk *desk)
 }
 
 /* What stands in the way of one listing is part of the answer, since the other may yet be there. */
-static void write_listing(FILE *out, struct question question, report_maker *make,
+static void write_listing(FILE *out, struct question question, const char *kind,
                           const struct error *unresolved)
 {
     SCOPED(warning_list) warning_list warnings = {0};
@@ -43,7 +43,7 @@ static void write_listing(FILE *out, struct question question, report_maker *mak
     question.warnings = &warnings;
     SCOPED(error)
     struct error *error =
-        unresolved ? NULL : report_make(&(struct report_kind){.make = make}, &question, &table);
+        unresolved ? NULL : report_make(report_kind_named(kind), &question, &table);
     if (!unresolved && !error)
         error = table_arrange(&table, &(struct arrangement){0});
     if (unresolved || error)
@@ -66,9 +66,9 @@ struct error *read_listing(struct exchange *exchange, struct desk *desk)
     fputs("{\"function\": ", sink.file);
     json_write_text(sink.file, name);
     fputs(", \"source\": ", sink.file);
-    write_listing(sink.file, question, report_source, unresolved);
+    write_listing(sink.file, question, "source", unresolved);
     fputs(", \"assembly\": ", sink.file);
-    write_listing(sink.file, question, report_assembly, unresolved);
+    write_listing(sink.file, question, "assembly", unresolved);
     fputs("}", sink.file);
     return sink_reply(&sink, exchange, JSON_TYPE);
 }
@@ -91,7 +91,8 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     TRY(exchange_number(exchange, "limit", UINT32_MAX, &limit));
     TRY(report_make(&report_kinds[kind],
                     &(struct question){&view, keys, exchange_text(exchange, "function"),
-                                       .result_directory = desk->result->directory, &warnings},
+                                       .result_directory = desk->result->directory, &warnings,
+                                       .heaviest = (size_t)limit},
                     &table));
     TRY(table_arrange(&table, &(struct arrangement){.limit = (size_t)limit}));
     struct sink sink = {0};

@@ -53,12 +53,19 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
     return result;
 }
 
+static enum MHD_Result refuse_as(struct MHD_Connection *connection, unsigned status,
+                                 const char *reason, enum error_kind kind)
+{
+    SCOPED(exchange) struct exchange exchange = {0};
+    exchange_reply(&exchange, json_pack("{s:o, s:s*}", "error", json_text(reason), "kind",
+                                        error_kind_key(kind)));
+    return respond(connection, status, exchange.content_type, buffer_bytes(&exchange.reply));
+}
+
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status,
                               const char *reason)
 {
-    SCOPED(exchange) struct exchange exchange = {0};
-    exchange_reply(&exchange, json_pack("{s:o}", "error", json_text(reason)));
-    return respond(connection, status, exchange.content_type, buffer_bytes(&exchange.reply));
+    return refuse_as(connection, status, reason, ERROR_OTHER);
 }
 
 static const char *header_of(struct MHD_Connection *connection, const char *name)
@@ -141,9 +148,9 @@ static enum MHD_Result serve_route(struct server *server, struct MHD_Connection 
         return refuse(connection, MHD_HTTP_BAD_REQUEST, "the request's body is no JSON object");
     SCOPED(error) struct error *error = route->handle(&exchange);
     if (error)
-        return refuse(connection,
-                      error->is_usage ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_UNPROCESSABLE_CONTENT,
-                      error->message);
+        return refuse_as(connection,
+                         error->is_usage ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_UNPROCESSABLE_CONTENT,
+                         error->message, error->kind);
     return respond(connection, MHD_HTTP_OK, exchange.content_type, buffer_bytes(&exchange.reply));
 }
 

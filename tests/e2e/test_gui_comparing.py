@@ -94,7 +94,11 @@ def test_a_failed_program_gets_figures_on_request_but_never_a_verdict(sonde, gui
               "i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done; exit 7")
     sides = {"baseline": "before", "candidate": "failed", "threshold": 10}
     assert "exit status 7" in gui.get("comparison", **sides)["reason"]
-    assert ask(gui, "comparison/table", **sides)[0] == 422
+    for candidate, kind in ("failed", "incomplete"), ("heap", "incomparable"):
+        refusal = gui.get("comparison", **sides | {"candidate": candidate})
+        status, body = ask(gui, "comparison/table", **sides | {"candidate": candidate})
+        assert refusal["kind"] == kind and status == 422
+        assert json.loads(body) == {"error": f"not comparable: {refusal['reason']}", "kind": kind}
     allowed = gui.get("comparison", **sides, **{"allow-incomplete": 1})
     assert allowed["total"]["baseline"] == 8 and allowed["gate"] is None
     assert gui.get("comparison", **SIDES, threshold=10, filter="function=old_blur")["gate"] is None

@@ -45,7 +45,14 @@ export interface Runs {
   choices: Record<"process" | "thread" | "module" | "task", string[]>;
 }
 
-export type Comparison = Runs & (Comparable | { is_comparable: false; reason: string });
+export interface Incomparable {
+  is_comparable: false;
+  reason: string;
+  /** The user may overrule the refusal of an incomplete run. */
+  kind: "incomparable" | "incomplete";
+}
+
+export type Comparison = Runs & (Comparable | Incomparable);
 
 /** As the command line's JSON has it: with the fields of the grouping. */
 export type DifferenceRow = Change & Record<string, string | number | boolean | null>;

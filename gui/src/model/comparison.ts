@@ -185,10 +185,9 @@ export function findingOf(comparison: Comparable, allowsIncomplete: boolean): Fi
 }
 
 /** The page has a control where the terminal has an option to add. */
-export function refusalOf(reason: string): { text: string; canOverrule: boolean } {
-  const text = reason
+export function refusalText(reason: string): string {
+  return reason
     .replace(/, or look at the difference with --allow-incomplete$/, "")
     .replace(/name an event of both with --event$/, "choose a weight that both have")
     .replace(/; 'sonde report hotspots .*$/, "");
-  return { text, canOverrule: reason.endsWith("--allow-incomplete") };
 }

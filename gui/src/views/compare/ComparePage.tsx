@@ -1,8 +1,8 @@
 import { useEffect } from "preact/hooks";
-import type { Comparable, Comparison, Runs } from "../../api/comparing";
+import type { Comparable, Comparison, Incomparable, Runs } from "../../api/comparing";
 import {
   comparisonQuery,
-  refusalOf,
+  refusalText,
   SIDE_TITLES,
   SIDES,
   type Side,
@@ -97,14 +97,14 @@ function ChooseButton({ label }: { label: string }) {
 }
 
 /** A failure, too, may come from a filter or a weight that was chosen for other runs. */
-function Refusal({ reason, isFailure }: { reason: string; isFailure?: boolean }) {
+function Refusal({ reason, kind }: { reason: string; kind: Incomparable["kind"] | "failure" }) {
   const route = useRoute();
-  const { text, canOverrule } = refusalOf(reason);
+  const isFailure = kind === "failure";
   return (
     <div class="placeholder incomparable">
       <Icon name="warning" />
       <h2>{isFailure ? "This could not be shown" : "Not comparable"}</h2>
-      <p role="alert">{sentence(text)}</p>
+      <p role="alert">{sentence(refusalText(reason))}</p>
       <div class="controls">
         <ChooseButton label="Choose other runs…" />
         {isFailure && (
@@ -112,7 +112,7 @@ function Refusal({ reason, isFailure }: { reason: string; isFailure?: boolean })
             Try again
           </button>
         )}
-        {canOverrule && (
+        {kind === "incomplete" && (
           <button type="button" onClick={() => navigate({ incomplete: "allow" })}>
             Compare anyway
           </button>
@@ -165,7 +165,7 @@ function Body({ comparison }: { comparison: Comparison }) {
       {comparison.is_comparable ? (
         <Compared comparison={comparison} />
       ) : (
-        <Refusal reason={comparison.reason} />
+        <Refusal reason={comparison.reason} kind={comparison.kind} />
       )}
     </>
   );
@@ -183,7 +183,7 @@ function ChosenRuns() {
     <>
       <Header reply={request.reply} />
       {request.error ? (
-        <Refusal reason={request.error} isFailure />
+        <Refusal reason={request.error} kind="failure" />
       ) : isChosen ? (
         <Awaited request={request}>{(comparison) => <Body comparison={comparison} />}</Awaited>
       ) : (

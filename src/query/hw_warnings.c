@@ -27,25 +27,44 @@ static void warn_of_absence(const struct profile *profile, warning_list *out)
     }
 }
 
+/* A thread has a counter on each CPU, and leaves less than one period unsampled in each. */
+static double most_left_by_threads(const struct profile *profile, const struct summary *summary,
+                                   const struct event_reading *event)
+{
+    uint64_t cpu_count = 1;
+    text_to_u64(profile_property(profile, "cpu_count"), &cpu_count);
+    return (double)summary->thread_count * (double)cpu_count * event_step(event);
+}
+
 static void warn_of_unsampled_events(const struct view *view, const struct summary *summary,
                                      warning_list *out)
 {
     SCOPED(string_list) string_list names = {0};
+    bool may_be_threads = false, may_be_lateness = false;
     FOR_EACH (event, &summary->events.list) {
         if (!event->is_sampled || event->is_total || event->source == view->time)
             continue;
         double rest = (double)event_unexplained(&summary->events, event, summary->lost_samples);
         double percent = 100 * rest / (double)MAX(event->count, 1);
-        if (percent >= UNSAMPLED_PERCENT && rest > UNSAMPLED_PERIODS * event_step(event))
-            string_list_take(&names, xasprintf("%.0f%% of %s", percent, event->name));
+        if (percent < UNSAMPLED_PERCENT || rest <= UNSAMPLED_PERIODS * event_step(event))
+            continue;
+        string_list_take(&names, xasprintf("%.0f%% of %s", percent, event->name));
+        double by_threads = most_left_by_threads(view->profile, summary, event);
+        may_be_threads |= by_threads > rest / 2;
+        may_be_lateness |= by_threads < rest;
     }
     if (!names.count)
         return;
     SCOPED(heap) char *list = string_list_join(&names, ", ");
     warning_add(out, "%s had no samples, so the rows add up to less than the summary's count",
                 list);
-    warning_explain(out, "A thread gets none for its last part of a period; for short threads, "
-                         "collect with a shorter --knob sampling-interval or NAME:sa=PERIOD");
+    if (may_be_threads)
+        warning_explain(out, "A thread gets none for its last part of a period; for short threads, "
+                             "collect with a shorter --knob sampling-interval or NAME:sa=PERIOD");
+    if (may_be_lateness)
+        warning_explain(out, "A counter whose interrupt comes late skips periods, as on a busy "
+                             "hypervisor or emulator; for that, collect with a longer --knob "
+                             "sampling-interval or NAME:sa=PERIOD");
 }
 
 /* With a clock, the warning about unsampled time says this, and how much it matters. */

@@ -155,15 +155,30 @@ static void suggest_search(warning_list *out, const char *advice, const char *re
     warning_explain(out, "%s:  %s --search-dir DIR", advice, command);
 }
 
-static void suggest_unwind_tables(warning_list *out, const char *result_directory)
+/* A stripped V8 still exports the functions through which its code is entered. */
+static bool holds_v8(const struct profile *profile, uint32_t module)
 {
-    suggest_search(out, "Rebuild it with -funwind-tables, or point to its debug file",
-                   result_directory);
+    FOR_EACH (function, &profile->functions)
+        if (function->module == module && text_starts_with(function->name, "v8::"))
+            return true;
+    return false;
 }
 
-static void explain_stop(const struct profile *profile, uint32_t reason,
+static void explain_missing_tables(const struct profile *profile, uint32_t module,
+                                   const char *result_directory, warning_list *out)
+{
+    if (holds_v8(profile, module))
+        warning_explain(out, "V8's built-ins have only frame pointers in every build, so neither a "
+                             "rebuild nor a debug file would give them tables");
+    else
+        suggest_search(out, "Rebuild it with -funwind-tables, or point to its debug file",
+                       result_directory);
+}
+
+static void explain_stop(const struct profile *profile, const struct profile_stop *stop,
                          const char *result_directory, warning_list *out)
 {
+    uint32_t reason = stop->reason;
     uint64_t stack_size = 0;
     text_to_u64(profile_property(profile, "stack_size"), &stack_size);
     bool could_hold_more =
@@ -195,7 +210,7 @@ static void explain_stop(const struct profile *profile, uint32_t reason,
     else if (reason == STOP_UNKNOWN_CODE)
         warning_explain(out, "Generated code can be unwound only if it keeps frame pointers");
     else
-        suggest_unwind_tables(out, result_directory);
+        explain_missing_tables(profile, stop->module, result_directory, out);
 }
 
 static void warn_of_stacks(const struct profile *profile, const struct summary *summary,
@@ -216,7 +231,7 @@ static void warn_of_stacks(const struct profile *profile, const struct summary *
             warning_explain(out, "Generated code can be unwound only if it keeps frame pointers, "
                                  "as with java -XX:+PreserveFramePointer");
         else
-            explain_stop(profile, stop->reason, result_directory, out);
+            explain_stop(profile, stop, result_directory, out);
         vector_last(out)->is_minor =
             share < MAJOR_PERCENT || stop->samples == 1 || stop->reason == STOP_NOT_COLLECTED;
     }
@@ -229,7 +244,8 @@ static void warn_of_stacks(const struct profile *profile, const struct summary *
                     "%.1f%% of stacks pass through code of %s that has no unwind tables; its "
                     "callers were inferred from its instructions and frame pointers",
                     share, module->name);
-        suggest_unwind_tables(out, result_directory);
+        explain_missing_tables(profile, (uint32_t)(module - profile->modules.items),
+                               result_directory, out);
         vector_last(out)->is_minor = true;
     }
 }

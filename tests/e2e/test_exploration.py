@@ -166,6 +166,17 @@ def test_ratios_of_an_event_that_lacks_samples_are_not_trusted(explore):
     assert_values(run_metrics(result), expected_metrics(MACHINES["cortex-a72"], SAMPLES))
 
 
+@pytest.mark.parametrize("cpu_count, remedies", [
+    (4, ["longer"]), (64, ["shorter", "longer"]), (128, ["shorter"]),
+])
+def test_short_threads_are_blamed_only_for_what_they_can_leave(import_lines, cpu_count, remedies):
+    # 100 periods lack samples, and the one thread can leave one on each CPU.
+    result = import_lines([f"property cpu_count {cpu_count}", "event cycles 0 0 1000",
+                           *["{heavy} 0 1000"] * 100, "count 0 200000 1000 1000"])
+    [warning] = [text for text in result.summary()["warnings"] if "50% of cycles had no" in text]
+    assert re.findall(r"with a (\w+) --knob sampling-interval", warning) == remedies
+
+
 def test_smt_without_privilege_uses_the_threads_own_recovery_cycles(explore):
     metrics = rows_by(explore("skylake-smt", {"RECOVERY_ANY": "refused"}), "function")
     # The thread owns 0.7 of the core: (0.56 - 0.48 + 4 * 0.01 * 0.7) / 2.8.

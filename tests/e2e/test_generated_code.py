@@ -149,3 +149,7 @@ def test_nodes_hot_function_is_named_with_its_callers(sonde, flag):
         if stack[-2] == "middle" and stack[-4] == "outer" and "__libc_start_main" in stack
     ]
     assert sum(right) > 0.95 * sum(stacks.values())
+    # Its built-ins have no unwind tables, and no user can change that.
+    [note] = [text for text in result.summary()["warnings"] if "pass through code of node" in text
+              or "pass through code of libnode" in text]
+    assert "V8's built-ins" in note and "-funwind-tables" not in note

@@ -34,7 +34,9 @@ static void print_options(const struct action *action)
     FOR_EACH_IN_ARRAY (option, options) {
         if (!option_is_offered(option, action->bit))
             continue;
-        SCOPED(heap) char *term = option_synopsis(option), *text = option_description(option);
+        SCOPED(heap)
+        char *term = option_synopsis(option),
+             *text = option_description(option, action->bit);
         print_entry(term, text);
     }
 }
@@ -82,7 +84,8 @@ struct error *help_print(const struct action *action, const char *topic)
     size_t kind = SIZE_MAX;
     if (topic && action->bit == FOR_REPORT)
         TRY(CHOOSE("report", topic, report_kinds, &kind));
-    printf("Usage: sonde %s %s\n%s.\n", action->name, action->usage, action->summary);
+    printf("Usage: sonde %s%s%s\n%s.\n", action->name, *action->usage ? " " : "", action->usage,
+           action->summary);
     print_choices(action, kind == SIZE_MAX ? NULL : &report_kinds[kind]);
     print_options(action);
     return NULL;

@@ -12,7 +12,7 @@
 #include "target/embedded.h"
 
 const struct action actions[] = {
-    {"collect", FOR_COLLECT, "TYPE [options] [--] PROGRAM [ARGUMENTS...]",
+    {"collect", FOR_COLLECT, "TYPE [options] [[--] PROGRAM [ARGUMENTS...]]",
      "Profile a program, here or on a target", run_collect},
     {"command", FOR_COMMAND, "COMMAND [options]", "Control a running collection", run_command},
     {"report", FOR_REPORT, "KIND [options]", "Show where a result's time went", run_report},
@@ -33,7 +33,7 @@ const struct action actions[] = {
     {"project", FOR_OTHERS, "[show | create | approve]",
      "Keep this directory's target and program in sonde.ini", run_project},
     {"help", FOR_OTHERS, "[ACTION [TYPE|KIND]]", "Explain an action", run_help},
-    {"manual", FOR_OTHERS, "", "Print the manual page, as for: sonde manual | man -l -",
+    {"manual", FOR_OTHERS, "", "Print the manual page, which 'sonde manual | man -l -' shows",
      run_manual},
     {"completions", FOR_OTHERS, "SHELL",
      "Print the script that completes these commands in a shell", run_completions},

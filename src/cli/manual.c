@@ -41,9 +41,11 @@ static void print_list(const char *heading, const struct word_list *list)
         print_entry(word->name, word->summary);
 }
 
-static void print_option(const struct option *option)
+static void print_option(const struct option *option, unsigned action_bit)
 {
-    SCOPED(heap) char *term = option_synopsis(option), *text = option_description(option);
+    SCOPED(heap)
+    char *term = option_synopsis(option),
+         *text = option_description(option, action_bit);
     print_entry(term, text);
 }
 
@@ -107,7 +109,7 @@ static void print_action(const struct action *action)
             continue;
         fputs(opening, stdout);
         opening = "";
-        print_option(option);
+        print_option(option, action->bit);
     }
     if (option_is_offered(&options[OPTION_KNOB], action->bit))
         print_knobs();
@@ -125,7 +127,7 @@ static void print_common_options(void)
 {
     FOR_EACH_IN_ARRAY (option, options)
         if (option->actions == FOR_ALL)
-            print_option(option);
+            print_option(option, FOR_ALL);
 }
 
 static void print_template_line(const char *line)

@@ -169,8 +169,27 @@ char *option_synopsis(const struct option *option)
     return buffer_take_text(&term);
 }
 
-char *option_description(const struct option *option)
+static const char *option_summary(const struct option *option, unsigned action_bit)
 {
-    return xasprintf("%s%s", option->summary,
+    static const struct {
+        enum option_id id;
+        unsigned actions;
+        const char *summary;
+    } variants[] = {
+        {OPTION_FORMAT, FOR_EXPORT, "One of the formats above"},
+        {OPTION_FORMAT, FOR_COMMAND, "text (default) or json"},
+        {OPTION_FORMAT, FOR_TARGET, "text (default) or json; for processes and events also csv"},
+        {OPTION_RESULT_DIR, FOR_COLLECT | FOR_IMPORT,
+         "The result to make, or a template (default: the next of r@@@{at})"},
+    };
+    FOR_EACH_IN_ARRAY (variant, variants)
+        if (option == &options[variant->id] && variant->actions & action_bit)
+            return variant->summary;
+    return option->summary;
+}
+
+char *option_description(const struct option *option, unsigned action_bit)
+{
+    return xasprintf("%s%s", option_summary(option, action_bit),
                      option->traits & IS_REPEATABLE ? " (repeatable)" : "");
 }

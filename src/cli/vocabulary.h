@@ -42,4 +42,4 @@ void vocabulary_of_knob(const char *name, struct word_list *list);
 bool option_is_offered(const struct option *option, unsigned action_bit);
 /* As the help shows it: "-k, --knob NAME=VALUE". */
 NEVER_NULL char *option_synopsis(const struct option *option);
-NEVER_NULL char *option_description(const struct option *option);
+NEVER_NULL char *option_description(const struct option *option, unsigned action_bit);

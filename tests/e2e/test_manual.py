@@ -123,6 +123,14 @@ def test_values_come_from_the_parsers_tables(sonde, line, words):
     assert offered(sonde, *line.split(), "") == words.split()
 
 
+@pytest.mark.parametrize("action", ["command", "report", "results", "target", "export"])
+def test_the_help_promises_only_the_formats_that_an_action_takes(sonde, action):
+    [entry] = [entry for entry in help_entries(sonde, action) if entry.startswith("--format")]
+    tables = {"text", "csv", "json"}
+    assert tables & set(entry.replace(",", " ").replace(";", " ").split()) \
+        == tables & set(offered(sonde, action, "--format", ""))
+
+
 def test_an_unknown_shell_is_refused(sonde):
     assert "bash, zsh, fish" in sonde.refuses("completions", "powershell", status=2)
 

@@ -5,8 +5,8 @@
 #include "collector/ptrace_attach.h"
 #include "collector/ptrace_maps.h"
 #include "collector/ptrace_snapshot.h"
+#include "collector/turns.h"
 
-#include <sched.h>
 #include <sys/prctl.h>
 
 #define DEFAULT_INTERVAL_NS (10 * NS_PER_MS)
@@ -37,27 +37,11 @@ uint64_t ptrace_sampler_interval_ns(const struct request *request)
     return request->interval_ns > NS_PER_MS ? request->interval_ns : DEFAULT_INTERVAL_NS;
 }
 
-/*
- * A tick that waits for a busy CPU comes when the program gives way, mostly at a system call.
- * Since Linux 6.12 anyone may ask for short time slices, which let a waking thread cut in.
- */
+/* A tick that waits for a busy CPU comes when the program gives way, mostly at a system call. */
 static void ask_for_punctual_ticks(void)
 {
     prctl(PR_SET_TIMERSLACK, 1);
-#ifdef SYS_sched_setattr
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t slice_ns, deadline_ns, period_ns;
-    } attributes = {0};
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
-        return;
-    attributes.slice_ns = NS_PER_MS / 10;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-#endif
+    ask_for_short_turns(NS_PER_MS / 10);
 }
 
 static bool is_on_chosen_cpu(const struct ptrace_sampler *sampler, const struct tracee *tracee)

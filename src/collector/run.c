@@ -3,32 +3,14 @@
 #include "base/io.h"
 #include "collector/blind_spots.h"
 #include "collector/machine.h"
+#include "collector/turns.h"
 
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define FLUSH_INTERVAL_NS (200 * NS_PER_MS)
 #define ACCOUNT_INTERVAL_NS (500 * NS_PER_MS)
 #define SHORT_TURN_NS (NS_PER_MS / 2)
-
-/* Since Linux 6.12, any task may ask for short turns on the CPU, and then gets them sooner. */
-static void ask_for_short_turns(void)
-{
-#ifdef SYS_sched_setattr
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime_ns, deadline_ns, period_ns;
-    } attributes = {0};
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0)
-        return;
-    attributes.runtime_ns = SHORT_TURN_NS;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
-#endif
-}
 
 /* After the program has forked, which must keep the limits and the priority that it was given. */
 static void raise_own_limits(void)
@@ -43,7 +25,7 @@ static void raise_own_limits(void)
     }
     /* Where permitted. The rings overflow if a busy program keeps us off the CPU. */
     setpriority(PRIO_PROCESS, 0, -10);
-    ask_for_short_turns();
+    ask_for_short_turns(SHORT_TURN_NS);
 }
 
 /* A traced program cannot get past a signal on its way to exec unless the sampler is served. */

@@ -40,6 +40,8 @@ list(FILTER host_sources EXCLUDE REGEX "/src/(collector|cli)/[^/]*$")
 add_library(sonde-host STATIC ${host_sources} ${EMBEDDED_COLLECTORS_SOURCE} ${EMBEDDED_ASSETS_SOURCE}
     ${EMBEDDED_PAGE_FILES_SOURCE})
 target_link_libraries(sonde-host PUBLIC sonde-libraries)
+# Not for a collector, which must stay small.
+set_source_files_properties(src/base/memory.c PROPERTIES COMPILE_DEFINITIONS WANTS_HUGE_PAGES)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main.c$")

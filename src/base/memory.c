@@ -21,7 +21,7 @@ static void *checked(void *memory)
 static void *prepared(void *memory, size_t size)
 {
     checked(memory);
-#if defined(MADV_HUGEPAGE) && defined(__GLIBC__) /* the collector replaces musl's allocator */
+#ifdef WANTS_HUGE_PAGES
     if (size >= LARGE_SIZE) {
         /* From its first page to its last, or the mapping would split and realloc have to copy. */
         size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);

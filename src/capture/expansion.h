@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "os/file.h"
+#include "base/buffer.h"
+#include "base/error.h"
 
 enum { EXPANSION_RATIO = 1000 };
 
@@ -13,8 +14,6 @@ static inline uint64_t expansion_limit(uint64_t allowance, uint64_t stored_size)
     return allowance + EXPANSION_RATIO * stored_size;
 }
 
-/* For a file of chunks, before any is unpacked. `source` is the view that holds it, or NULL. */
-MUST_USE struct error *chunks_check_expansion(struct bytes file, const struct file_view *source);
 /* For the `count`th file inside one of that size. Each real one has an identity of its own. */
 MUST_USE struct error *files_check_count(uint64_t count, uint64_t container_size);
 /* What a zstd frame says that it holds; 0 if it does not say. */

@@ -1,7 +1,7 @@
 #include "capture/reader.h"
 
+#include "base/text.h"
 #include "capture/compress.h"
-#include "capture/expansion.h"
 
 bool capture_recognize(struct bytes bytes)
 {
@@ -47,20 +47,13 @@ struct error *capture_file_open(const char *path, struct capture_file *file)
     *file = (struct capture_file){.path = path};
     TRY(file_view_open(path, &file->view));
     struct bytes bytes = file->view.bytes;
-    TRY_WHILE(chunks_check_expansion(bytes, &file->view), "cannot read %s", path);
+    struct chunk_scan scan = {bytes, .source = &file->view};
     size_t good_end = 0;
-    for (size_t offset = 0; offset < bytes.size;) {
-        struct chunk chunk;
-        if (chunk_read((struct bytes){bytes.data + offset, bytes.size - offset}, &chunk) !=
-            CHUNK_WHOLE) {
-            offset = chunk_find(bytes, offset + 1);
-            continue;
-        }
-        file->health.damaged_bytes += offset - good_end;
-        good_end = offset += CHUNK_HEADER_SIZE + chunk.payload.size;
+    for (struct chunk chunk; chunk_scan_next(&scan, &chunk); good_end = scan.offset) {
+        file->health.damaged_bytes += scan.offset - chunk_stored_bytes(&chunk).size - good_end;
         TRY_WHILE(add_chunk(file, &chunk), "cannot read %s", path);
-        file_view_pass(&file->view, chunk.payload);
     }
+    TRY_WHILE(chunk_scan_check(&scan), "cannot read %s", path);
     vector_push(&file->epoch_ends, file->chunks.count);
     file->health.size = bytes.size;
     file->health.cut_bytes = bytes.size - good_end;
@@ -107,19 +100,48 @@ struct error *capture_file_read_epoch(const struct capture_file *file, size_t ep
     return NULL;
 }
 
+static struct error *skim_chunk(const struct capture_file *file, const struct chunk *chunk,
+                                struct decoder *decoder, struct buffer *raw)
+{
+    if (follows_gap(file, chunk))
+        decoder_note_gap(decoder);
+    if (chunk->flags & CHUNK_LACKS_FACTS && !(chunk->flags & CHUNK_STARTS_EPOCH))
+        return NULL;
+    return feed_chunk(file, chunk, decoder, raw, &(struct capture_health){0});
+}
+
 struct error *capture_file_skim(const struct capture_file *file,
                                 const struct stream_listener *listener, void *context)
 {
     SCOPED(decoder) struct decoder *decoder = decoder_new(listener, context);
     SCOPED(buffer) struct buffer raw = {0};
-    struct capture_health health = {0};
     decoder_skim(decoder);
-    FOR_EACH (chunk, &file->chunks) {
-        if (follows_gap(file, chunk))
-            decoder_note_gap(decoder);
-        if (!(chunk->flags & CHUNK_LACKS_FACTS) || chunk->flags & CHUNK_STARTS_EPOCH)
-            TRY(feed_chunk(file, chunk, decoder, &raw, &health));
+    FOR_EACH (chunk, &file->chunks)
+        TRY(skim_chunk(file, chunk, decoder, &raw));
+    return NULL;
+}
+
+static void note_analysis(void *context, const char *key, const char *value)
+{
+    if (text_equal(key, "analysis"))
+        text_replace(context, value);
+}
+
+struct error *capture_read_analysis(const char *path, char **analysis)
+{
+    static const struct stream_listener listener = {.property = note_analysis};
+    SCOPED(capture_file) struct capture_file file = {.path = path};
+    SCOPED(decoder) struct decoder *decoder = decoder_new(&listener, analysis);
+    SCOPED(buffer) struct buffer raw = {0};
+    TRY(file_view_open(path, &file.view));
+    decoder_skim(decoder);
+    struct chunk_scan scan = {file.view.bytes, .source = &file.view};
+    for (struct chunk chunk; !*analysis && chunk_scan_next(&scan, &chunk);) {
+        TRY_WHILE(add_chunk(&file, &chunk), "cannot read %s", path);
+        if (chunk.channel == CHANNEL_SAMPLES)
+            TRY(skim_chunk(&file, vector_last(&file.chunks), decoder, &raw));
     }
+    TRY_WHILE(chunk_scan_check(&scan), "cannot read %s", path);
     return NULL;
 }
 

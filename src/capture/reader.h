@@ -1,7 +1,7 @@
 /* Reads a capture, using every chunk that is intact. Several threads may read one at once. */
 #pragma once
 
-#include "os/file.h"
+#include "capture/scan.h"
 #include "stream/decoder.h"
 
 struct capture_health {
@@ -16,7 +16,7 @@ struct capture_health {
 struct capture_file {
     const char *path;
     struct file_view view;
-    VECTOR(struct chunk) chunks;  /* the intact ones of the samples channel */
+    chunk_list chunks;            /* the intact ones of the samples channel */
     u64_vector epoch_ends;        /* each the index of a chunk, or their count */
     struct capture_health health; /* as far as it shows without decoding */
 };
@@ -35,7 +35,8 @@ MUST_USE struct error *capture_file_read_epoch(const struct capture_file *file, 
 MUST_USE struct error *capture_file_skim(const struct capture_file *file,
                                          const struct stream_listener *listener, void *context);
 
-/* Opens the capture and reads it from start to end, or skims it if the listener wants only facts.
- */
+/* Reads no further than it must. `*analysis` starts as NULL, and stays so if none is named. */
+MUST_USE struct error *capture_read_analysis(const char *path, char **analysis);
+/* Reads the capture from start to end, or skims it if the listener wants only facts. */
 MUST_USE struct error *capture_read(const char *path, const struct stream_listener *listener,
                                     void *context, struct capture_health *health);

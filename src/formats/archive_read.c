@@ -1,5 +1,6 @@
 #include "capture/compress.h"
 #include "capture/expansion.h"
+#include "capture/scan.h"
 #include "formats/archive.h"
 #include "image/cache.h"
 #include "result/files.h"
@@ -93,19 +94,20 @@ static struct error *take_record(struct unpacker *unpacker, struct record *recor
 struct error *archive_unpack(struct bytes bytes, const char *directory)
 {
     SCOPED(unpacker) struct unpacker unpacker = {.directory = directory, .size = bytes.size};
-    TRY(chunks_check_expansion(bytes, NULL));
+    SCOPED(vector) chunk_list chunks = {0};
+    TRY(chunks_scan(bytes, NULL, &chunks));
     size_t offset = 0;
     for (uint32_t sequence = 0; !unpacker.has_ended; sequence++) {
-        struct chunk chunk;
-        enum chunk_status status =
-            chunk_read((struct bytes){bytes.data + offset, bytes.size - offset}, &chunk);
-        if (status == CHUNK_INCOMPLETE)
+        struct bytes rest = {bytes.data + offset, bytes.size - offset};
+        struct chunk chunk = sequence < chunks.count ? chunks.items[sequence] : (struct chunk){0};
+        bool is_next = sequence < chunks.count && chunk_stored_bytes(&chunk).data == rest.data;
+        if (!is_next && chunk_read(rest, &chunk) == CHUNK_INCOMPLETE)
             return error_new("the archive is cut off after %zu bytes; copy it again", bytes.size);
-        if (status != CHUNK_WHOLE || chunk.sequence != sequence || chunk.codec > CODEC_ZSTD ||
+        if (!is_next || chunk.sequence != sequence || chunk.codec > CODEC_ZSTD ||
             (chunk.codec == CODEC_ZSTD &&
              !decompress(chunk.payload, chunk.raw_size, &unpacker.raw)))
             return error_new("the archive is damaged near byte %zu; copy it again", offset);
-        offset += CHUNK_HEADER_SIZE + chunk.payload.size;
+        offset += chunk_stored_bytes(&chunk).size;
         struct reader payload =
             reader_of(chunk.codec == CODEC_ZSTD ? buffer_bytes(&unpacker.raw) : chunk.payload);
         for (struct record record; record_next(&payload, &record);)

@@ -186,12 +186,6 @@ static struct error *stage(const struct import_options *options, const char *dir
                : stage_file(source, options, directory);
 }
 
-static void note_analysis(void *context, const char *key, const char *value)
-{
-    if (text_equal(key, "analysis"))
-        text_replace(context, value);
-}
-
 /* The staged manifest, or a new one for a bare capture. */
 static struct error *describe_staged(const char *directory, struct result **out)
 {
@@ -209,9 +203,7 @@ static struct error *describe_staged(const char *directory, struct result **out)
     if (!file_exists(capture))
         return error_new("it is no result: it has neither " MANIFEST_NAME " nor " CAPTURE_NAME);
     SCOPED(heap) char *analysis = NULL;
-    struct capture_health health;
-    TRY(capture_read(capture, &(struct stream_listener){.property = note_analysis}, &analysis,
-                     &health));
+    TRY(capture_read_analysis(capture, &analysis));
     if (!analysis)
         return error_new("it has no readable samples: it is damaged, or cut off before the end of "
                          "its first chunk");

@@ -1,7 +1,7 @@
 #include "formats/standalone.h"
 
 #include "capture/compress.h"
-#include "capture/expansion.h"
+#include "capture/scan.h"
 #include "formats/carried_files.h"
 #include "result/result.h"
 #include "stream/decoder.h"
@@ -21,22 +21,27 @@ static void splitter_cleanup(struct splitter *splitter)
 }
 
 /* The sequence number stays, so that a reader still sees which chunks are missing. */
-static struct error *add_samples(struct splitter *splitter, struct chunk chunk)
+static struct error *add_plain_samples(struct splitter *splitter, struct chunk chunk)
 {
     SCOPED(buffer) struct buffer compressed = {0}, stored = {0};
-    if (chunk.codec == CODEC_NONE && records_lack_facts(chunk.payload))
+    if (records_lack_facts(chunk.payload))
         chunk.flags |= CHUNK_LACKS_FACTS;
-    if (chunk.codec == CODEC_NONE)
-        compress_append(&compressed, chunk.payload);
-    if (compressed.size && compressed.size <= CHUNK_MAX_SIZE) {
+    compress_append(&compressed, chunk.payload);
+    if (compressed.size <= CHUNK_MAX_SIZE) {
         chunk.codec = CODEC_ZSTD;
         chunk.raw_size = (uint32_t)chunk.payload.size;
         chunk.payload = buffer_bytes(&compressed);
     }
     chunk_write(&stored, &chunk);
-    splitter->has_samples = true;
-    splitter->next_sequence = chunk.sequence + 1;
     return draft_write(&splitter->capture, buffer_bytes(&stored));
+}
+
+static struct error *add_samples(struct splitter *splitter, const struct chunk *chunk)
+{
+    splitter->has_samples = true;
+    splitter->next_sequence = chunk->sequence + 1;
+    return chunk->codec == CODEC_NONE ? add_plain_samples(splitter, *chunk)
+                                      : draft_write(&splitter->capture, chunk_stored_bytes(chunk));
 }
 
 /* Damage within a carried file costs no samples, and must not be reported as if it did. */
@@ -59,37 +64,35 @@ static struct error *add_notices(struct splitter *splitter)
     }
     if (!records.size || !splitter->has_samples)
         return NULL;
-    return add_samples(splitter, (struct chunk){.channel = CHANNEL_SAMPLES,
-                                                .sequence = splitter->next_sequence,
-                                                .payload = buffer_bytes(&records)});
+    return add_plain_samples(splitter, (struct chunk){.channel = CHANNEL_SAMPLES,
+                                                      .sequence = splitter->next_sequence,
+                                                      .payload = buffer_bytes(&records)});
 }
 
-static struct bytes slice(struct bytes bytes, size_t from, size_t to)
+static struct bytes between(const uint8_t *from, const uint8_t *to)
 {
-    return (struct bytes){bytes.data + from, to - from};
+    return (struct bytes){from, (size_t)(to - from)};
 }
 
 static struct error *split(struct splitter *splitter, struct bytes bytes)
 {
-    size_t good_end = 0;
-    for (size_t offset = 0; offset < bytes.size;) {
-        struct chunk chunk;
-        if (chunk_read(slice(bytes, offset, bytes.size), &chunk) != CHUNK_WHOLE) {
-            offset = chunk_find(bytes, offset + 1);
-            continue;
-        }
-        TRY(add_damage(splitter, slice(bytes, good_end, offset)));
-        good_end = offset += CHUNK_HEADER_SIZE + chunk.payload.size;
-        if (chunk.channel == CHANNEL_FILES)
-            TRY(carried_files_take(&splitter->files, &chunk));
-        else if (chunk.channel == CHANNEL_SAMPLES)
+    SCOPED(vector) chunk_list chunks = {0};
+    TRY(chunks_scan(bytes, splitter->source, &chunks));
+    const uint8_t *good_end = bytes.data;
+    FOR_EACH (chunk, &chunks) {
+        struct bytes stored = chunk_stored_bytes(chunk);
+        TRY(add_damage(splitter, between(good_end, stored.data)));
+        good_end = stored.data + stored.size;
+        if (chunk->channel == CHANNEL_FILES)
+            TRY(carried_files_take(&splitter->files, chunk));
+        else if (chunk->channel == CHANNEL_SAMPLES)
             TRY(add_samples(splitter, chunk));
         if (splitter->source)
-            file_view_pass(splitter->source, chunk.payload);
+            file_view_pass(splitter->source, stored);
     }
     carried_files_finish(&splitter->files);
     TRY(add_notices(splitter));
-    return add_damage(splitter, slice(bytes, good_end, bytes.size));
+    return add_damage(splitter, between(good_end, bytes.data + bytes.size));
 }
 
 static struct error *unpack(struct bytes bytes, const struct file_view *source,
@@ -97,7 +100,7 @@ static struct error *unpack(struct bytes bytes, const struct file_view *source,
 {
     SCOPED(splitter) struct splitter splitter = {.source = source};
     SCOPED(heap) char *path = path_join(directory, CAPTURE_NAME);
-    TRY(chunks_check_expansion(bytes, source));
+
     TRY(draft_open(&splitter.capture, directory));
     TRY(split(&splitter, bytes));
     return draft_commit(&splitter.capture, path);

@@ -11,7 +11,7 @@
 struct conversion {
     struct perf_survey *survey;
     struct capture_writer *writer;
-    struct error *error; /* the first failure to write */
+    struct error *error; /* the first failure to write, or limit that was passed */
     struct encoder *encoder;
     struct perf_tasks tasks;
     struct perf_modules modules;
@@ -84,6 +84,11 @@ static void convert_sample(struct conversion *conversion, struct perf_record rec
 static void convert_record(void *context, struct perf_record record)
 {
     struct conversion *conversion = context;
+    if (!conversion->error)
+        conversion->error =
+            perf_tasks_check_limits(&conversion->tasks, conversion->survey->file.whole.size);
+    if (conversion->error)
+        return;
     if (record.type == PERF_SAMPLE) {
         convert_sample(conversion, record);
         return;

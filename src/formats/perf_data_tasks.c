@@ -3,9 +3,13 @@
 #include "base/io.h"
 #include "base/text.h"
 
+#include <inttypes.h>
+
 /* A thread is still sampled on its way out, after the record of its exit. */
 #define EXIT_GRACE_NS (250 * NS_PER_MS)
 #define UNKNOWN_NAME "[unknown]"
+
+enum { MAPPING_ALLOWANCE = 4000000, WAIT_ALLOWANCE = 1000000, GROWTH_PER_BYTE = 8 };
 
 struct absence {
     bool is_away, is_preempted, has_switched;
@@ -32,6 +36,7 @@ static void write_absence(struct perf_tasks *tasks, struct thread *thread, uint6
                            absence->since_ns,
                            time_ns - absence->since_ns,
                            .off_cpu.flags = absence->flags});
+    tasks->continued_waits += !!(absence->flags & OFF_CPU_CONTINUES);
     absence->since_ns = time_ns;
     absence->flags = OFF_CPU_CONTINUES;
 }
@@ -211,6 +216,21 @@ void perf_tasks_settle(struct perf_tasks *tasks, uint64_t time_ns, bool is_final
         if (thread->end_ns && (is_final || time_ns > thread->end_ns + EXIT_GRACE_NS))
             forget(tasks, thread->tid, time_ns);
     }
+}
+
+struct error *perf_tasks_check_limits(const struct perf_tasks *tasks, uint64_t file_size)
+{
+    uint64_t mapping_limit = MAPPING_ALLOWANCE + GROWTH_PER_BYTE * file_size;
+    uint64_t wait_limit = WAIT_ALLOWANCE + GROWTH_PER_BYTE * file_size;
+    if (encoder_tasks(tasks->encoder)->inherited_mappings > mapping_limit)
+        return error_new("its processes inherit more than %" PRIu64 " mappings at one time, the "
+                         "limit for its size; record fewer processes, or without -z",
+                         mapping_limit);
+    if (tasks->continued_waits > wait_limit)
+        return error_new("its threads wait for more than %" PRIu64 " periods of 10 s, the limit "
+                         "for its size; record fewer threads, or without --switch-events",
+                         wait_limit);
+    return NULL;
 }
 
 void perf_tasks_cleanup(struct perf_tasks *tasks)

@@ -7,8 +7,9 @@
 /* Times count from the start of the run. */
 struct perf_tasks {
     struct encoder *encoder;
-    struct map absences; /* by tid */
-    uint64_t watched_ns; /* since when no switch can have been lost */
+    struct map absences;      /* by tid */
+    uint64_t watched_ns;      /* since when no switch can have been lost */
+    uint64_t continued_waits; /* those that were stated again, in a further epoch */
     bool has_lost_switches;
 };
 
@@ -22,4 +23,6 @@ void perf_tasks_note_switch(struct perf_tasks *tasks, struct thread *thread, uin
                             struct stack stack);
 /* Before an epoch ends: writes the waits so far, and forgets the threads that have ended. */
 void perf_tasks_settle(struct perf_tasks *tasks, uint64_t time_ns, bool is_final);
+/* Refuses a file of that size whose records have caused far more than they hold. */
+MUST_USE struct error *perf_tasks_check_limits(const struct perf_tasks *tasks, uint64_t file_size);
 void perf_tasks_cleanup(struct perf_tasks *tasks);

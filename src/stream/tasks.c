@@ -19,6 +19,7 @@ struct process *tasks_add_process(struct tasks *tasks, uint32_t pid, const char 
     process->name = xstrdup(name);
     if (parent)
         process->space = address_space_copy(&parent->space);
+    tasks->inherited_mappings += process->inherited_mappings = process->space.mappings.count;
     map_put_pointer(&tasks->processes, pid, process);
     return process;
 }
@@ -43,6 +44,7 @@ static void process_release(struct tasks *tasks, struct process *process)
         return;
     if (tasks_find_process(tasks, process->pid) == process)
         map_put(&tasks->processes, process->pid, 0);
+    tasks->inherited_mappings -= process->inherited_mappings;
     address_space_cleanup(&process->space);
     free(process->name);
     free(process);

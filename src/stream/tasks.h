@@ -14,6 +14,7 @@ struct process {
     char *name;
     struct address_space space;
     size_t thread_count;
+    size_t inherited_mappings;
     bool is_loading;       /* inside exec, not yet seen in its own code */
     uint64_t maps_read_ns; /* when its mappings were last known in full; 0 for never */
     uint64_t born_ns;      /* of its fork or exec, by the monotonic clock; 0 if that was not seen */
@@ -41,6 +42,7 @@ struct tasks {
     struct map processes, threads; /* by pid and by tid */
     struct process kernel;
     uint32_t last_process_id, last_thread_id;
+    size_t inherited_mappings; /* the copies that the processes started with, in all */
 };
 
 struct process *tasks_find_process(const struct tasks *tasks, uint32_t pid);

@@ -167,6 +167,35 @@ def test_perf_data_that_expands_to_too_many_records(capped):
     assert "records, the limit" in refusal(capped, data.as_pipe())
 
 
+def forks_of_a_large_process(each_execs):
+    data = PerfData()
+    for number in range(1, 4001):
+        data.map("/app", number * 0x2000)
+    for pid in range(10, 3010):
+        data.fork(pid, time=pid)
+        if each_execs:
+            data.name("true", pid, time=pid, is_exec=True)
+    data.sample(0x2000, 5000)
+    return data.as_pipe()
+
+
+def test_perf_data_whose_processes_inherit_too_many_mappings(capped):
+    data = forks_of_a_large_process(each_execs=False)
+    assert f"{4_000_000 + 8 * len(data)} mappings at one time, the limit" in refusal(capped, data)
+
+
+def test_the_mappings_of_processes_that_have_gone_do_not_count(capped):
+    assert imported(capped, forks_of_a_large_process(each_execs=True)).summary()["samples"] == 1
+
+
+def test_perf_data_whose_threads_wait_too_long(capped):
+    data = PerfData()
+    for number in range(1, 2001):
+        data.switch(1, out=True, pid=number)
+        data.sample(0x1000, number * 11 * 10**9)
+    assert "periods of 10 s, the limit" in refusal(capped, data.as_pipe())
+
+
 def test_perf_data_that_claims_more_than_it_has(capped):
     data = PerfData(USUAL | CHAIN)
     data.add(9, data.pack("QIIQQQ", 1, 7, 7, 1, 1000, 1 << 60))

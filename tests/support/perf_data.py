@@ -53,8 +53,11 @@ class PerfData:
         body = self.pack("iI3Q", pid, max(pid, 0), start, size, offset) + padded(str(path))
         self.add_timed(1, body, IN_KERNEL if pid < 0 else IN_USER, pid, time)
 
-    def switch(self, time, out, preempted=False):
-        self.add_timed(14, b"", out << 13 | preempted << 14, time=time)
+    def fork(self, pid, time, parent=7):
+        self.add_timed(7, self.pack("4IQ", pid, parent, pid, parent, time), pid=pid, time=time)
+
+    def switch(self, time, out, preempted=False, pid=7):
+        self.add_timed(14, b"", out << 13 | preempted << 14, pid, time)
 
     def sample(self, ip, time, chain=(), mode=IN_USER, pid=7, rest=b""):
         body = self.pack("QIIQ", ip, pid, pid, time)

@@ -13,7 +13,9 @@ if(SONDE_FUZZ)
 else()
     list(REMOVE_ITEM fuzz_sources ${fuzz}/libfuzzer.c)
 endif()
-set(collector_parts elf_probe line_file procfs upload zip_probe)
+# None of these starts or samples a process.
+set(collector_parts annotation_spans annotations catalog elf_probe file_service forwarder line_file
+    procfs record_options serve upload zip_probe)
 list(TRANSFORM collector_parts REPLACE ".+" "src/collector/\\0.c")
 
 add_library(fuzz-main OBJECT EXCLUDE_FROM_ALL src/cli/main.c)
@@ -26,11 +28,13 @@ target_compile_definitions(fuzz PRIVATE TESTS_DIRECTORY="${PROJECT_SOURCE_DIR}/t
     SPECIMEN_PROGRAM="${specimen}")
 target_link_libraries(fuzz PRIVATE fuzz-main sonde-cli sonde-host)
 
-# The calls that confine.c guards.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${fuzz}/confine.c)
-file(STRINGS ${fuzz}/confine.c guards REGEX "^GUARD")
-list(TRANSFORM guards REPLACE "^GUARD[^,]*, ([a-z0-9]+),.*" "LINKER:--wrap=\\1")
-target_link_options(fuzz PRIVATE ${guards})
+# The calls that confine.c guards, and those that a target answers itself.
+foreach(source ${fuzz_sources})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+    file(STRINGS ${source} wraps REGEX "^(GUARD|STAND_IN)")
+    list(TRANSFORM wraps REPLACE "^[^,]*, ([a-z0-9_]+),.*" "LINKER:--wrap=\\1")
+    target_link_options(fuzz PRIVATE ${wraps})
+endforeach()
 
 add_dependencies(test-programs fuzz)
 if(SONDE_FUZZ)

@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -74,8 +75,7 @@ static bool may_start(void)
 }
 
 #define GUARD(type, name, parameters, arguments, is_allowed, refusal)                              \
-    type __real_##name parameters;                                                                 \
-    type __wrap_##name parameters                                                                  \
+    STAND_IN(type, name, parameters)                                                               \
     {                                                                                              \
         return (is_allowed) ? __real_##name arguments : (refusal);                                 \
     }
@@ -90,6 +90,8 @@ GUARD(int, access, (PATH, int mode), (path, mode), may_read(path), -1)
 GUARD(DIR *, opendir, (PATH), (path), may_read(path), NULL)
 GUARD(int, mkdir, (PATH, mode_t mode), (path, mode), may_write(path), -1)
 GUARD(int, mkostemp64, (char *path, int flags), (path, flags), may_write(path), -1)
+GUARD(char *, mkdtemp, (char *path), (path), may_write(path), NULL)
+GUARD(int, rmdir, (PATH), (path), may_write(path), -1)
 GUARD(int, chmod, (PATH, mode_t mode), (path, mode), may_write(path), -1)
 GUARD(int, unlink, (PATH), (path), may_write(path), -1)
 GUARD(int, remove, (PATH), (path), may_write(path), -1)
@@ -101,6 +103,13 @@ GUARD(int, linkat, (int from, const char *old, int to, PATH, int flags),
       (from, old, to, path, flags), may_read(old) && may_write(path), -1)
 GUARD(pid_t, fork, (void), (), may_start(), -1)
 GUARD(int, socket, (int domain, int type, int protocol), (domain, type, protocol), may_start(), -1)
+GUARD(int, kill, (pid_t pid, int number), (pid, number), may_start(), -1)
+/* The collector would change these for the whole fuzzer. */
+GUARD(pid_t, setsid, (void), (), may_start(), -1)
+GUARD(int, prctl, (int option, long a, long b, long c, long d), (option, a, b, c, d), may_start(),
+      -1)
+GUARD(int, sigaction, (int number, const struct sigaction *new, struct sigaction *old),
+      (number, new, old), may_start(), -1)
 /* What a made-up collector's program prints. */
 GUARD(ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size),
       !is_active || fd != STDERR_FILENO, (ssize_t)size)

@@ -21,7 +21,16 @@ struct fuzz_target {
 
 /* Each ends with a row whose name is NULL. */
 extern const struct fuzz_target stream_targets[], link_targets[], import_targets[],
-    profile_targets[], unwind_targets[], symbol_targets[], front_targets[];
+    profile_targets[], unwind_targets[], symbol_targets[], front_targets[], server_targets[],
+    collector_targets[], shell_targets[];
+
+/*
+ * Starts a function that takes the calls which other files make to `name`. The original stays, as
+ * __real_NAME. cmake/fuzz.cmake looks for this at the start of a line.
+ */
+#define STAND_IN(type, name, parameters)                                                           \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters
 
 /* targets.c */
 
@@ -46,6 +55,8 @@ bool is_one_in(struct bytes input, unsigned count);
 /* From then on, the slow steps are taken for every input, or again for some. */
 void be_thorough(bool is_thorough);
 void write_file(const char *path, struct bytes bytes);
+/* A file in memory, to be read from its start. */
+int descriptor_of(struct bytes bytes);
 /* A file of tests/fixtures/version-1. */
 void read_fixture(const char *name, struct buffer *out);
 
@@ -63,11 +74,14 @@ void confine(bool is_confined);
 /* False at the end. */
 bool piece_next(struct reader *input, struct reader *piece);
 void piece_add(struct buffer *input, struct bytes piece);
+/* The next piece, up to any zero in it; empty at the end. */
+NEVER_NULL char *piece_text(struct reader *input);
 /* Makes each piece a chunk with the right number and checksum. Its first byte says of what kind. */
 void chunks_seal(struct bytes input, struct buffer *file);
 void chunks_unseal(struct bytes file, struct buffer *input);
 void chunk_piece_add(struct buffer *input, enum channel channel, bool starts_epoch,
                      struct bytes records);
+void message_piece_add(struct buffer *input, enum channel channel, uint64_t tag, struct bytes body);
 /* A zstd frame that holds the bytes as they are, which is quick to make. */
 void frame_stored(struct buffer *out, struct bytes bytes);
 
@@ -77,6 +91,11 @@ void frame_stored(struct buffer *out, struct bytes bytes);
 void specimen_capture(struct buffer *input, const char *analysis);
 /* The same, finalized. */
 void specimen_result(const char *directory, const char *analysis);
+
+/* target_front.c */
+
+/* Reads sonde's arguments, and returns whether they are sound. Only reports are carried out. */
+bool try_command(char *const *arguments);
 
 /* uses.c */
 

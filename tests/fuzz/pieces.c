@@ -25,6 +25,12 @@ void piece_add(struct buffer *input, struct bytes piece)
     buffer_append(input, (struct bytes){marker, sizeof marker});
 }
 
+char *piece_text(struct reader *input)
+{
+    struct reader piece;
+    return piece_next(input, &piece) ? xstrndup((const char *)piece.next, piece.left) : xstrdup("");
+}
+
 /* RFC 8878, section 3.1.1: a single segment with a 4-byte size, then raw blocks. */
 void frame_stored(struct buffer *out, struct bytes bytes)
 {
@@ -74,6 +80,13 @@ void chunk_piece_add(struct buffer *input, enum channel channel, bool starts_epo
 {
     buffer_u8(input, (uint8_t)(channel | (starts_epoch ? STARTS_EPOCH : 0)));
     piece_add(input, records);
+}
+
+void message_piece_add(struct buffer *input, enum channel channel, uint64_t tag, struct bytes body)
+{
+    SCOPED(buffer) struct buffer record = {0};
+    record_write(&record, tag, body);
+    chunk_piece_add(input, channel, false, buffer_bytes(&record));
 }
 
 void chunks_unseal(struct bytes file, struct buffer *input)

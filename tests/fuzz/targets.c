@@ -3,6 +3,7 @@
 #include "os/file.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static bool is_always_thorough;
@@ -10,8 +11,8 @@ static bool is_always_thorough;
 target_list targets_all(void)
 {
     static const struct fuzz_target *const tables[] = {
-        import_targets, front_targets,   link_targets,  stream_targets,
-        symbol_targets, profile_targets, unwind_targets};
+        import_targets,  front_targets,  link_targets,   stream_targets,    symbol_targets,
+        profile_targets, unwind_targets, server_targets, collector_targets, shell_targets};
     target_list all = {0};
     FOR_EACH_IN_ARRAY (table, tables)
         for (const struct fuzz_target *target = *table; target->name; target++)
@@ -104,6 +105,13 @@ void write_file(const char *path, struct bytes bytes)
     SCOPED(heap) char *directory = path_directory(path);
     require_success(directory_make_all(directory));
     require_success(file_replace(path, bytes));
+}
+
+int descriptor_of(struct bytes bytes)
+{
+    int fd = memfd_create("input", MFD_CLOEXEC);
+    require(fd >= 0 && fd_write_all(fd, bytes) && lseek(fd, 0, SEEK_SET) == 0, "a file is made");
+    return fd;
 }
 
 void read_fixture(const char *name, struct buffer *out)

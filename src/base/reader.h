@@ -84,6 +84,15 @@ static inline uint64_t reader_varint(struct reader *reader)
     return 0;
 }
 
+/* DWARF's signed LEB128. */
+static inline int64_t reader_signed_leb(struct reader *reader)
+{
+    size_t before = reader->left;
+    uint64_t value = reader_varint(reader);
+    size_t bits = (before - reader->left) * 7;
+    return bits && bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
+}
+
 /* The inverse of buffer_delta. */
 static inline uint64_t reader_delta(struct reader *reader)
 {

@@ -19,10 +19,8 @@ struct section image_extab(struct image *image);
  * Adds the range of each entry in .eh_frame, or else in .debug_frame, to `all`; and to `described`
  * unless the entry is empty, which is right for a leaf but also what careless assembly gives.
  */
-void frame_ranges_add(const struct image *image, struct section table, bool is_eh_frame,
+void frame_ranges_add(const struct image *image, struct section section, bool is_eh_frame,
                       range_list *all, range_list *described);
-/* libdw makes room for every register up to the highest that an entry names, however high. */
-bool frame_table_is_safe(const struct image *image, struct section table, bool is_eh_frame);
 void ranges_sort(range_list *ranges);
 
 enum { EXIDX_ENTRY_SIZE = 8, EXIDX_CANNOT_UNWIND = 1 };

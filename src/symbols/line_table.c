@@ -21,14 +21,6 @@ struct line_sections line_sections_of(struct image *image)
                                   image_section(image, ".debug_str").bytes};
 }
 
-static int64_t read_signed_leb(struct reader *reader)
-{
-    size_t before = reader->left;
-    uint64_t value = reader_varint(reader);
-    size_t bits = (before - reader->left) * 7;
-    return bits && bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
-}
-
 struct form_value {
     uint64_t number;
     const char *text;
@@ -199,7 +191,7 @@ static void run_opcode(struct line_program *program, struct reader *reader)
         row->elf_addr += reader_varint(reader) * header->instruction_size;
         break;
     case DW_LNS_advance_line:
-        row->line += (uint32_t)read_signed_leb(reader);
+        row->line += (uint32_t)reader_signed_leb(reader);
         break;
     case DW_LNS_set_file:
         row->file = (uint32_t)reader_varint(reader);

@@ -1,85 +1,106 @@
 #include "unwind/cfi.h"
 
+#include "base/sort.h"
 #include "image/frame_ranges.h"
+#include "unwind/cfi_program.h"
 
 #include <dwarf.h>
 
+/* Each item of the linker's list is the address of some code, then that of its entry. */
+enum { LIST_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4, LIST_ITEM_SIZE = 8 };
+
+static bool find_linker_list(struct cfi_source *source, struct section header)
+{
+    struct reader reader = reader_of(header.bytes);
+    uint8_t version = reader_u8(&reader), table_encoding = reader_u8(&reader),
+            count_encoding = reader_u8(&reader), list_encoding = reader_u8(&reader);
+    if (version != 1 || count_encoding == DW_EH_PE_omit || list_encoding != LIST_ENCODING)
+        return false;
+    frame_read_address(&reader, table_encoding, source->table.word_size, header);
+    uint64_t count = frame_read_address(&reader, count_encoding, source->table.word_size, header);
+    if (count <= reader.left / LIST_ITEM_SIZE)
+        source->linker_list = reader_bytes(&reader, count * LIST_ITEM_SIZE);
+    source->list_base = header.elf_addr;
+    return source->linker_list.size;
+}
+
+struct listing {
+    const struct image *image;
+    struct cfi_source *source;
+};
+
+static void list_entry(void *context, const struct frame_entry *entry)
+{
+    struct listing *listing = context;
+    if (!is_discarded(listing->image, entry->start))
+        vector_push(&listing->source->own_list, (struct listed_entry){entry->start, entry->offset});
+}
+
+static void make_own_list(const struct image *image, struct cfi_source *source)
+{
+    frame_table_each(&source->table, list_entry, &(struct listing){image, source});
+    vector_sort_by(&source->own_list, start);
+}
+
 void cfi_open(struct cfi *cfi, struct image *image)
 {
-    *cfi = (struct cfi){0};
-    if (image->contents & HAS_EH_FRAME && frame_table_is_safe(image, image_eh_frame(image), true))
-        cfi->eh_frame = dwarf_getcfi_elf(image->elf);
-    if (image->contents & HAS_DEBUG_FRAME &&
-        frame_table_is_safe(image, image_section(image, ".debug_frame"), false) &&
-        (cfi->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL)))
-        cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
+    *cfi = (struct cfi){.image = image};
+    struct cfi_source *eh_frame = &cfi->sources[0], *debug_frame = &cfi->sources[1];
+    if (!image->arch)
+        return;
+    if (image->contents & HAS_EH_FRAME) {
+        eh_frame->table = frame_table_of(image, image_eh_frame(image), true);
+        if (!find_linker_list(eh_frame, image_eh_frame_header(image)))
+            make_own_list(image, eh_frame);
+    }
+    if (image->contents & HAS_DEBUG_FRAME) {
+        debug_frame->table = frame_table_of(image, image_section(image, ".debug_frame"), false);
+        make_own_list(image, debug_frame);
+    }
 }
 
 void cfi_cleanup(struct cfi *cfi)
 {
-    if (cfi->eh_frame)
-        dwarf_cfi_end(cfi->eh_frame);
-    if (cfi->dwarf)
-        dwarf_end(cfi->dwarf);
+    FOR_EACH_IN_ARRAY (source, cfi->sources)
+        vector_free(&source->own_list);
 }
 
-/* libdw spells every kind of rule as an expression; the common ones are turned back. */
-static struct restore compile_restore(const Dwarf_Op *operations, size_t count, struct arena *arena)
+static uint64_t listed_address(const struct cfi_source *source, size_t offset)
 {
-    bool is_value = operations[count - 1].atom == DW_OP_stack_value;
-    count -= is_value;
-    if (count == 1 && operations[0].atom == DW_OP_regx)
-        return (struct restore){.kind = RESTORE_FROM_REGISTER,
-                                .operand = (int32_t)MIN(operations[0].number, INT32_MAX)};
-    if (count && operations[0].atom == DW_OP_call_frame_cfa &&
-        (count == 1 || (count == 2 && operations[1].atom == DW_OP_plus_uconst)))
-        return (struct restore){.kind = is_value ? RESTORE_IS_OFFSET : RESTORE_AT_OFFSET,
-                                .operand = count == 2 ? (int32_t)operations[1].number : 0};
-    return (struct restore){.kind = is_value ? RESTORE_IS_EXPRESSION : RESTORE_AT_EXPRESSION,
-                            .expression = expression_keep(arena, operations, count)};
+    struct reader item = {source->linker_list.data + offset, sizeof(int32_t), false};
+    uint64_t address = source->list_base + (uint64_t)(int32_t)reader_u32(&item);
+    return source->table.word_size == 4 ? (uint32_t)address : address;
 }
 
-static bool compile_frame(Dwarf_Frame *frame, struct arena *arena, struct rule_draft *draft)
+/* The only entry that may cover the address, as an offset; none lies at UINT64_MAX. */
+static uint64_t find_entry(const struct cfi_source *source, uint64_t elf_addr)
 {
-    struct rule *rule = &draft->rule;
-    *rule = (struct rule){.kind = RULE_STEP};
-    Dwarf_Op *operations, room[3];
-    size_t count;
-    int return_register = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
-    if (return_register < 0 || return_register >= UNWIND_REGISTER_COUNT ||
-        dwarf_frame_cfa(frame, &operations, &count) != 0 || !count)
-        return false;
-    rule->return_register = (uint8_t)return_register;
-    if (count == 1 && operations[0].atom == DW_OP_bregx &&
-        operations[0].number < UNWIND_REGISTER_COUNT) {
-        rule->cfa_register = (uint8_t)operations[0].number;
-        rule->cfa_offset = (int32_t)operations[0].number2;
-    } else {
-        rule->cfa_expression = expression_keep(arena, operations, count);
+    if (!source->linker_list.size) {
+        size_t count = vector_count_up_to(&source->own_list, start, elf_addr);
+        return count ? source->own_list.items[count - 1].offset : UINT64_MAX;
     }
-    for (int number = 0; number < UNWIND_REGISTER_COUNT; number++) {
-        if (dwarf_frame_register(frame, number, room, &operations, &count) != 0)
-            return false;
-        /* An undefined return address is how a thread's entry says that it has no caller. */
-        if (!count && operations && number == return_register)
-            rule->kind = RULE_OUTERMOST;
-        if (count) {
-            struct restore restore = compile_restore(operations, count, arena);
-            restore.number = (uint8_t)number;
-            rule_draft_add(draft, restore);
-        }
+    /* Without a branch to mispredict, and with both of the next steps fetched ahead. */
+    size_t at = 0;
+    for (size_t count = source->linker_list.size / LIST_ITEM_SIZE; count > 1; count -= count / 2) {
+        size_t middle = at + count / 2 * LIST_ITEM_SIZE, quarter = count / 4 * LIST_ITEM_SIZE;
+        __builtin_prefetch(source->linker_list.data + at + quarter);
+        __builtin_prefetch(source->linker_list.data + middle + quarter);
+        at = listed_address(source, middle) <= elf_addr ? middle : at;
     }
-    return true;
+    return listed_address(source, at + sizeof(int32_t)) - source->table.section.elf_addr;
 }
 
 bool cfi_rule(const struct cfi *cfi, uint64_t elf_addr, struct arena *arena,
               struct rule_draft *draft)
 {
-    Dwarf_CFI *const tables[] = {cfi->eh_frame, cfi->debug_frame};
-    FOR_EACH_IN_ARRAY (table, tables) {
-        SCOPED(heap) Dwarf_Frame *frame = NULL;
-        if (*table && dwarf_cfi_addrframe(*table, elf_addr, &frame) == 0 &&
-            compile_frame(frame, arena, draft))
+    FOR_EACH_IN_ARRAY (source, cfi->sources) {
+        struct frame_entry entry;
+        struct frame_common common;
+        if (source->table.section.bytes.size &&
+            frame_table_read(&source->table, find_entry(source, elf_addr), &entry, &common) &&
+            elf_addr >= entry.start && elf_addr < entry.end &&
+            cfi_program_run(&source->table, cfi->image->arch, &common, &entry, elf_addr, arena,
+                            draft))
             return true;
     }
     return false;

@@ -60,7 +60,7 @@ struct error *compare_flame(struct exchange *exchange, struct pairing *pairing)
 {
     const char *search = exchange_text(exchange, "search"),
                *widths = exchange_text(exchange, "widths");
-    bool is_inverted = exchange_text(exchange, "inverted");
+    bool is_inverted = exchange_flag(exchange, "inverted");
     size_t side = CANDIDATE, resolution;
     SCOPED(vector) u64_vector path = {0};
     if (widths)

@@ -66,7 +66,7 @@ static struct error *arrange(const struct exchange *exchange, struct table *tabl
     }
     TRY(table_arrange(table,
                       &(struct arrangement){.sort_column = exchange_text(exchange, "sort"),
-                                            .is_ascending = exchange_text(exchange, "ascending")}));
+                                            .is_ascending = exchange_flag(exchange, "ascending")}));
     for (size_t index = 0; index < formats.count; index++)
         table->columns.items[index].formats = formats.items[index];
     return NULL;
@@ -77,7 +77,7 @@ static struct error *differences_open(struct differences *differences,
 {
     const char *grouping = exchange_text(exchange, "group-by"),
                *search = exchange_text(exchange, "search");
-    bool needs_significance = exchange_text(exchange, "significant");
+    bool needs_significance = exchange_flag(exchange, "significant");
     SCOPED(vector) key_list keys = {0};
     uint64_t limit = UINT32_MAX;
     TRY(key_list_parse(&keys, grouping ? grouping : ""));

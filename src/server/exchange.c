@@ -1,11 +1,23 @@
 #include "server/exchange.h"
 
+#include <strings.h>
+
 const char *exchange_text(const struct exchange *exchange, const char *name)
 {
     for (size_t i = exchange->names.count; i--;)
         if (text_equal(exchange->names.items[i], name))
             return *exchange->values.items[i] ? exchange->values.items[i] : NULL;
     return NULL;
+}
+
+bool exchange_flag(const struct exchange *exchange, const char *name)
+{
+    static const char *const refusals[] = {"0", "false", "no", "off"};
+    const char *text = exchange_text(exchange, name);
+    FOR_EACH_IN_ARRAY (refusal, refusals)
+        if (text && strcasecmp(text, *refusal) == 0)
+            return false;
+    return text;
 }
 
 void exchange_texts(const struct exchange *exchange, const char *name, string_list *values)

@@ -22,6 +22,8 @@ typedef struct error *route_handler(struct exchange *exchange);
 
 /* The last value, or NULL if it is absent or empty. */
 const char *exchange_text(const struct exchange *exchange, const char *name);
+/* Off if it is absent, empty, or a usual spelling of "no". */
+bool exchange_flag(const struct exchange *exchange, const char *name);
 void exchange_texts(const struct exchange *exchange, const char *name, string_list *values);
 /* Leaves *out alone if the parameter is absent. A value over the limit counts as the limit. */
 MUST_USE struct error *exchange_number(const struct exchange *exchange, const char *name,

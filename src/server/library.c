@@ -235,7 +235,7 @@ static struct error *compare_locked(struct library *library, struct exchange *ex
 {
     SCOPED(pairing) struct pairing *pairing = xcalloc(1, sizeof *pairing);
     SCOPED(buffer) struct buffer key = {0};
-    pairing->allows_incomplete = exchange_text(exchange, "allow-incomplete");
+    pairing->allows_incomplete = exchange_flag(exchange, "allow-incomplete");
     buffer_printf(&key, "%d", pairing->allows_incomplete);
     TRY(add_runs(library, exchange, pairing, &key));
     TRY(read_selection(exchange, &pairing->selection, &pairing->event, &key));

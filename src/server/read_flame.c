@@ -40,7 +40,7 @@ struct error *read_flame(struct exchange *exchange, struct desk *desk)
     TRY(read_path(exchange, &path));
     SCOPED(call_tree) struct call_tree inverted = {0};
     struct call_tree *tree = desk_tree(desk);
-    if (exchange_text(exchange, "inverted")) {
+    if (exchange_flag(exchange, "inverted")) {
         call_tree_invert(&inverted, tree, view, &(struct inversion){.path = &path, resolution});
         tree = &inverted;
     }

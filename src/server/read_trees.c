@@ -260,7 +260,7 @@ struct error *read_stacks(struct exchange *exchange, struct desk *desk)
     uint64_t limit = STACK_LIMIT;
     TRY(exchange_number(exchange, "limit", STACK_LIMIT, &limit));
     TRY(open_node(exchange, desk, false, &node));
-    bool wants_wakers = exchange_text(exchange, "wakers");
+    bool wants_wakers = exchange_flag(exchange, "wakers");
     SCOPED(outline_rows)
     struct outline_rows found =
         (wants_wakers ? outline_wakers : outline_stacks)(&node.outline, (size_t)limit);

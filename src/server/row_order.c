@@ -52,8 +52,8 @@ struct error *order_rows(const struct exchange *exchange, struct desk *desk,
 {
     struct criterion criterion;
     TRY(find_criterion(desk, exchange_text(exchange, "sort"), &criterion));
-    bool takes_any = exchange_text(exchange, "any-event");
-    double sign = exchange_text(exchange, "ascending") ? -1 : 1;
+    bool takes_any = exchange_flag(exchange, "any-event");
+    double sign = exchange_flag(exchange, "ascending") ? -1 : 1;
     SCOPED(vector) VECTOR(struct place) places = {0};
     for (uint32_t row = 0; row < found->rows.count; row++) {
         const uint64_t *cost = costs_row(&found->total, row);

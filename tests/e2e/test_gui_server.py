@@ -95,6 +95,15 @@ def test_odd_parameters_get_an_answer_or_a_reason(gui, profile_of):
             assert status == 200 or (status == 400 and b'"error"' in body), (route, parameter)
 
 
+def test_a_switch_that_says_no_is_off(gui, profile_of):
+    result = profile_of("family.c").path
+    plain = gui.get("flame", result=result)
+    for off in "", "0", "false", "False", "no", "off":
+        assert gui.get("flame", result=result, inverted=off) == plain
+    for on in "1", "true", "on":
+        assert gui.get("flame", result=result, inverted=on) != plain
+
+
 def test_the_timeline_adds_up_and_shows_no_work_where_there_is_none(gui, sonde, build):
     script = f"sleep 0.3; {build('family.c')}"
     result = sonde.collect("sh", "-c", script)

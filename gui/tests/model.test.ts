@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { boxAt, boxOfPath, FLAME_ROW, layoutFlame, neighbourOf, pathOf } from "../src/model/flame";
-import { formatBytes, formatPercent, formatSeconds } from "../src/model/format";
+import { formatBytes, formatPercent, formatSeconds, withTargetName } from "../src/model/format";
 import { remedyOf } from "../src/model/remedy";
 import { DEFAULT_ROUTE, parseRoute, routeFragment, selectionQuery } from "../src/model/route";
 import { tokenize } from "../src/model/syntax";
@@ -79,4 +79,15 @@ test("a warning's button follows the option that it names", () => {
   expect(remedyOf(["Collect with --knob stack-filter=false"]).suggestion).toBe(
     "--knob stack-filter=false",
   );
+  expect(remedyOf(["no unwind tables", "V8's built-ins have only frame pointers"]).kind).toBe(
+    "none",
+  );
+});
+
+test("a result is said to be on a target only if it has one", () => {
+  expect(["local", "ssh:board", ""].map((target) => withTargetName("hotspots", target))).toEqual([
+    "hotspots on this machine",
+    "hotspots on ssh:board",
+    "hotspots",
+  ]);
 });

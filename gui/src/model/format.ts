@@ -50,3 +50,8 @@ export function sentence(text: string): string {
     (word) => word[0]?.toUpperCase() + word.slice(1),
   );
 }
+
+/** An imported recording has no target. */
+export function withTargetName(subject: string, target: string): string {
+  return target ? `${subject} on ${target === "local" ? "this machine" : target}` : subject;
+}

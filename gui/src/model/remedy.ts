@@ -3,7 +3,7 @@
 import type { Concern } from "../api/reading";
 
 export interface Remedy {
-  kind: "binaries" | "sources" | "collect";
+  kind: "binaries" | "sources" | "collect" | "none";
   label: string;
   /** For "collect": the option that the warning names. */
   suggestion: string;
@@ -17,6 +17,7 @@ export function remedyOf(lines: string[]): Remedy {
   if (text.includes("--search-dir")) {
     return { kind: "binaries", label: "Locate binaries…", suggestion: "" };
   }
+  if (text.includes("V8's built-ins")) return { kind: "none", label: "", suggestion: "" };
   const option = /--knob [\w-]+(=\w+)?|--sudo/.exec(text)?.[0];
   return {
     kind: "collect",

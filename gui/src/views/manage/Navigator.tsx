@@ -1,5 +1,5 @@
 import type { Job, ResultRow } from "../../api/running";
-import { baseName } from "../../model/format";
+import { baseName, withTargetName } from "../../model/format";
 import { formatClock, hasEnded, statusOf } from "../../model/live";
 import { DEFAULT_ROUTE, routeFragment } from "../../model/route";
 import { useRunChooser, useSideOf } from "../../state/comparing";
@@ -48,7 +48,7 @@ function Item({ row, isCurrent }: { row: ResultRow; isCurrent: boolean }) {
     <li>
       <a
         href={resultLink(row.path)}
-        title={`${row.name} on ${row.target}`}
+        title={withTargetName(row.name, row.target)}
         aria-current={isCurrent ? "page" : undefined}
       >
         <span class="title">

@@ -1,3 +1,4 @@
+import { withTargetName } from "../../model/format";
 import { dialog } from "../../state/dialogs";
 import { showPage } from "../../state/pages";
 import { results, useProject } from "../../state/project";
@@ -40,9 +41,7 @@ export function Welcome() {
       {recent.map((row) => (
         <a key={row.path} class="recent" href={resultLink(row.path)}>
           <strong class="name">{row.name}</strong>
-          <span class="name muted">
-            {row.analysis} on {row.target === "local" ? "this machine" : row.target}
-          </span>
+          <span class="name muted">{withTargetName(row.analysis, row.target)}</span>
           <span class="muted">{dateOf(row)}</span>
         </a>
       ))}

@@ -10,6 +10,7 @@ import { Icon } from "../common/Icon";
 function RemedyButton({ concern }: { concern: Concern }) {
   const { kind, label, suggestion } = remedyOf(concern.lines);
   const { run } = useReading().overview;
+  if (kind === "none") return null;
   // Another program recorded it, and names without a capture cannot be resolved again.
   if (run.imported_format && (kind === "collect" || (kind === "binaries" && !run.capture_bytes)))
     return null;

@@ -62,7 +62,14 @@ function Suggestion({ field }: { field: string }) {
         </p>
         {command && !isSame && (
           <p class="muted">
-            It profiled <code>{command}</code> on <code>{reply?.target}</code>.
+            It profiled <code>{command}</code>
+            {reply?.target && (
+              <>
+                {" "}
+                on <code>{reply.target}</code>
+              </>
+            )}
+            .
           </p>
         )}
       </div>

@@ -59,7 +59,7 @@ static void thread_free(struct decoded_thread *thread)
     if (!thread)
         return;
     process_release(thread->process);
-    snapshot_memory_cleanup(&thread->snapshot);
+    snapshot_history_cleanup(&thread->snapshot);
     free(thread->name);
     free(thread);
 }

@@ -21,7 +21,7 @@ struct decoded_thread {
     char *name;
     uint64_t start_ns;
     struct decoded_process *process;
-    struct snapshot_memory snapshot;
+    struct snapshot_history snapshot;
     uint32_t handle; /* the listener's own, kept for the epoch */
 };
 

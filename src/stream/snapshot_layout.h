@@ -27,16 +27,8 @@ static inline struct word_layout register_layout(const struct arch *arch, uint64
                                 arch->word_size, sp, false};
 }
 
-static inline struct word_layout memory_layout(const struct snapshot_memory *memory)
+static inline struct word_layout memory_layout(const struct snapshot_extent *extent)
 {
-    return (struct word_layout){memory->start, memory->start + memory->size,
-                                memory->arch->word_size, memory->sp, true};
-}
-
-static inline void remember(word_list *remembered, const word_list *words)
-{
-    vector_reserve(remembered, words->count);
-    remembered->count = words->count;
-    if (words->count)
-        memcpy(remembered->items, words->items, words->count * sizeof *words->items);
+    return (struct word_layout){extent->start, extent->start + extent->size,
+                                extent->arch->word_size, extent->sp, true};
 }

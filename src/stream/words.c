@@ -33,55 +33,60 @@ static inline bool place_word(const struct word_layout *layout, uint64_t gap, ui
     return true;
 }
 
+/* How a token's word is made. The masks are 0 or -1. */
+static const struct word_form {
+    uint8_t head_bits; /* of the token and any ordinal; 0 if the word is not of the usual sort */
+    bool is_signed, is_scaled;
+    int64_t code_mask, stack_mask;
+} word_forms[TOKEN_MASK + 1] = {
+    [TOKEN_CODE_NEARBY] = {8, .code_mask = -1},
+    [TOKEN_CODE] = {16, .code_mask = -1},
+    [TOKEN_STACK_WORDS] = {8, .is_signed = true, .is_scaled = true, .stack_mask = -1},
+    [TOKEN_STACK_BYTES] = {8, .is_signed = true, .stack_mask = -1},
+    [TOKEN_RAW] = {8, .is_signed = true},
+};
+
 /*
  * Decodes words for as long as each is of the usual sort: a token and perhaps an ordinal of one
  * byte each, and a number of up to four. Their kinds alternate at random, so nothing here
- * branches on the kind. Whatever is unusual or malformed is left to the caller.
+ * branches on the kind. Whatever is unusual or malformed is left to the caller. Inlined, it would
+ * run out of registers.
  */
-static struct stack_word *get_usual_words(struct reader *in, const struct word_layout *layout,
-                                          const u64_vector *mapping_starts, uint64_t *last_ordinal,
-                                          uint64_t address, struct stack_word *out)
+__attribute__((noinline)) static struct stack_word *
+get_usual_words(struct reader *in, const struct word_layout *layout,
+                const u64_vector *mapping_starts, uint64_t *last_ordinal, uint64_t address,
+                struct stack_word *out)
 {
-    /* How the value is made, and the bits that must be clear. Other tokens have no scale. */
-    struct form {
-        uint64_t base, address_mask, scale;
-        uint16_t unusual_bits;
-        bool is_signed;
-    };
     uint64_t word_size = layout->word_size, end = layout->end, ordinal = *last_ordinal;
     if (ordinal >= mapping_starts->count || address < layout->start || end > UINT64_MAX / 2 ||
         address >= end || in->left < sizeof(uint64_t))
         return out;
     uint64_t sp = layout->is_memory ? 0 : layout->sp, own = -(uint64_t)layout->is_memory;
-    const struct form forms[] = {
-        [TOKEN_CODE_NEARBY] = {0, 0, 1, 0x80, false},
-        [TOKEN_CODE] = {0, 0, 1, 0x8080, false},
-        [TOKEN_STACK_WORDS] = {sp, own, word_size, 0x80, true},
-        [TOKEN_STACK_BYTES] = {sp, own, 1, 0x80, true},
-        [TOKEN_RAW] = {0, 0, 1, 0x80, true},
-    };
+    const uint64_t *starts = mapping_starts->items;
+    uint64_t ordinals = mapping_starts->count;
+    int word_shift = __builtin_ctzll(word_size);
     const uint8_t *next = in->next, *last = next + in->left - sizeof(uint64_t);
     while (next <= last) {
         uint64_t bytes;
         memcpy(&bytes, next, sizeof bytes);
-        const struct form *form = &forms[bytes & TOKEN_MASK];
-        uint64_t head_size = 1 + (1U << TOKEN_CODE >> (bytes & TOKEN_MASK) & 1);
-        uint64_t number = bytes >> 8 * head_size, ends = ~number & 0x80808080;
-        uint64_t next_ordinal = ordinal ^ ((ordinal ^ (bytes >> 8 & 0xff)) & (1 - head_size));
+        const struct word_form *form = &word_forms[bytes & TOKEN_MASK];
+        uint64_t has_ordinal = 1U << TOKEN_CODE >> (bytes & TOKEN_MASK) & 1;
+        uint64_t ends = ~bytes & 0x8080808000 << 8 * has_ordinal;
+        uint64_t stated = (uint64_t)(int8_t)(bytes >> 8); /* huge, if it has a second byte */
+        uint64_t next_ordinal = ordinal ^ ((ordinal ^ stated) & -has_ordinal);
         uint64_t place = address + (bytes >> TOKEN_BITS & 0xf) * word_size;
-        if (!form->scale || bytes & form->unusual_bits || !ends || place >= end ||
-            next_ordinal >= mapping_starts->count)
+        if (!form->head_bits || bytes & 0x80 || !ends || place >= end || next_ordinal >= ordinals)
             break;
-        next += head_size + 1 + (unsigned)__builtin_ctzll(ends) / 8;
+        next += 1 + (unsigned)__builtin_ctzll(ends) / 8;
         ordinal = next_ordinal;
-        number &= ends ^ (ends - 1);
+        uint32_t number = (uint32_t)((bytes & (ends ^ (ends - 1))) >> form->head_bits);
         number = (number & 0x007f007f) | (number & 0x7f007f00) >> 1;
         number = (number & 0x3fff) | (number >> 2 & 0xfffc000);
-        uint64_t is_signed = form->is_signed;
-        number = number >> is_signed ^ -(number & is_signed);
-        *out++ = (struct stack_word){place, (mapping_starts->items[ordinal] & (is_signed - 1)) +
-                                                form->base + (place & form->address_mask) +
-                                                number * form->scale};
+        uint64_t value =
+            (uint64_t)(number >> form->is_signed) ^ -(uint64_t)(number & form->is_signed);
+        uint64_t base = (starts[ordinal] & (uint64_t)form->code_mask) +
+                        ((sp + (place & own)) & (uint64_t)form->stack_mask);
+        *out++ = (struct stack_word){place, base + (value << form->is_scaled * word_shift)};
         address = place + word_size;
     }
     reader_bytes(in, (size_t)(next - in->next));
@@ -148,15 +153,40 @@ void words_decode(struct reader *in, const struct word_layout *layout, const wor
         now->items[now->count++] = tail.items[tail.next];
 }
 
-uint64_t words_update(struct reader *in, const struct word_layout *layout, word_list *words,
-                      const u64_vector *mapping_starts, word_list *scratch)
+void word_window_clear(struct word_window *window)
 {
+    if (window->block)
+        window->words = (word_list){.items = window->words.items + window->words.count};
+}
+
+/* Gives the new place of the `count` words at `tail`, with room for `needed` before them. */
+static struct stack_word *make_room(struct word_window *window, const struct stack_word *tail,
+                                    size_t count, size_t needed)
+{
+    size_t room = needed + (needed + count) / 4 + 1;
+    SCOPED(heap) struct stack_word *old = window->block;
+    window->block = xreallocarray(NULL, room + count, sizeof *old);
+    if (count)
+        memcpy(window->block + room, tail, count * sizeof *old);
+    return window->block + room;
+}
+
+uint64_t words_update(struct reader *in, const struct word_layout *layout,
+                      struct word_window *window, const u64_vector *mapping_starts,
+                      word_list *scratch)
+{
+    word_list *words = &window->words;
+    if (!window->block)
+        words->items = make_room(window, NULL, 0, 0);
     struct old_words tail = decode_head(in, layout, words, mapping_starts, scratch);
     uint64_t unchanged_from = scratch->count ? vector_last(scratch)->address + 1 : layout->start;
     if (tail.next)
         unchanged_from = MAX(unchanged_from, words->items[tail.next - 1].address + 1);
-    words->count = tail.past;
-    vector_splice(words, 0, tail.next, scratch->count);
-    memcpy(words->items, scratch->items, scratch->count * sizeof *words->items);
+    struct stack_word *kept = words->items + tail.next;
+    size_t kept_count = tail.past - tail.next;
+    if ((size_t)(kept - window->block) < scratch->count)
+        kept = make_room(window, kept, kept_count, scratch->count);
+    words->items = memcpy(kept - scratch->count, scratch->items, scratch->count * sizeof *kept);
+    words->count = scratch->count + kept_count;
     return unchanged_from;
 }

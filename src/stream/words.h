@@ -37,6 +37,15 @@ void words_encode(struct buffer *out, const struct word_layout *layout, const wo
 /* `mapping_starts` is indexed by ordinal. Bad input fails the reader. */
 void words_decode(struct reader *in, const struct word_layout *layout, const word_list *old,
                   const u64_vector *mapping_starts, word_list *now);
-/* The same in place. Gives the address from which no word has changed, within the layout. */
-uint64_t words_update(struct reader *in, const struct word_layout *layout, word_list *words,
-                      const u64_vector *mapping_starts, word_list *scratch);
+/* A list with room in front, so that its last words, which seldom change, need not move. */
+struct word_window {
+    word_list words;
+    struct stack_word *block; /* which holds them, and alone is to be freed */
+};
+
+void word_window_clear(struct word_window *window);
+/* As words_decode, in place. Gives the address from which no word has changed, within the layout.
+ */
+uint64_t words_update(struct reader *in, const struct word_layout *layout,
+                      struct word_window *window, const u64_vector *mapping_starts,
+                      word_list *scratch);

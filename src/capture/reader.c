@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 #include "capture/compress.h"
+#include "os/parallel.h"
+
+enum { SKIM_BATCH_SIZE = 4 };
 
 bool capture_recognize(struct bytes bytes)
 {
@@ -67,20 +70,36 @@ void capture_file_cleanup(struct capture_file *file)
     vector_free(&file->epoch_ends);
 }
 
-static struct error *feed_chunk(const struct capture_file *file, const struct chunk *chunk,
-                                struct decoder *decoder, struct buffer *raw,
-                                struct capture_health *health)
+/* A chunk's records. Its buffer serves one chunk after another. */
+struct opened_chunk {
+    const struct chunk *chunk;
+    struct buffer raw;
+    bool is_damaged;
+};
+
+static void opened_chunk_cleanup(struct opened_chunk *opened)
 {
-    bool is_packed = chunk->codec == CODEC_ZSTD;
-    if (is_packed && !decompress(chunk->payload, chunk->raw_size, raw)) {
-        health->damaged_bytes += chunk->payload.size;
+    buffer_cleanup(&opened->raw);
+}
+
+static void open_chunk(struct opened_chunk *opened, const struct chunk *chunk)
+{
+    opened->chunk = chunk;
+    opened->is_damaged =
+        chunk->codec == CODEC_ZSTD && !decompress(chunk->payload, chunk->raw_size, &opened->raw);
+}
+
+static struct error *feed_chunk(const struct capture_file *file, const struct opened_chunk *opened,
+                                struct decoder *decoder)
+{
+    const struct chunk *chunk = opened->chunk;
+    struct bytes records = chunk->codec == CODEC_ZSTD ? buffer_bytes(&opened->raw) : chunk->payload;
+    if (opened->is_damaged)
         decoder_note_gap(decoder);
-    } else {
-        TRY_WHILE(decoder_feed(decoder, is_packed ? buffer_bytes(raw) : chunk->payload,
-                               chunk->flags & CHUNK_STARTS_EPOCH),
+    else
+        TRY_WHILE(decoder_feed(decoder, records, chunk->flags & CHUNK_STARTS_EPOCH),
                   "cannot read %s", file->path);
-    }
-    file_view_pass(&file->view, chunk->payload);
+    file_view_pass(&file->view, chunk_stored_bytes(chunk));
     return NULL;
 }
 
@@ -89,36 +108,62 @@ struct error *capture_file_read_epoch(const struct capture_file *file, size_t ep
                                       struct capture_health *health)
 {
     SCOPED(decoder) struct decoder *decoder = decoder_new(listener, context);
-    SCOPED(buffer) struct buffer raw = {0};
+    SCOPED(opened_chunk) struct opened_chunk opened = {0};
     const uint64_t *ends = file->epoch_ends.items;
     for (size_t at = epoch ? ends[epoch - 1] : 0; at < ends[epoch]; at++) {
-        if (follows_gap(file, &file->chunks.items[at]))
+        open_chunk(&opened, &file->chunks.items[at]);
+        if (follows_gap(file, opened.chunk))
             decoder_note_gap(decoder);
-        TRY(feed_chunk(file, &file->chunks.items[at], decoder, &raw, health));
+        TRY(feed_chunk(file, &opened, decoder));
+        health->damaged_bytes += opened.is_damaged ? opened.chunk->payload.size : 0;
     }
     decoder_totals_add(&health->decoded, decoder_totals(decoder));
     return NULL;
 }
 
-static struct error *skim_chunk(const struct capture_file *file, const struct chunk *chunk,
-                                struct decoder *decoder, struct buffer *raw)
+/* Skimming is nearly all unpacking, so a few chunks are unpacked at once. */
+struct skim_batch {
+    struct opened_chunk opened[SKIM_BATCH_SIZE];
+    size_t count;
+};
+
+static void skim_batch_cleanup(struct skim_batch *batch)
 {
-    if (follows_gap(file, chunk))
-        decoder_note_gap(decoder);
-    if (chunk->flags & CHUNK_LACKS_FACTS && !(chunk->flags & CHUNK_STARTS_EPOCH))
-        return NULL;
-    return feed_chunk(file, chunk, decoder, raw, &(struct capture_health){0});
+    FOR_EACH_IN_ARRAY (opened, batch->opened)
+        opened_chunk_cleanup(opened);
+}
+
+static void open_batched(void *batch, size_t index)
+{
+    struct opened_chunk *opened = &((struct skim_batch *)batch)->opened[index];
+    open_chunk(opened, opened->chunk);
+}
+
+static struct error *skim_batched(const struct capture_file *file, struct skim_batch *batch,
+                                  struct decoder *decoder)
+{
+    parallel_for(batch->count, open_batched, batch);
+    for (size_t i = 0; i < batch->count; i++)
+        TRY(feed_chunk(file, &batch->opened[i], decoder));
+    batch->count = 0;
+    return NULL;
 }
 
 struct error *capture_file_skim(const struct capture_file *file,
                                 const struct stream_listener *listener, void *context)
 {
     SCOPED(decoder) struct decoder *decoder = decoder_new(listener, context);
-    SCOPED(buffer) struct buffer raw = {0};
+    SCOPED(skim_batch) struct skim_batch batch = {0};
     decoder_skim(decoder);
-    FOR_EACH (chunk, &file->chunks)
-        TRY(skim_chunk(file, chunk, decoder, &raw));
-    return NULL;
+    FOR_EACH (chunk, &file->chunks) {
+        if (follows_gap(file, chunk) || batch.count == SKIM_BATCH_SIZE)
+            TRY(skim_batched(file, &batch, decoder));
+        if (follows_gap(file, chunk))
+            decoder_note_gap(decoder);
+        if (!(chunk->flags & CHUNK_LACKS_FACTS) || chunk->flags & CHUNK_STARTS_EPOCH)
+            batch.opened[batch.count++].chunk = chunk;
+    }
+    return skim_batched(file, &batch, decoder);
 }
 
 static void note_analysis(void *context, const char *key, const char *value)
@@ -132,14 +177,18 @@ struct error *capture_read_analysis(const char *path, char **analysis)
     static const struct stream_listener listener = {.property = note_analysis};
     SCOPED(capture_file) struct capture_file file = {.path = path};
     SCOPED(decoder) struct decoder *decoder = decoder_new(&listener, analysis);
-    SCOPED(buffer) struct buffer raw = {0};
+    SCOPED(opened_chunk) struct opened_chunk opened = {0};
     TRY(file_view_open(path, &file.view));
     decoder_skim(decoder);
     struct chunk_scan scan = {file.view.bytes, .source = &file.view};
     for (struct chunk chunk; !*analysis && chunk_scan_next(&scan, &chunk);) {
         TRY_WHILE(add_chunk(&file, &chunk), "cannot read %s", path);
-        if (chunk.channel == CHANNEL_SAMPLES)
-            TRY(skim_chunk(&file, vector_last(&file.chunks), decoder, &raw));
+        if (chunk.channel != CHANNEL_SAMPLES)
+            continue;
+        if (follows_gap(&file, vector_last(&file.chunks)))
+            decoder_note_gap(decoder);
+        open_chunk(&opened, &chunk);
+        TRY(feed_chunk(&file, &opened, decoder));
     }
     TRY_WHILE(chunk_scan_check(&scan), "cannot read %s", path);
     return NULL;

@@ -82,14 +82,26 @@ def repeat(rig: Rig, run: Callable[[], Cost]) -> list[Cost]:
     return costs
 
 
+def check_whole(rig: Rig, recipe: Recipe, result: Path) -> None:
+    whole = rig.report(result, "summary")["complete_stacks"]
+    if whole != recipe["samples"]:
+        raise CommandFailed(f"{whole:,} whole stacks came of {recipe['samples']:,} samples")
+
+
 def time_import(rig: Rig, recipe: Recipe, result: Path, *options: str) -> Cost:
     shutil.rmtree(result, ignore_errors=True)
     cost = rig.time(rig.sonde, "import", capture_of(rig, recipe), *options, "-r", result,
                     cache=rig.fresh("cache"))
-    whole = rig.report(result, "summary")["complete_stacks"]
-    if whole != recipe["samples"]:
-        raise CommandFailed(f"{whole:,} whole stacks came of {recipe['samples']:,} samples")
+    check_whole(rig, recipe, result)
     return cost
+
+
+def time_finalizing(rig: Rig, result: Path) -> Cost:
+    """From the bare capture, as after a deferred collection."""
+    (result / "profile.db").unlink()
+    shutil.rmtree(result / "modules")
+    (result / "modules").mkdir()
+    return rig.time(rig.sonde, "finalize", "--no-summary", "-r", result, cache=rig.fresh("cache"))
 
 
 def time_reports(rig: Rig, findings: Findings, table: Table, result: Path,
@@ -110,13 +122,17 @@ def measure_large(rig: Rig, findings: Findings) -> None:
         f"Finalizing {samples:,} samples, {threads:,} threads, {stacks:,} stacks", "Sonde")
     reports = findings.table("`sonde report`", "Seconds", "Peak MB")
     with findings.attempt("finalizing"):
-        costs = repeat(rig, lambda: time_import(rig, recipe, result, "--no-summary"))
+        importing = time_import(rig, recipe, result, "--no-summary")
+        costs = [time_finalizing(rig, result) for _ in range(rig.runs(3))]
+        check_whole(rig, recipe, result)
         seconds = median(cost.seconds for cost in costs)
         pace, peak = samples / seconds / 1e6, max(cost.peak_bytes for cost in costs) / MB
         finalizing.add("Seconds", seconds)
         finalizing.add("CPU seconds", median(cost.tree_cpu for cost in costs))
         finalizing.add("Million samples a second", pace, check=Check(PACE_GOAL, pace))
         finalizing.add("Peak memory, MB", peak, check=Check(MEMORY_GOAL, peak))
+        finalizing.add("The capture, MB", capture_of(rig, recipe).stat().st_size / MB)
+        finalizing.add("Importing it, which also copies it, seconds", importing.seconds)
         time_reports(rig, findings, reports, result, REPORTS)
     # A made-up capture has no waits or tasks, and a made-up result may.
     result = rig.fresh("result")

@@ -31,6 +31,13 @@ export_source_date() {
     export SOURCE_DATE_EPOCH
 }
 
+# As for dch, DEBEMAIL may hold the name too.
+debian_maintainer() {
+    local name='The Sonde authors' address=${DEBEMAIL:-nobody@sonde.invalid} both='^(.*[^ ]) *<(.+)>$'
+    if [[ $address =~ $both ]]; then name=${BASH_REMATCH[1]} address=${BASH_REMATCH[2]}; fi
+    echo "${DEBFULLNAME:-$name} <$address>"
+}
+
 # libc_licence BUILD ARCH DEBIAN_ARCH: a static collector holds its C library, whose terms must go
 # with it. The build knows where musl was, which matters under sudo.
 libc_licence() {

@@ -90,6 +90,17 @@ def test_the_package_has_the_same_bytes_again_and_no_path_of_the_checkout(tree, 
         assert f"{PROJECT}/src/".encode() not in program.read_bytes()
 
 
+@pytest.mark.parametrize("variables, maintainer", [
+    ({}, "The Sonde authors <nobody@sonde.invalid>"),
+    ({"DEBFULLNAME": "Lab", "DEBEMAIL": "lab@example.org"}, "Lab <lab@example.org>"),
+    ({"DEBEMAIL": "Build Team <lab@example.org>"}, "Build Team <lab@example.org>"),
+    ({"DEBFULLNAME": "Lab", "DEBEMAIL": "Build Team <lab@example.org>"}, "Lab <lab@example.org>"),
+])
+def test_the_builder_names_the_maintainer(variables, maintainer):
+    assert output_of("bash", "-c", ". scripts/common.sh; debian_maintainer", cwd=PROJECT,
+                     env={"PATH": os.environ["PATH"]} | variables) == f"{maintainer}\n"
+
+
 def test_stripping_keeps_every_segment_and_gives_a_build_id_of_its_own(tree, unpacked):
     built, packed = tree / "sonde", unpacked / "bin/sonde"
     segments = [re.findall(r"^  ([A-Z_]+) +(?:0x\w+ ){5}", output_of("readelf", "-lW", path), re.M)

@@ -41,7 +41,7 @@ def measure_losses(rig: Rig, findings: Findings) -> None:
 
 def measure_growth(rig: Rig, findings: Findings) -> None:
     table = findings.table("Collector memory, MB", "Short run", "Ten times as long", "Ratio")
-    requests, units = rig.size(500, 30), rig.size(BUILD_UNITS // 10, 3)
+    requests, units = rig.size(500, 30), rig.size(BUILD_UNITS, 3)
     for pair in ([server("server", requests * times) for times in (1, 10)],
                  [parallel_build(units * times) for times in (1, 10)]):
         short, long = (run_sonde(rig, workload.prepare(rig.scratch)).collector_bytes / MB

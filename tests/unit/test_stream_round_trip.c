@@ -3,7 +3,7 @@
 #include "stream/encoder.h"
 #include "support_test.h"
 
-enum { STACK_BYTES = 4096, MAPPING_LIMIT = 64, MODULE_COUNT = 8 };
+enum { STACK_BYTES = 4096, MAPPING_LIMIT = 256, MODULE_COUNT = 8 };
 
 /* Every mapping ever made; the last that holds an address wins. */
 struct model_process {
@@ -332,6 +332,32 @@ static size_t sample_whole_stack(struct world *world, size_t index)
                        (struct snapshot){.start = model->base, .size = STACK_BYTES});
 }
 
+TEST(ordinals_of_one_byte_and_of_two_may_alternate)
+{
+    enum { PAGE = 4096, FIRST_PAGE = 0x10000000, COUNT = MAPPING_LIMIT - 2 };
+    SCOPED(world) struct world world;
+    world_open(&world, 1);
+    start_program(&world, arch_by_id(ARCH_X86_64));
+    struct model_thread *model = world.threads.items;
+    for (uint64_t i = 0; i < COUNT; i++) {
+        struct mapping mapping = {.start = FIRST_PAGE + i * PAGE,
+                                  .end = FIRST_PAGE + (i + 1) * PAGE};
+        model->process.mappings[model->process.count++] = mapping;
+        address_space_insert(&model->thread->process->space, mapping);
+    }
+    for (int round = 0; round < 4; round++) {
+        /* In pairs, so that the second names no mapping. */
+        for (size_t at = 0; at < STACK_BYTES; at += 2 * sizeof(uint64_t)) {
+            uint64_t page = FIRST_PAGE + pick(&world, COUNT) * PAGE;
+            uint64_t pair[] = {page + pick(&world, PAGE), page + pick(&world, PAGE)};
+            memcpy(model->stack + at, pair, sizeof pair);
+        }
+        sample_whole_stack(&world, 0);
+    }
+    assert_true(model->thread->process->stated_mappings > 200);
+    assert_true(world.checked_code_words >= 4 * STACK_BYTES / sizeof(uint64_t));
+}
+
 TEST(many_threads_keep_the_cache_bounded_and_the_busy_one_in_it)
 {
     enum { THREADS = 1000, REPEAT_SIZE = 9 };
@@ -357,4 +383,5 @@ RUN_TESTS(cmocka_unit_test(x86_64_snapshots_return_bit_for_bit),
           cmocka_unit_test(armv7_snapshots_return_with_their_thumb_bits),
           cmocka_unit_test(riscv64_snapshots_return_bit_for_bit),
           cmocka_unit_test(a_thread_may_change_its_architecture_at_exec),
+          cmocka_unit_test(ordinals_of_one_byte_and_of_two_may_alternate),
           cmocka_unit_test(many_threads_keep_the_cache_bounded_and_the_busy_one_in_it))

@@ -2,8 +2,8 @@
 
 #include "stream/words.h"
 
-/* A table with fewer steps stays in the cache. */
-enum { PREFETCHED_TABLE_SIZE = 4096, PREFETCH_WORDS = 48, PREFETCH_LEAD = 16 };
+/* A table with fewer steps stays in a core's cache, and prefetching only costs time. */
+enum { PREFETCHED_TABLE_SIZE = 20000, PREFETCH_WORDS = 48, PREFETCH_LEAD = 16 };
 
 struct plain_walker {
     struct unwinder *unwinder;

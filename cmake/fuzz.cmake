@@ -2,9 +2,14 @@
 
 set(fuzz ${PROJECT_SOURCE_DIR}/tests/fuzz)
 set(specimen ${PROJECT_BINARY_DIR}/tests/fuzz-specimen)
-add_custom_command(OUTPUT ${specimen} DEPENDS ${fuzz}/program/main.c
-    COMMAND ${CMAKE_C_COMPILER} -O2 -g -fdebug-prefix-map=${fuzz}=. -nostdlib -static
-        -Wl,--build-id,-z,noseparate-code,-z,norelro ${fuzz}/program/main.c -o ${specimen}
+set(compile ${CMAKE_C_COMPILER} -O2 -g -fdebug-prefix-map=${fuzz}=.)
+set(link -nostdlib -Wl,--build-id,-z,noseparate-code,-z,norelro)
+add_custom_command(OUTPUT ${specimen} DEPENDS ${fuzz}/program/main.c ${fuzz}/program/library.c
+    COMMAND ${compile} -fPIC -c program/library.c -o ${specimen}.o
+    COMMAND ${compile} -fPIC -gdwarf-4 -gz -shared ${link} program/library.c -o ${specimen}.so
+    COMMAND ${compile} -fPIC -gdwarf-5 -gsplit-dwarf -c program/library.c -o ${specimen}-split.o
+    COMMAND ${compile} -shared ${link} ${specimen}-split.o -o ${specimen}-split.so
+    COMMAND ${compile} -static ${link} ${fuzz}/program/main.c -o ${specimen}
     WORKING_DIRECTORY ${fuzz} VERBATIM)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS ${fuzz}/*.c)

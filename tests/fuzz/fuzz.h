@@ -22,7 +22,7 @@ struct fuzz_target {
 /* Each ends with a row whose name is NULL. */
 extern const struct fuzz_target stream_targets[], link_targets[], import_targets[],
     profile_targets[], unwind_targets[], symbol_targets[], front_targets[], server_targets[],
-    collector_targets[], shell_targets[];
+    collector_targets[], shell_targets[], elf_targets[];
 
 /*
  * Starts a function that takes the calls which other files make to `name`. The original stays, as
@@ -55,9 +55,11 @@ bool is_one_in(struct bytes input, unsigned count);
 /* From then on, the slow steps are taken for every input, or again for some. */
 void be_thorough(bool is_thorough);
 void write_file(const char *path, struct bytes bytes);
+/* From one directory to another. */
+void copy_file(const char *from, const char *name, const char *to);
 /* A file in memory, to be read from its start. */
 int descriptor_of(struct bytes bytes);
-/* A file of tests/fixtures/version-1. */
+#define FIXTURE_DIRECTORY TESTS_DIRECTORY "/fixtures/version-1"
 void read_fixture(const char *name, struct buffer *out);
 
 /* confine.c: while confined, nothing outside a temporary directory exists and nothing can start. */

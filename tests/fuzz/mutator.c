@@ -111,6 +111,10 @@ int main(int count, char **arguments)
     confinement_prepare();
     SCOPED(heap) char *last = path_absolute(KEPT_DIRECTORY "/last-input");
     dprintf(STDERR_FILENO, "after a fault, its input is in %s\n", last);
+    /* Making the seeds also makes the results that some targets read. */
+    SCOPED(input_list) input_list seeds = {0};
+    if (given.count)
+        target_seeds(only, &seeds);
     be_thorough(true);
     FOR_EACH (input, &given)
         run_copy(only, input);

@@ -72,12 +72,8 @@ static void copy_results(void)
 {
     static const char *const names[] = {MANIFEST_NAME, CAPTURE_NAME, PROFILE_NAME};
     FOR_EACH_IN_ARRAY (name, names) {
-        SCOPED(buffer) struct buffer contents = {0};
-        SCOPED(heap) char *kept = path_join(results[0], *name);
-        SCOPED(heap) char *first = path_join("a", *name), *second = path_join("b", *name);
-        require_success(file_read(kept, &contents));
-        write_file(first, buffer_bytes(&contents));
-        write_file(second, buffer_bytes(&contents));
+        copy_file(results[0], *name, "a");
+        copy_file(results[0], *name, "b");
     }
 }
 

@@ -1,10 +1,8 @@
-/* Where names come from: binaries, the kernel's list, and the files of runtimes. */
+/* Names and where they come from: the kernel's list, the files of runtimes, and archives. */
 #include "fuzz.h"
 
-#include "collector/elf_probe.h"
 #include "collector/zip_probe.h"
-#include "image/image.h"
-#include "stream/encoder.h"
+#include "symbols/demangle.h"
 #include "symbols/jit_dump.h"
 #include "symbols/jit_name.h"
 #include "symbols/kernel_symbols.h"
@@ -87,58 +85,18 @@ static bool run_kernel_symbols(struct bytes input)
     return count;
 }
 
-static void keep_chunk(void *input, struct bytes records, bool starts_epoch)
+/* A name a line. */
+static bool run_names(struct bytes input)
 {
-    chunk_piece_add(input, CHANNEL_SAMPLES, starts_epoch, records);
-}
-
-/* Samples all over the module's code, with a stack that is full of return addresses. */
-static void sample_module(struct module_info *module, struct buffer *capture)
-{
-    enum { START = 0x10000000, STACK = 0x7ff000, PLACES = 24 };
-    SCOPED(buffer) struct buffer pieces = {0};
-    SCOPED(encoder) struct encoder *encoder = encoder_new("linux", "none", keep_chunk, &pieces);
-    encoder_property(encoder, "analysis", "hotspots");
-    encoder_add_event(encoder, &(struct event_info){"cpu-clock", UNIT_NANOSECONDS, 0, 1000});
-    struct tasks *tasks = encoder_tasks(encoder);
-    struct process *process = tasks_add_process(tasks, 1, "app", NULL);
-    struct thread *thread = tasks_add_thread(tasks, process, 1, "app", 0);
-    struct segment code = module->segments.items[0];
-    uint64_t size = MAX(MIN(code.size, 1 << 16), 1), memory[PLACES];
-    struct snapshot snapshot = {arch_by_id(module->arch), .start = STACK, .size = sizeof memory,
-                                (const uint8_t *)memory};
-    registers_set(&snapshot.registers, snapshot.arch->sp_register, STACK);
-    address_space_insert(&process->space,
-                         (struct mapping){START, START + size, code.file_offset,
-                                          .module = encoder_add_module(encoder, module)});
-    for (size_t at = 0; at < PLACES; at++)
-        memory[at] = START + size * (PLACES - 1 - at) / PLACES;
-    for (size_t at = 0; at < PLACES; at++) {
-        snapshot.registers.pc = memory[at];
-        encoder_sample(
-            encoder, thread,
-            &(struct sample){at, 0, &(struct event_value){0, 1000}, 1, {.snapshot = &snapshot}});
+    SCOPED(heap) char *text = xstrndup((const char *)input.data, input.size);
+    bool are_demangled = true;
+    for (char *rest = text, *name; (name = strsep(&rest, "\n")) && *name;) {
+        SCOPED(heap) char *whole = demangle(name), *bare = name_without_parameters(whole);
+        SCOPED(heap) char *shown = name_shorten(whole, 10 + strlen(name) % 50);
+        require(strlen(bare) <= strlen(whole) && *shown, "something of a name is left to show");
+        are_demangled &= !is_mangled(whole);
     }
-    encoder_end_run(encoder, PLACES, &(struct run_end){0});
-    chunks_seal(buffer_bytes(&pieces), capture);
-}
-
-/* As the collector would describe the file, and then as the host would read it. */
-static bool run_binary(struct bytes input)
-{
-    write_file("app", input);
-    SCOPED(fd) int fd = file_open_regular("app");
-    SCOPED(module_info) struct module_info module = {.path = path_absolute("app")};
-    if (!elf_probe(fd, 0, &module) || !module.segments.count || !arch_by_id(module.arch))
-        return false;
-    SCOPED(buffer) struct buffer capture = {0};
-    sample_module(&module, &capture);
-    return use_file(buffer_bytes(&capture), input);
-}
-
-static void seed_binary(input_list *seeds)
-{
-    require_success(file_read(SPECIMEN_PROGRAM, input_add(seeds, (struct bytes){0})));
+    return are_demangled;
 }
 
 static bool run_zip(struct bytes input)
@@ -153,7 +111,10 @@ static bool run_zip(struct bytes input)
 }
 
 const struct fuzz_target symbol_targets[] = {
-    {"perf-map", run_perf_map, NULL, 300},       {"jitdump", run_jitdump, seed_jitdump, 300},
-    {"kallsyms", run_kernel_symbols, NULL, 300}, {"zip", run_zip, NULL, 150},
-    {"binary", run_binary, seed_binary, 30},     {0},
+    {"perf-map", run_perf_map, NULL, 300},
+    {"jitdump", run_jitdump, seed_jitdump, 300},
+    {"kallsyms", run_kernel_symbols, NULL, 300},
+    {"zip", run_zip, NULL, 150},
+    {"names", run_names, NULL, 300},
+    {0},
 };

@@ -11,8 +11,9 @@ static bool is_always_thorough;
 target_list targets_all(void)
 {
     static const struct fuzz_target *const tables[] = {
-        import_targets,  front_targets,  link_targets,   stream_targets,    symbol_targets,
-        profile_targets, unwind_targets, server_targets, collector_targets, shell_targets};
+        import_targets,    front_targets,   link_targets,   stream_targets,
+        symbol_targets,    profile_targets, unwind_targets, server_targets,
+        collector_targets, shell_targets,   elf_targets};
     target_list all = {0};
     FOR_EACH_IN_ARRAY (table, tables)
         for (const struct fuzz_target *target = *table; target->name; target++)
@@ -107,6 +108,14 @@ void write_file(const char *path, struct bytes bytes)
     require_success(file_replace(path, bytes));
 }
 
+void copy_file(const char *from, const char *name, const char *to)
+{
+    SCOPED(buffer) struct buffer contents = {0};
+    SCOPED(heap) char *original = path_join(from, name), *copy = path_join(to, name);
+    require_success(file_read(original, &contents));
+    write_file(copy, buffer_bytes(&contents));
+}
+
 int descriptor_of(struct bytes bytes)
 {
     int fd = memfd_create("input", MFD_CLOEXEC);
@@ -116,6 +125,6 @@ int descriptor_of(struct bytes bytes)
 
 void read_fixture(const char *name, struct buffer *out)
 {
-    SCOPED(heap) char *path = path_join(TESTS_DIRECTORY "/fixtures/version-1", name);
+    SCOPED(heap) char *path = path_join(FIXTURE_DIRECTORY, name);
     require_success(file_read(path, out));
 }

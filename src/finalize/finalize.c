@@ -2,6 +2,7 @@
 
 #include "finalize/guess.h"
 #include "finalize/made_sources.h"
+#include "finalize/module_files.h"
 #include "finalize/name_all.h"
 #include "finalize/replay.h"
 #include "finalize/sources.h"
@@ -56,8 +57,6 @@ static struct error *make_profile(const struct result *result, const struct prof
     SCOPED(waits) struct waits waits;
     waits_open(&waits, &modules);
     TRY(replay_capture(capture, &modules, &waits));
-    if (modules.error)
-        return TAKE(modules.error);
     module_guesses_announce(&modules);
 
     SCOPED(earlier) struct earlier earlier;
@@ -69,6 +68,7 @@ static struct error *make_profile(const struct result *result, const struct prof
     keep_sources(&modules, &earlier,
                  &(struct source_finder){result->search.source_maps, &sources, &locator.search,
                                          locator.servers});
+    TRY(module_files_finish(&modules));
     *tidying = start_tidying(&modules);
     *out = TAKE(builder.profile);
     return NULL;

@@ -17,6 +17,10 @@ struct module_files {
     struct module_tables *tables;
     char *tables_path; /* NULL if the result has them already */
     struct error *error;
+
+    /* After the module has taken the binary and the tables. */
+    const struct module_tables *to_keep;
+    struct chore keeping;
 };
 
 static void module_files_free(struct module_files *files)
@@ -28,8 +32,6 @@ static void module_files_free(struct module_files *files)
     error_free(files->error);
     free(files);
 }
-
-DEFINE_CLEANUP(module_files, struct module_files *, module_files_free)
 
 static struct module_tables *open_tables(const char *path, const struct identity *identity)
 {
@@ -47,10 +49,10 @@ static bool shares_tables(const struct module_info *info)
            text_equal(info->anchors.items[0].name, "_stext");
 }
 
-/* Tables are made once for each set of files, in the cache. */
-static struct error *make_tables(struct module_files *files, const struct module_tables *earlier)
+/* Tables are made once for each set of files, and then found in the cache. */
+static struct error *make_tables(struct module_files *files, struct module_tables **earlier)
 {
-    uint64_t stamp = hash_pair(TABLES_VERSION, earlier ? earlier->image->stamp : 0);
+    uint64_t stamp = hash_pair(TABLES_VERSION, *earlier ? (*earlier)->image->stamp : 0);
     FOR_EACH (image, &files->binary.images)
         stamp = hash_pair(stamp, (*image)->stamp);
     FOR_EACH (anchor, &files->info.anchors)
@@ -63,11 +65,7 @@ static struct error *make_tables(struct module_files *files, const struct module
     file_mark_used(files->tables_path);
     if ((files->tables = open_tables(files->tables_path, &files->info.identity)))
         return NULL;
-    TRY(tables_write(files->tables_path, &files->info, &files->binary.images, earlier,
-                     find_code_end));
-    if (shares_tables(&files->info))
-        TRY(cache_link(&files->info.identity, CACHED_TABLES, files->tables_path));
-    return tables_open(files->tables_path, &files->tables);
+    return tables_make(&files->info, &files->binary.images, earlier, find_code_end, &files->tables);
 }
 
 static char *kept_path_of(const struct module_files *files)
@@ -88,7 +86,7 @@ static void search(void *context)
                         "matches: tables kept by an earlier finalization");
         files->tables = TAKE(earlier);
     } else if (files->binary.images.count) {
-        if ((files->error = make_tables(files, earlier)))
+        if ((files->error = make_tables(files, &earlier)))
             files->tables = TAKE(earlier);
     } else if (shares_tables(&files->info)) {
         files->tables_path = cache_path(identity, CACHED_TABLES);
@@ -98,13 +96,37 @@ static void search(void *context)
     }
 }
 
-static struct module_files *module_files_new(const struct module_set *set,
-                                             const struct module_info *info)
+static struct error *keep_tables(const struct module_files *files)
+{
+    if (tables_were_made(files->to_keep)) {
+        TRY(tables_save(files->to_keep, files->tables_path));
+        if (shares_tables(&files->info))
+            TRY(cache_link(&files->info.identity, CACHED_TABLES, files->tables_path));
+    }
+    if (!files->set->may_write)
+        return NULL;
+    TRY(directory_make_all(files->set->directory));
+    SCOPED(heap) char *kept_path = kept_path_of(files);
+    /* They are still in memory if the cache has lost them since. */
+    return succeeded(file_link_or_copy(files->tables_path, kept_path))
+               ? NULL
+               : tables_save(files->to_keep, kept_path);
+}
+
+static void keep(void *context)
+{
+    struct module_files *files = context;
+    files->error = keep_tables(files);
+}
+
+static struct module_files *module_files_new(struct module_set *set, const struct module_info *info)
 {
     struct module_files *files = xcalloc(1, sizeof *files);
     files->set = set;
     module_info_copy(&files->info, info);
     files->search = (struct chore){.work = search, .context = files};
+    files->keeping = (struct chore){.work = keep, .context = files};
+    vector_push(&set->files, files);
     return files;
 }
 
@@ -141,7 +163,8 @@ static void start_forecasts(struct module_set *set)
             backlog_add(set->backlog, &(*files)->search, CHORE_LIKELY);
 }
 
-static struct error *hand_over(struct module_files *files, struct module_work *module)
+static void hand_over(struct module_set *set, struct module_files *files,
+                      struct module_work *module)
 {
     /* What was noted before the search comes first. */
     struct binary found = files->binary;
@@ -152,34 +175,57 @@ static struct error *hand_over(struct module_files *files, struct module_work *m
     found.attempts = module->binary.attempts;
     module->binary = found;
     module->tables = TAKE(files->tables);
-    if (files->error || !module->tables || !files->tables_path || !files->set->may_write)
-        return TAKE(files->error);
-    TRY(directory_make_all(files->set->directory));
-    SCOPED(heap) char *kept_path = kept_path_of(files);
-    /* They are still in memory if the cache has lost them since. */
-    return succeeded(file_link_or_copy(files->tables_path, kept_path))
-               ? NULL
-               : file_replace(kept_path, module->tables->image->bytes);
+    if (files->error || !module->tables || !files->tables_path)
+        return;
+    files->to_keep = module->tables;
+    backlog_add(set->backlog, &files->keeping, CHORE_CERTAIN);
 }
 
-struct error *module_find_files(struct module_set *set, struct module_work *module)
+/* The search finds what an earlier module of the same identity has left in the cache and result. */
+static struct module_files *search_now(struct module_set *set, const struct module_info *info)
+{
+    struct module_files *twin = map_get_pointer(&set->last_reached, identity_key(info));
+    if (twin && twin->to_keep)
+        backlog_await(set->backlog, &twin->keeping);
+    struct module_files *files = module_files_new(set, info);
+    search(files);
+    return files;
+}
+
+void module_find_files(struct module_set *set, struct module_work *module)
 {
     if (!set->backlog)
         start_forecasts(set);
-    struct module_files *ahead = map_get_pointer(&set->forecasts, identity_key(&module->info));
-    if (ahead && !ahead->has_twin) {
-        backlog_await(set->backlog, &ahead->search);
-        if (module_key_of(&ahead->info) == module_key_of(&module->info))
-            return hand_over(ahead, module);
-    }
-    SCOPED(module_files) struct module_files *files = module_files_new(set, &module->info);
-    search(files);
-    return hand_over(files, module);
+    uint64_t key = identity_key(&module->info);
+    struct module_files *files = map_get_pointer(&set->forecasts, key);
+    if (files && !files->has_twin)
+        backlog_await(set->backlog, &files->search);
+    if (!files || files->has_twin || module_key_of(&files->info) != module_key_of(&module->info))
+        files = search_now(set, &module->info);
+    map_put_pointer(&set->last_reached, key, files);
+    module->files = files;
+    hand_over(set, files, module);
 }
 
-void module_forecasts_cleanup(struct map *forecasts)
+struct error *module_files_finish(struct module_set *set)
 {
-    FOR_EACH_ENTRY (entry, forecasts)
-        module_files_free(map_entry_pointer(entry));
-    map_cleanup(forecasts);
+    struct error **first_error = NULL;
+    /* From the end, since the spare cores began at the start. */
+    for (size_t row = set->by_row.count; row-- > 0;) {
+        struct module_files *files = set->by_row.items[row] ? set->by_row.items[row]->files : NULL;
+        if (files && files->to_keep)
+            backlog_await(set->backlog, &files->keeping);
+        if (files && files->error)
+            first_error = &files->error;
+    }
+    return first_error ? TAKE(*first_error) : NULL;
+}
+
+void module_files_cleanup(struct module_set *set)
+{
+    FOR_EACH (files, &set->files)
+        module_files_free(*files);
+    vector_free(&set->files);
+    map_cleanup(&set->forecasts);
+    map_cleanup(&set->last_reached);
 }

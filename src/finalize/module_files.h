@@ -6,7 +6,9 @@
 
 #include "finalize/modules.h"
 
-/* Gives the module its binary and its tables, and keeps the tables in the result. */
-MUST_USE struct error *module_find_files(struct module_set *set, struct module_work *module);
-/* Frees what was found ahead for modules that no stack reached. The backlog must be closed. */
-void module_forecasts_cleanup(struct map *forecasts);
+/* Gives the module its binary and tables. Spare cores then write those to the cache and result. */
+void module_find_files(struct module_set *set, struct module_work *module);
+/* Returns when all tables are written, with the failure of the module that was reached first. */
+MUST_USE struct error *module_files_finish(struct module_set *set);
+/* After the backlog is closed. */
+void module_files_cleanup(struct module_set *set);

@@ -112,11 +112,8 @@ struct module_work *module_set_reach(struct module_set *set, uint32_t stream_id)
         (module->info.kind == MODULE_FILE ||
          (module->info.kind == MODULE_KERNEL && module->info.anchors.count)))
         module_guess_identity(set, module);
-    struct error *error = module->info.identity.kind ? module_find_files(set, module) : NULL;
-    if (set->error)
-        error_free(error);
-    else
-        set->error = error;
+    if (module->info.identity.kind)
+        module_find_files(set, module);
     if (!module->info.identity.kind && module->info.kind == MODULE_FILE &&
         !module->recorded.symbols.count)
         binary_note(&module->binary, module->info.path,
@@ -159,7 +156,7 @@ struct unwind_module module_set_for_unwinding(void *set, uint32_t stream_id)
 void module_set_cleanup(struct module_set *set)
 {
     backlog_cleanup(&set->backlog);
-    module_forecasts_cleanup(&set->forecasts);
+    module_files_cleanup(set);
     FOR_EACH (item, &set->all) {
         struct module_work *module = *item;
         debug_info_cleanup(&module->debug_info);
@@ -179,5 +176,4 @@ void module_set_cleanup(struct module_set *set)
     map_cleanup(&set->by_stream_id);
     map_cleanup(&set->by_key);
     string_list_cleanup(&set->guessed);
-    error_free(set->error);
 }

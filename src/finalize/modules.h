@@ -15,6 +15,7 @@ struct module_work {
     uint32_t row;                   /* in the profile; 0 until it is reached */
     struct binary binary;
     struct module_tables *tables; /* may be NULL */
+    struct module_files *files;   /* the search for those two; NULL without an identity */
     struct rule_book *rules;
     struct function_table recorded; /* the names in the capture, by file offset */
 
@@ -31,7 +32,6 @@ struct module_set {
     const char *directory; /* the result's modules/ */
     bool may_write;
     const struct profile *known; /* of the last finalization; may be NULL */
-    struct error *error;         /* the first failure to keep tables */
 
     struct map by_stream_id;
     VECTOR(struct module_work *) all;
@@ -41,6 +41,8 @@ struct module_set {
     string_list guessed;
     struct backlog *backlog; /* NULL until a module with an identity is reached */
     struct map forecasts;    /* by identity: the files that are being found ahead */
+    struct map last_reached; /* by identity: the files of the last such module */
+    VECTOR(struct module_files *) files;
 
     struct jit_index jit;
     struct jit_naming jit_naming;

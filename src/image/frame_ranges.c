@@ -71,7 +71,7 @@ static bool has_instructions(struct reader body)
 
 struct gathering {
     const struct image *image;
-    range_list *all, *described;
+    range_list *described, *blank;
 };
 
 static void add_range(void *context, const struct frame_entry *entry)
@@ -79,22 +79,47 @@ static void add_range(void *context, const struct frame_entry *entry)
     const struct gathering *gathering = context;
     if (is_discarded(gathering->image, entry->start))
         return;
-    vector_push(gathering->all, (struct range){entry->start, entry->end});
-    if (has_instructions(entry->rest))
-        vector_push(gathering->described, (struct range){entry->start, entry->end});
+    range_list *list = has_instructions(entry->rest) ? gathering->described : gathering->blank;
+    vector_push(list, (struct range){entry->start, entry->end});
 }
 
 void frame_ranges_add(const struct image *image, struct section section, bool is_eh_frame,
-                      range_list *all, range_list *described)
+                      range_list *described, range_list *blank)
 {
     /* Entries take some fifty bytes each. Room that stays unused costs nothing. */
-    vector_reserve(all, all->count + section.bytes.size / 32);
+
     vector_reserve(described, described->count + section.bytes.size / 32);
     struct frame_table table = frame_table_of(image, section, is_eh_frame);
-    frame_table_each(&table, add_range, &(struct gathering){image, all, described});
+    frame_table_each(&table, add_range, &(struct gathering){image, described, blank});
 }
 
+void ranges_merge(const range_list *first, const range_list *second, range_list *out)
+{
+    vector_reserve(out, first->count + second->count);
+    for (size_t a = 0, b = 0; a < first->count || b < second->count;)
+        out->items[out->count++] =
+            b == second->count ||
+                    (a < first->count && first->items[a].start <= second->items[b].start)
+                ? first->items[a++]
+                : second->items[b++];
+}
+
+/* A linker lists entries nearly in order, but moves cold and start-up code to the front. */
 void ranges_sort(range_list *ranges)
 {
-    vector_sort_by(ranges, start);
+    SCOPED(vector) range_list strays = {0};
+    size_t kept = 0;
+    FOR_EACH (range, ranges) {
+        if (kept && range->start < ranges->items[kept - 1].start)
+            vector_push(&strays, *range);
+        else
+            ranges->items[kept++] = *range;
+    }
+    vector_sort_by(&strays, start);
+    while (strays.count) {
+        struct range *place = &ranges->items[kept + strays.count - 1];
+        *place = kept && ranges->items[kept - 1].start > vector_last(&strays)->start
+                     ? ranges->items[--kept]
+                     : strays.items[--strays.count];
+    }
 }

@@ -16,11 +16,13 @@ struct section image_exidx(struct image *image);
 struct section image_extab(struct image *image);
 
 /*
- * Adds the range of each entry in .eh_frame, or else in .debug_frame, to `all`; and to `described`
- * unless the entry is empty, which is right for a leaf but also what careless assembly gives.
+ * Adds the range of each entry in .eh_frame, or else in .debug_frame, to `described`; or to `blank`
+ * if the entry is empty, which is right for a leaf but also what careless assembly gives.
  */
 void frame_ranges_add(const struct image *image, struct section section, bool is_eh_frame,
-                      range_list *all, range_list *described);
+                      range_list *described, range_list *blank);
+/* Of two sorted lists, into an empty one. */
+void ranges_merge(const range_list *first, const range_list *second, range_list *out);
 void ranges_sort(range_list *ranges);
 
 enum { EXIDX_ENTRY_SIZE = 8, EXIDX_CANNOT_UNWIND = 1 };

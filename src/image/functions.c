@@ -29,24 +29,34 @@ bool is_section_mark(const char *name)
            (text_ends_with(name, "_text_start") || text_ends_with(name, "_text_end"));
 }
 
-static void add_table(struct function_table *table, const struct elf_symbols *symbols)
+static unsigned leading_underscores(const char *name)
+{
+    unsigned count = 0;
+    while (count < 7 && name[count] == '_')
+        count++;
+    return count;
+}
+
+static void add_table(struct function_table *table, const struct elf_symbols *symbols,
+                      bool has_versions)
 {
     bool is_arm = symbols->image->arch && symbols->image->arch->id == ARCH_ARMV7;
     vector_reserve(&table->symbols, table->symbols.count + symbols->count);
     struct elf_symbol symbol;
     for (size_t index = 0; elf_symbols_get(symbols, index, &symbol); index++) {
+        elf_symbols_prefetch_name(symbols, index + 16);
         if (!names_function(&symbol))
             continue;
         bool is_thumb = is_arm && symbol.elf_addr & 1;
         uint64_t start = symbol.elf_addr - is_thumb;
         /* "memcpy@@GLIBC_2.14" is memcpy, but a stub keeps its suffix. */
-        const char *name = symbol.name, *version = strchr(name, '@');
+        const char *name = symbol.name, *version = has_versions ? strchr(name, '@') : NULL;
         if (version && !text_ends_with(version, "@plt"))
             name = arena_copy(&table->names,
                               (struct bytes){(const uint8_t *)name, (size_t)(version - name)});
-        unsigned rank =
-            (symbol.type == STT_NOTYPE ? 64U : 0U) + (symbol.binding == STB_LOCAL ? 32U : 0U) +
-            (unsigned)MIN(strspn(symbol.name, "_"), 7) * 2 + (symbol.binding == STB_WEAK);
+        unsigned rank = (symbol.type == STT_NOTYPE ? 64U : 0U) +
+                        (symbol.binding == STB_LOCAL ? 32U : 0U) +
+                        leading_underscores(symbol.name) * 2 + (symbol.binding == STB_WEAK);
         table->has_locals |= symbol.binding == STB_LOCAL;
         vector_push(&table->symbols,
                     (struct function_symbol){start, start + symbol.size, name, is_thumb,
@@ -71,8 +81,8 @@ void functions_add_symbols(struct function_table *table, struct image *image)
     for (Elf_Scn *scn = NULL; (scn = image_next_section(image, scn, &header, &name));) {
         if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) {
             struct elf_symbols symbols = elf_symbols_of(image, scn);
-            if (symbols.count)
-                add_table(table, &symbols);
+            if (symbols.count) /* .dynsym has its versions in another section */
+                add_table(table, &symbols, header.sh_type == SHT_SYMTAB);
         }
     }
 }
@@ -170,7 +180,7 @@ void functions_finish(struct function_table *table, const range_list *bounds)
 
 const struct function_symbol *functions_find(const struct function_table *table, uint64_t elf_addr)
 {
-    size_t count = vector_count_up_to(&table->symbols, start, elf_addr);
+    size_t count = guide_count_up_to(&table->guide, &table->symbols, start, elf_addr);
     return count && elf_addr < table->symbols.items[count - 1].end
                ? &table->symbols.items[count - 1]
                : NULL;
@@ -179,5 +189,6 @@ const struct function_symbol *functions_find(const struct function_table *table,
 void function_table_cleanup(struct function_table *table)
 {
     vector_free(&table->symbols);
+    guide_cleanup(&table->guide);
     arena_cleanup(&table->names);
 }

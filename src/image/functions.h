@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "image/frame_ranges.h"
+#include "image/guide.h"
 
 struct function_symbol {
     uint64_t start, end;
@@ -16,6 +17,7 @@ struct function_symbol {
 
 struct function_table {
     VECTOR(struct function_symbol) symbols;
+    struct guide guide; /* only a module's tables have one, and they never change */
     struct arena names;
     bool has_locals; /* if not, functions without a symbol may lie between the others */
 };

@@ -20,11 +20,37 @@ struct elf_symbols elf_symbols_of(const struct image *image, Elf_Scn *scn)
 {
     GElf_Shdr header;
     Elf_Data *data = scn && gelf_getshdr(scn, &header) ? elf_getdata(scn, NULL) : NULL;
-    if (!data || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+    if (!data || !data->d_buf || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
         return (struct elf_symbols){0};
-    return (struct elf_symbols){image, data,
-                                data->d_size / gelf_fsize(image->elf, ELF_T_SYM, 1, EV_CURRENT),
-                                header.sh_link, terminated_names(image->elf, header.sh_link)};
+    size_t entry_size = gelf_fsize(image->elf, ELF_T_SYM, 1, EV_CURRENT);
+    return (struct elf_symbols){
+        image,      data,           data->d_size / entry_size,
+        entry_size, header.sh_link, terminated_names(image->elf, header.sh_link)};
+}
+
+static struct reader symbol_field(const struct elf_symbols *symbols, size_t index, size_t offset)
+{
+    return (struct reader){(const uint8_t *)symbols->data->d_buf + index * symbols->entry_size +
+                               offset,
+                           symbols->entry_size - offset, false};
+}
+
+void elf_symbols_prefetch_name(const struct elf_symbols *symbols, size_t index)
+{
+    struct reader field =
+        index < symbols->count ? symbol_field(symbols, index, 0) : (struct reader){0};
+    uint32_t offset = reader_u32(&field);
+    if (offset < symbols->names.size)
+        __builtin_prefetch(symbols->names.data + offset);
+}
+
+unsigned elf_symbols_type(const struct elf_symbols *symbols, size_t index)
+{
+    struct reader field =
+        symbol_field(symbols, index,
+                     symbols->entry_size == sizeof(Elf64_Sym) ? offsetof(Elf64_Sym, st_info)
+                                                              : offsetof(Elf32_Sym, st_info));
+    return GELF_ST_TYPE(reader_u8(&field));
 }
 
 bool elf_symbols_get(const struct elf_symbols *symbols, size_t index, struct elf_symbol *out)
@@ -84,20 +110,67 @@ static bool read_relocation(Elf_Data *data, int index, bool has_addend, GElf_Rel
     return true;
 }
 
-/* Moves on to the next one in the range. Each kind starts with its offset, as a word. */
-static bool find_relocation(const struct image *image, const Elf_Data *data, struct range offsets,
+/* Each kind starts with its offset, as a word. */
+struct relocation_offsets {
+    const uint8_t *entries;
+    size_t count, entry_size;
+    bool is_wide;
+    size_t sorted_count; /* those at the start that are in order */
+};
+
+static uint64_t offset_at(const struct relocation_offsets *list, size_t index)
+{
+    struct reader entry = {list->entries + index * list->entry_size, list->entry_size, false};
+    return list->is_wide ? reader_u64(&entry) : reader_u32(&entry);
+}
+
+/* A linker that counts the relative relocations for the loader has put them first, and sorted. */
+static uint64_t count_relative(struct image *image, const GElf_Shdr *section)
+{
+    bool is_wide = gelf_getclass(image->elf) == ELFCLASS64,
+         has_addends = section->sh_type == SHT_RELA;
+    uint64_t count = 0, elf_addr = 0;
+    for (struct reader tags = reader_of(image_section(image, ".dynamic").bytes); tags.left;) {
+        uint64_t tag = reader_uint(&tags, is_wide ? 8 : 4),
+                 value = reader_uint(&tags, is_wide ? 8 : 4);
+        if (tag == (has_addends ? DT_RELACOUNT : DT_RELCOUNT))
+            count = value;
+        else if (tag == (has_addends ? DT_RELA : DT_REL))
+            elf_addr = value;
+    }
+    return elf_addr == section->sh_addr ? count : 0;
+}
+
+static struct relocation_offsets offsets_of(struct image *image, const GElf_Shdr *section,
+                                            const Elf_Data *data)
+{
+    if (!data || !data->d_buf || (data->d_type != ELF_T_REL && data->d_type != ELF_T_RELA))
+        return (struct relocation_offsets){0};
+    size_t size = gelf_fsize(image->elf, data->d_type, 1, EV_CURRENT), count = data->d_size / size;
+    uint64_t relative = image->is_relocatable ? 0 : count_relative(image, section);
+    return (struct relocation_offsets){data->d_buf, count, size,
+                                       gelf_getclass(image->elf) == ELFCLASS64,
+                                       (size_t)MIN(relative, count)};
+}
+
+/* Moves on to the next one in the range. A large library has megabytes of relative ones. */
+static bool find_relocation(const struct relocation_offsets *list, struct range offsets,
                             size_t *index)
 {
-    size_t size = gelf_fsize(image->elf, data->d_type, 1, EV_CURRENT);
-    bool is_wide = gelf_getclass(image->elf) == ELFCLASS64;
-    if (!data->d_buf || (data->d_type != ELF_T_REL && data->d_type != ELF_T_RELA))
-        return false;
-    for (size_t count = data->d_size / size; *index < count; ++*index) {
-        struct reader entry = {(const uint8_t *)data->d_buf + *index * size, size, false};
-        uint64_t offset = is_wide ? reader_u64(&entry) : reader_u32(&entry);
-        if (offset >= offsets.start && offset < offsets.end)
-            return true;
+    if (*index < list->sorted_count && offset_at(list, *index) < offsets.start) {
+        for (size_t high = list->sorted_count; *index < high;) {
+            size_t middle = *index + (high - *index) / 2;
+            if (offset_at(list, middle) < offsets.start)
+                *index = middle + 1;
+            else
+                high = middle;
+        }
     }
+    if (*index < list->sorted_count && offset_at(list, *index) >= offsets.end)
+        *index = list->sorted_count;
+    for (; *index < list->count; ++*index)
+        if (offset_at(list, *index) >= offsets.start && offset_at(list, *index) < offsets.end)
+            return true;
     return false;
 }
 
@@ -115,8 +188,9 @@ void image_each_relocation_in(struct image *image, bool (*wants)(const char *sec
         Elf_Data *data = elf_getdata(scn, NULL);
         struct relocation relocation = {.has_addend = header.sh_type == SHT_RELA,
                                         .patched = elf_getscn(image->elf, header.sh_info)};
+        struct relocation_offsets list = offsets_of(image, &header, data);
         GElf_Rela raw;
-        for (size_t index = 0; data && find_relocation(image, data, offsets, &index) &&
+        for (size_t index = 0; find_relocation(&list, offsets, &index) &&
                                read_relocation(data, (int)index, relocation.has_addend, &raw);
              index++) {
             relocation.offset = raw.r_offset;

@@ -16,12 +16,16 @@ struct elf_symbol {
 struct elf_symbols {
     const struct image *image;
     Elf_Data *data;
-    size_t count, names_index;
+    size_t count, entry_size, names_index;
     struct bytes names; /* empty unless every offset into them is sure to give a whole string */
 };
 
 struct elf_symbols elf_symbols_of(const struct image *image, Elf_Scn *scn);
 bool elf_symbols_get(const struct elf_symbols *symbols, size_t index, struct elf_symbol *out);
+/* The names lie in another order than the symbols, so each would wait for memory. */
+void elf_symbols_prefetch_name(const struct elf_symbols *symbols, size_t index);
+/* Much quicker than getting the symbol. The index must be below the count. */
+unsigned elf_symbols_type(const struct elf_symbols *symbols, size_t index);
 bool image_find_symbol(const struct image *image, const char *name, uint64_t *elf_addr);
 
 struct relocation {

@@ -118,10 +118,11 @@ static void note_resolvers(struct slot_names *slots)
             continue;
         struct elf_symbols symbols = elf_symbols_of(slots->image, scn);
         struct elf_symbol symbol;
-        for (size_t index = 0; elf_symbols_get(&symbols, index, &symbol); index++) {
-            const char *known = symbol.type == STT_GNU_IFUNC
-                                    ? map_get_pointer(&slots->resolvers, symbol.elf_addr)
-                                    : "";
+        for (size_t index = 0; index < symbols.count; index++) {
+            if (elf_symbols_type(&symbols, index) != STT_GNU_IFUNC ||
+                !elf_symbols_get(&symbols, index, &symbol))
+                continue;
+            const char *known = map_get_pointer(&slots->resolvers, symbol.elf_addr);
             if (!known || *known == '_')
                 map_put_pointer(&slots->resolvers, symbol.elf_addr, symbol.name);
         }

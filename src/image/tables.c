@@ -10,7 +10,7 @@ struct image *images_find(const image_list *images, enum image_content content)
     return NULL;
 }
 
-static struct error *read_description(struct module_tables *tables)
+struct error *tables_read_description(struct module_tables *tables)
 {
     struct reader reader = reader_of(image_section(tables->image, ".sonde.module").bytes);
     if (reader_varint(&reader) > TABLES_VERSION)
@@ -58,14 +58,24 @@ static void read_functions(struct module_tables *tables)
     }
 }
 
+void tables_make_guides(struct module_tables *tables)
+{
+    struct function_table *functions = &tables->functions;
+    guide_make(&functions->guide, functions->symbols.items, functions->symbols.count,
+               VECTOR_ITEM_SIZE(&functions->symbols));
+    guide_make(&tables->code_guide, tables->code.items, tables->code.count,
+               VECTOR_ITEM_SIZE(&tables->code));
+}
+
 struct error *tables_open(const char *path, struct module_tables **out)
 {
     SCOPED(tables) struct module_tables *tables = xcalloc(1, sizeof *tables);
     TRY(image_open(path, &tables->image));
     image_release_descriptor(tables->image);
-    TRY(read_description(tables));
+    TRY(tables_read_description(tables));
     TRY(read_code(tables));
     read_functions(tables);
+    tables_make_guides(tables);
     *out = TAKE(tables);
     return NULL;
 }
@@ -76,12 +86,17 @@ void tables_close(struct module_tables *tables)
     function_table_cleanup(&tables->functions);
     vector_free(&tables->segments);
     vector_free(&tables->code);
+    guide_cleanup(&tables->code_guide);
+    vector_free(&tables->origin.sections);
+    buffer_cleanup(&tables->origin.description);
+    image_cleanup(&tables->origin.mini_debug);
+    tables_cleanup(&tables->origin.earlier);
     free(tables);
 }
 
 struct bytes tables_code_at(const struct module_tables *tables, uint64_t elf_addr)
 {
-    size_t count = vector_count_up_to(&tables->code, elf_addr, elf_addr);
+    size_t count = guide_count_up_to(&tables->code_guide, &tables->code, elf_addr, elf_addr);
     if (!count)
         return (struct bytes){0};
     const struct section *run = &tables->code.items[count - 1];

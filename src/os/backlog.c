@@ -13,7 +13,7 @@ struct queue {
 struct backlog {
     struct lock lock;
     pthread_cond_t changed;
-    struct queue queues[CHORE_LIKELY + 1];
+    struct queue queues[CHORE_CERTAIN + 1];
     VECTOR(pthread_t) threads;
     size_t thread_limit;
     bool is_closing;
@@ -27,9 +27,9 @@ struct backlog *backlog_new(void)
     return backlog;
 }
 
-static struct chore *next_waiting(struct backlog *backlog)
+static struct chore *next_waiting(struct backlog *backlog, enum chore_need last)
 {
-    FOR_EACH_IN_ARRAY (queue, backlog->queues)
+    for (struct queue *queue = backlog->queues; queue <= &backlog->queues[last]; queue++)
         for (; queue->next < queue->chores.count; queue->next++)
             if (queue->chores.items[queue->next]->state == CHORE_WAITING)
                 return queue->chores.items[queue->next];
@@ -56,25 +56,27 @@ static void *serve(void *argument)
     struct backlog *backlog = argument;
     HOLD(&backlog->lock);
     while (!backlog->is_closing)
-        do_or_sleep(backlog, next_waiting(backlog));
+        do_or_sleep(backlog, next_waiting(backlog, CHORE_CERTAIN));
     return NULL;
 }
 
 void backlog_add(struct backlog *backlog, struct chore *chore, enum chore_need need)
 {
     HOLD(&backlog->lock);
+    chore->need = need;
     vector_push(&backlog->queues[need].chores, chore);
     pthread_t thread;
     if (backlog->threads.count < backlog->thread_limit && !thread_start(&thread, serve, backlog))
         vector_push(&backlog->threads, thread);
-    pthread_cond_signal(&backlog->changed);
+    pthread_cond_broadcast(&backlog->changed);
 }
 
 void backlog_await(struct backlog *backlog, struct chore *chore)
 {
     HOLD(&backlog->lock);
     while (chore->state != CHORE_DONE)
-        do_or_sleep(backlog, chore->state == CHORE_WAITING ? chore : next_waiting(backlog));
+        do_or_sleep(backlog,
+                    chore->state == CHORE_WAITING ? chore : next_waiting(backlog, chore->need));
 }
 
 void backlog_drop_likely(struct backlog *backlog)

@@ -6,21 +6,22 @@
 
 #include "base/memory.h"
 
+/* Those that are likely to be needed, and then soon, are begun before those needed at the end. */
+enum chore_need { CHORE_LIKELY, CHORE_CERTAIN };
+
 /* Its owner keeps it in one place until the backlog is closed. */
 struct chore {
     void (*work)(void *context);
     void *context;
     enum { CHORE_WAITING, CHORE_RUNNING, CHORE_DONE } state;
+    enum chore_need need;
 };
-
-/* Those that are certain to be needed are begun first. */
-enum chore_need { CHORE_CERTAIN, CHORE_LIKELY };
 
 struct backlog;
 
 NEVER_NULL struct backlog *backlog_new(void);
 void backlog_add(struct backlog *backlog, struct chore *chore, enum chore_need need);
-/* Returns when it is done, and does other chores meanwhile. */
+/* Returns when it is done, and meanwhile does other chores that are no less urgent. */
 void backlog_await(struct backlog *backlog, struct chore *chore);
 /* The likely chores that have not been begun will be done only if they are awaited. */
 void backlog_drop_likely(struct backlog *backlog);

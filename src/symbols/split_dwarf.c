@@ -42,8 +42,8 @@ static uint64_t unit_id(Dwarf_CU *unit)
 static void read_parts(struct image *file, struct named_bytes *parts)
 {
     for (size_t part = 0; part < PART_COUNT; part++)
-        parts[part] = (struct named_bytes){part_forms[part].name,
-                                           image_section(file, part_forms[part].name).bytes};
+        parts[part] = (struct named_bytes){
+            part_forms[part].name, .bytes = image_section(file, part_forms[part].name).bytes};
 }
 
 static struct split_unit *open_unit(const struct named_bytes *parts, uint64_t id)
@@ -51,7 +51,7 @@ static struct split_unit *open_unit(const struct named_bytes *parts, uint64_t id
     SCOPED(split_unit) struct split_unit *unit = xcalloc(1, sizeof *unit);
     unit->entries = parts[ENTRIES].bytes;
     unit->range_lists = parts[RANGE_LISTS].bytes;
-    if (!succeeded(image_view_of(parts, PART_COUNT, &unit->view)) ||
+    if (!succeeded(image_view_of(NULL, parts, PART_COUNT, &unit->view)) ||
         !(unit->dwarf = dwarf_begin_elf(unit->view->elf, DWARF_C_READ, NULL)))
         return NULL;
     uint8_t type;

@@ -10,8 +10,9 @@ static struct error *print_bounds(char *path, const char *tables_path)
     SCOPED(image) struct image *image = NULL;
     TRY(image_open(path, &image));
     struct module_info module = {.kind = MODULE_FILE, .path = path, .identity = image->build_id};
-    TRY(tables_write(tables_path, &module, &(image_list){&image, 1, 1}, NULL, find_code_end));
-    SCOPED(tables) struct module_tables *tables = NULL;
+    SCOPED(tables) struct module_tables *earlier = NULL, *made = NULL, *tables = NULL;
+    TRY(tables_make(&module, &(image_list){&image, 1, 1}, &earlier, find_code_end, &made));
+    TRY(tables_save(made, tables_path));
     TRY(tables_open(tables_path, &tables));
     FOR_EACH (function, &tables->functions.symbols)
         if (*function->name)

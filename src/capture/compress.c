@@ -1,8 +1,9 @@
 #include "capture/compress.h"
 
+#define ZSTD_STATIC_LINKING_ONLY /* for one parameter, which a library may refuse */
 #include <zstd.h>
 
-enum { USUAL_LEVEL = 3, QUICK_LEVEL = 1, THOROUGH_LEVEL = 7 };
+enum { USUAL_LEVEL = 3, QUICK_LEVEL = -5, THOROUGH_LEVEL = 7 };
 
 static ZSTD_CCtx *context_at(int level)
 {
@@ -61,6 +62,9 @@ void compress_pieces_quickly(struct buffer *out, const struct piece_list *list)
     size_t bound = ZSTD_compressBound((size_t)list->size);
     ZSTD_outBuffer output = {buffer_room(out, bound), bound, 0};
     ZSTD_CCtx *context = context_at(QUICK_LEVEL);
+    /* In machine code, the search for matches costs much and the coding of literals saves most. */
+    ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, 1 /* always */);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);
     ZSTD_CCtx_setPledgedSrcSize(context, list->size);
     FOR_EACH (piece, &list->pieces)
         feed(context, &output, *piece, ZSTD_e_continue);

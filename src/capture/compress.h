@@ -16,7 +16,7 @@ struct piece_list {
 
 /* Returns its offset in the run. */
 uint64_t piece_list_add(struct piece_list *list, struct bytes piece);
-/* A frame too, in half the time; machine code comes out a seventh larger. */
+/* A frame too, in a quarter of the time; machine code comes out a third larger. */
 void compress_pieces_quickly(struct buffer *out, const struct piece_list *list);
 
 /* Replaces the buffer's contents. False if the frame is damaged or would exceed the limit. */

@@ -35,30 +35,37 @@ static uint8_t x86_operand(struct section code, size_t offset)
 /* Compilers turn this into SSE2 or NEON. */
 typedef uint8_t byte_row __attribute__((vector_size(16)));
 
-/* Whether any of sixteen offsets may have a load, a call or a jump that is relative to the pc. */
-static bool x86_64_row_may_match(const uint8_t *code)
+/* Of sixteen offsets, those that may have a load, a call or a jump that is relative to the pc. */
+static void x86_64_match_row(const uint8_t *code, uint64_t halves[2])
 {
     byte_row opcodes, operands;
     memcpy(&opcodes, code, sizeof opcodes);
     memcpy(&operands, code + 1, sizeof operands);
-    __auto_type matches =
-        ((opcodes == X86_LOAD) | (opcodes == X86_INDIRECT)) & ((operands & 0xc7) == X86_NO_BASE);
-    uint64_t halves[2];
-    memcpy(halves, &matches, sizeof halves);
-    return halves[0] | halves[1];
+    __auto_type matches = ((opcodes == X86_LOAD) | (opcodes == X86_INDIRECT)) &
+                          ((operands & 0xc7) == X86_NO_BASE) & 1;
+    memcpy(halves, &matches, sizeof matches);
+}
+
+static void try_x86_64(struct slot_search *search, struct section code, size_t offset)
+{
+    if (offset + 6 <= code.bytes.size && (x86_operand(code, offset) & 0xc7) == X86_NO_BASE)
+        add_use(search, code.elf_addr + offset,
+                code.elf_addr + offset + 6 + sign_extend(word_at(code, offset + 2), 32));
 }
 
 static void find_x86_64(struct slot_search *search, struct section code)
 {
-    for (size_t row = 0; row < code.bytes.size; row += sizeof(byte_row)) {
-        size_t past = row + sizeof(byte_row);
-        if (past < code.bytes.size && !x86_64_row_may_match(code.bytes.data + row))
-            continue;
-        for (size_t offset = row; offset < past && offset + 6 <= code.bytes.size; offset++)
-            if ((x86_operand(code, offset) & 0xc7) == X86_NO_BASE)
-                add_use(search, code.elf_addr + offset,
-                        code.elf_addr + offset + 6 + sign_extend(word_at(code, offset + 2), 32));
+    size_t row = 0;
+    for (; row + sizeof(byte_row) < code.bytes.size; row += sizeof(byte_row)) {
+        uint64_t halves[2];
+        __builtin_prefetch(code.bytes.data + MIN(row + 512, code.bytes.size));
+        x86_64_match_row(code.bytes.data + row, halves);
+        for (size_t half = 0; halves[0] | halves[1] && half < 2; half++)
+            for (uint64_t left = halves[half]; left; left &= left - 1)
+                try_x86_64(search, code, row + half * 8 + (size_t)__builtin_ctzll(left) / 8);
     }
+    for (; row < code.bytes.size; row++)
+        try_x86_64(search, code, row);
 }
 
 /*

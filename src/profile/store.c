@@ -103,13 +103,16 @@ static struct error *save_all(const struct profile *profile, const char *path)
     /* No locks: the file is ours alone until it is renamed, and never changes after. */
     if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, "unix-none") != SQLITE_OK)
         return database_error(database);
+    /* Each page is a system call, and each table takes at least one. Few are read again. */
+    int page_size = profile->packed_code.size > 1 << 20 ? 16384 : 4096;
     SCOPED(heap)
     char *setup =
-        xasprintf("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
+        xasprintf("PRAGMA page_size=%d; PRAGMA cache_size=32;"
+                  "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
                   "PRAGMA application_id=%d; PRAGMA user_version=%d;"
                   "CREATE TABLE packed (table_name TEXT, column_name TEXT, first_row INTEGER, "
                   "row_count INTEGER, data BLOB)",
-                  APPLICATION_ID, PROFILE_VERSION);
+                  page_size, APPLICATION_ID, PROFILE_VERSION);
     TRY(execute(database, setup));
     TRY(save_rows(database, &run_table, (struct rows){(uint8_t *)profile, 1, 1}));
     for (const struct table_schema *table = table_schemas; table->name; table++)

@@ -82,10 +82,11 @@ static void add_sections(struct buffer *input, const struct named_bytes *section
 {
     SCOPED(image) struct image *view = NULL;
     SCOPED(buffer) struct buffer file = {0};
-    require_success(image_view_of(sections, count, &view));
+    require_success(image_view_of(NULL, sections, count, &view));
     buffer_append(&file, view->bytes);
     for (size_t at = 0; at < count; at++) {
-        Elf64_Shdr *header = (Elf64_Shdr *)(file.data + sizeof(Elf64_Ehdr)) + 1 + at;
+        Elf64_Shdr *header =
+            (Elf64_Shdr *)(file.data + ((Elf64_Ehdr *)file.data)->e_shoff) + 1 + at;
         header->sh_offset = file.size;
         header->sh_size = sections[at].bytes.size;
         buffer_append(&file, sections[at].bytes);
@@ -175,10 +176,11 @@ static bool run_elf(struct bytes input)
     image_place_driver(image, &module);
     if (image->is_relocatable)
         image_each_relocation(image, wants_any, follow_relocation, image);
-    SCOPED(tables) struct module_tables *tables = NULL;
+    SCOPED(tables) struct module_tables *earlier = NULL, *made = NULL, *tables = NULL;
     if (!succeeded(
-            tables_write("tables", &module, &(image_list){&image, 1, 0}, NULL, find_code_end)))
+            tables_make(&module, &(image_list){&image, 1, 0}, &earlier, find_code_end, &made)))
         return false;
+    require_success(tables_save(made, "tables"));
     require_success(tables_open("tables", &tables));
     find_slots(image, &tables->functions);
     return tables->functions.symbols.count;

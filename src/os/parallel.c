@@ -50,6 +50,27 @@ void parallel_for(size_t count, void (*work)(void *context, size_t index), void 
         pthread_join(threads[--started], NULL);
 }
 
+enum { RANGE_SIZE = 1 << 16 };
+
+struct ranges {
+    void (*work)(void *context, size_t first, size_t end);
+    void *context;
+    size_t count;
+};
+
+static void run_range(void *context, size_t index)
+{
+    const struct ranges *ranges = context;
+    ranges->work(ranges->context, index * RANGE_SIZE, MIN((index + 1) * RANGE_SIZE, ranges->count));
+}
+
+void parallel_ranges(size_t count, void (*work)(void *context, size_t first, size_t end),
+                     void *context)
+{
+    parallel_for((count + RANGE_SIZE - 1) / RANGE_SIZE, run_range,
+                 &(struct ranges){work, context, count});
+}
+
 struct background {
     void (*work)(void *context);
     void *context;

@@ -12,6 +12,10 @@ size_t parallel_width(void);
 /* Calls `work` once for each index below `count`, starting them in order, and waits for all. */
 void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
 
+/* Deals the indexes below `count` out in ranges, for work of a few nanoseconds an index. */
+void parallel_ranges(size_t count, void (*work)(void *context, size_t first, size_t end),
+                     void *context);
+
 /* One call that runs beside its starter. At a width of 1 it is made when it is waited for. */
 struct background;
 

@@ -27,15 +27,84 @@ size_t part_pack(const struct table_schema *table, const struct column_schema *c
     return count;
 }
 
+/* Varints are decoded a window at a time, since the length of each is hard to foresee. */
+enum { WINDOW = 64, WORD = 8 };
+
+static inline uint64_t word_at(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* A bit for each byte that ends a varint. */
+static inline uint64_t ends_in(const uint8_t *window)
+{
+    uint64_t ends = 0;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < WINDOW; at += WORD)
+        ends |= (~word_at(window + at) & 0x8080808080808080) * 0x0002040810204081 >> 56 << at;
+    return ends;
+}
+
+static inline uint64_t delta_of(uint64_t coded)
+{
+    return coded >> 1 ^ -(coded & 1);
+}
+
+/* The number in the low seven bits of each byte. */
+static inline uint64_t join_sevens(uint64_t bytes)
+{
+    bytes = (bytes & 0x007f007f007f007f) | (bytes & 0x7f007f007f007f00) >> 1;
+    bytes = (bytes & 0x00003fff00003fff) | (bytes & 0x3fff00003fff0000) >> 2;
+    return (bytes & 0x0fffffff) | (bytes & 0x0fffffff00000000) >> 4;
+}
+
 /* All is passed by value: the compiler must assume that a write to a row changes any memory. */
+__attribute__((always_inline)) static inline bool
+unpack_sized(struct reader reader, size_t size, uint8_t *cell, size_t row_size, size_t count)
+{
+    for (uint64_t value = 0; count;) {
+        const uint8_t *window = reader.next;
+        uint64_t ends = reader.left >= WINDOW + WORD && count >= WINDOW ? ends_in(window) : 0;
+        size_t used = 0;
+        if (ends == UINT64_MAX) {
+            for (; used < WINDOW; used++, cell += row_size) {
+                value += delta_of(window[used]);
+                memcpy(cell, &value, size);
+            }
+            count -= WINDOW;
+            ends = 0;
+        }
+        for (; ends; ends &= ends - 1, count--, cell += row_size) {
+            size_t length = (size_t)__builtin_ctzll(ends) + 1 - used;
+            if (length > WORD)
+                break;
+            value +=
+                delta_of(join_sevens(word_at(window + used) & UINT64_MAX >> 8 * (WORD - length)));
+            memcpy(cell, &value, size);
+            used += length;
+        }
+        reader_bytes(&reader, used);
+        if (!used) {
+            value += reader_delta(&reader);
+            memcpy(cell, &value, size);
+            cell += row_size;
+            count--;
+        }
+    }
+    return !reader.failed && !reader.left;
+}
+
 static bool unpack_numbers(struct reader reader, struct column_schema column, uint8_t *row,
                            size_t row_size, size_t count)
 {
-    for (uint64_t value = 0; count--; row += row_size) {
-        value += reader_delta(&reader);
-        column_set(&column, row, value);
-    }
-    return !reader.failed && !reader.left;
+    uint8_t *cell = row + column.offset;
+    return column.size == sizeof(uint32_t)
+               ? unpack_sized(reader, sizeof(uint32_t), cell, row_size, count)
+           : column.size == sizeof(uint64_t)
+               ? unpack_sized(reader, sizeof(uint64_t), cell, row_size, count)
+               : unpack_sized(reader, sizeof(uint16_t), cell, row_size, count);
 }
 
 bool part_unpack(struct profile *profile, const struct table_schema *table,

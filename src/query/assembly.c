@@ -13,6 +13,13 @@ struct listed_routine {
     size_t first_row; /* of its costs */
 };
 
+/* Where a location is listed. */
+struct place {
+    bool is_known;
+    uint32_t routine; /* an index plus one; 0 if its code is not there */
+    size_t row;
+};
+
 struct listing {
     const struct question *question;
     const struct profile *profile;
@@ -21,6 +28,7 @@ struct listing {
     struct buffer code;
     VECTOR(struct listed_routine) routines;
     struct map by_routine; /* to an index plus one */
+    struct place *places;  /* by location */
     size_t row_count, undecoded;
     const struct arch *undecoded_arch;
     uint32_t module_without_code;
@@ -35,6 +43,7 @@ static void listing_cleanup(struct listing *listing)
         assembly_cleanup(&listed->assembly);
     vector_free(&listing->routines);
     map_cleanup(&listing->by_routine);
+    free(listing->places);
 }
 
 static struct listed_routine *list_routine(struct listing *listing,
@@ -65,20 +74,31 @@ static struct listed_routine *list_routine(struct listing *listing,
     return &listing->routines.items[map_get(&listing->by_routine, (uintptr_t)routine) - 1];
 }
 
+static struct place place_of(struct listing *listing, const struct profile_location *location)
+{
+    const struct listed_routine *listed = list_routine(listing, location);
+    size_t count =
+        listed ? vector_count_up_to(&listed->assembly.lines, address, location->address) : 0;
+    return count ? (struct place){true, (uint32_t)(listed - listing->routines.items) + 1,
+                                  listed->first_row + count - 1}
+                 : (struct place){.is_known = true};
+}
+
 static void take_passage(void *context, const struct passage *passage)
 {
     struct listing *listing = context;
     const struct view *view = listing->focus.view;
     const struct profile_location *location = &listing->profile->locations.items[passage->location];
-    struct listed_routine *listed = list_routine(listing, location);
-    size_t count =
-        listed ? vector_count_up_to(&listed->assembly.lines, address, location->address) : 0;
-    if (!count) {
+    struct place *place = &listing->places[passage->location];
+    if (!place->is_known)
+        *place = place_of(listing, location);
+    if (!place->routine) {
         listing->module_without_code = location->module;
         return;
     }
-    focus_charge(&listing->focus, listed->first_row + count - 1, passage, passage->is_leaf);
-    listed->weight += view_cost(view, &view->tallies.items[passage->tally])[view->weight];
+    focus_charge(&listing->focus, place->row, passage, passage->is_leaf);
+    listing->routines.items[place->routine - 1].weight +=
+        costs_at(&view->costs, passage->tally)[view->weight];
 }
 
 static int routine_compare(const void *left, const void *right)
@@ -188,6 +208,7 @@ struct error *report_assembly(const struct question *question, struct table *tab
     struct listing listing = {question, profile, .shelf = {.profile = profile, &table->arena}};
     TRY(focus_open(&listing.focus, question));
     profile_unpack(profile->packed_code, &listing.code);
+    listing.places = xcalloc(profile->locations.count, sizeof *listing.places);
     focus_each_passage(&listing.focus, take_passage, &listing);
     if (!listing.row_count)
         return focus_error(question, listing.module_without_code,

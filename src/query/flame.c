@@ -71,22 +71,26 @@ flame_nodes flame_below(struct call_tree *tree, const struct view *view, uint32_
 {
     /* Of a large tree only a few calls are wide enough, so only those are copied. */
     uint64_t least = MAX(costs_at(&tree->total, root)[view->weight] / resolution, 1);
+    SCOPED(vector) u32_vector wide = {0}, origins = {0};
+    for (uint32_t id = root; id < tree->calls.count; id++)
+        if (id == root || costs_at(&tree->total, id)[view->weight] >= least)
+            vector_push(&wide, id);
+    call_tree_sort(tree, &wide);
     SCOPED(vector) flame_calls calls = {0};
-    SCOPED(vector) flame_nodes origins = {0};
-    for (uint32_t id = root; id < tree->calls.count; id++) {
-        if (id > root && costs_at(&tree->total, id)[view->weight] < least)
+    SCOPED(map) struct map copies = {0}; /* by call, plus one */
+    FOR_EACH (id, &wide) {
+        struct flame_call call = flame_call_of(tree, view, *id);
+        uint64_t caller = *id == root ? 1 : map_get(&copies, call.caller);
+        if (!caller)
             continue;
-        struct flame_call call = flame_call_of(tree, view, id);
-        size_t caller = vector_count_up_to(&origins, call, call.caller);
-        if (id > root && (!caller || origins.items[caller - 1].call != call.caller))
-            continue;
-        call.caller = id > root ? (uint32_t)caller - 1 : 0;
+        call.caller = (uint32_t)caller - 1;
         vector_push(&calls, call);
-        vector_push(&origins, (struct flame_node){.call = id});
+        vector_push(&origins, *id);
+        map_put(&copies, *id, calls.count);
     }
     flame_nodes nodes = calls.items ? flame_calls_below(&calls, 0, resolution) : (flame_nodes){0};
     FOR_EACH (node, &nodes)
-        node->call = origins.items[node->call].call;
+        node->call = origins.items[node->call];
     return nodes;
 }
 

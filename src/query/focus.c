@@ -6,6 +6,8 @@
 #include "query/keys.h"
 #include "symbols/demangle.h"
 
+enum { AHEAD = 16 };
+
 struct error *focus_error(const struct question *question, uint32_t module, const char *format, ...)
 {
     va_list arguments;
@@ -136,6 +138,30 @@ static uint32_t *find_nearest(const struct focus *focus)
     return nearest;
 }
 
+static void visit_passages(const struct focus *focus, size_t id,
+                           void (*visit)(void *context, const struct passage *passage),
+                           void *context)
+{
+    const struct view *view = focus->view;
+    const struct profile *profile = view->profile;
+    const struct tally *tally = &view->tallies.items[id];
+    /* For a stall, the leaf is the code that is charged. */
+    bool has_leaf = false;
+    uint32_t stack = view_shows(view, view_cost(view, tally)) ? focus->nearest[tally->stack] : 0;
+    for (; stack; stack = focus->nearest[profile->stacks.items[stack].caller]) {
+        uint32_t location = profile->stacks.items[stack].location;
+        bool is_leaf = !has_leaf && location == tally->location;
+        struct passage passage = {id, location, is_leaf ? tally->frame : view_frame(view, stack),
+                                  .is_leaf = is_leaf};
+        has_leaf |= is_leaf;
+        for (uint32_t frame = passage.frame; frame; frame = profile->frames.items[frame].caller)
+            if (focus->is_chosen[profile->frames.items[frame].function])
+                passage.own_frame = frame;
+        if (passage.own_frame)
+            visit(context, &passage);
+    }
+}
+
 struct error *focus_open(struct focus *focus, const struct question *question)
 {
     const struct view *view = question->view;
@@ -161,7 +187,8 @@ struct error *focus_open(struct focus *focus, const struct question *question)
         return unknown_function(question);
     focus->nearest = find_nearest(focus);
     bool is_reached = false;
-    focus_each_passage(focus, note_passage, &is_reached);
+    for (size_t id = 0; id < view->tallies.count && !is_reached; id++)
+        visit_passages(focus, id, note_passage, &is_reached);
     return is_reached ? NULL
                       : error_new("%s has no samples with these filters and modes; leave some out",
                                   focus->name);
@@ -171,25 +198,10 @@ void focus_each_passage(const struct focus *focus,
                         void (*visit)(void *context, const struct passage *passage), void *context)
 {
     const struct view *view = focus->view;
-    const struct profile *profile = view->profile;
-    FOR_EACH (tally, &view->tallies) {
-        /* For a stall, the leaf is the code that is charged. */
-        bool has_leaf = false;
-        uint32_t stack =
-            view_shows(view, view_cost(view, tally)) ? focus->nearest[tally->stack] : 0;
-        for (; stack; stack = focus->nearest[profile->stacks.items[stack].caller]) {
-            uint32_t location = profile->stacks.items[stack].location;
-            bool is_leaf = !has_leaf && location == tally->location;
-            struct passage passage = {(size_t)(tally - view->tallies.items), location,
-                                      is_leaf ? tally->frame : view_frame(view, stack),
-                                      .is_leaf = is_leaf};
-            has_leaf |= is_leaf;
-            for (uint32_t frame = passage.frame; frame; frame = profile->frames.items[frame].caller)
-                if (focus->is_chosen[profile->frames.items[frame].function])
-                    passage.own_frame = frame;
-            if (passage.own_frame)
-                visit(context, &passage);
-        }
+    for (size_t id = 0; id < view->tallies.count; id++) {
+        __builtin_prefetch(
+            &focus->nearest[view->tallies.items[MIN(id + AHEAD, view->tallies.count - 1)].stack]);
+        visit_passages(focus, id, visit, context);
     }
 }
 

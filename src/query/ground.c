@@ -1,5 +1,6 @@
 #include "query/ground.h"
 
+#include "os/parallel.h"
 #include "profile/windows.h"
 #include "query/view.h"
 
@@ -19,22 +20,27 @@ static bool is_system_module(const struct profile_module *module)
 }
 
 /* A stack that ends in a hidden node is charged to the nearest caller that is shown. */
-static struct leaf *leaves_of(const struct view *view)
+static void find_leaves(void *context)
 {
+    const struct view *view = context;
     const struct profile *profile = view->profile;
-    struct leaf *leaves = xcalloc(profile->stacks.count + 1, sizeof *leaves);
-    SCOPED(heap) bool *is_broken = xcalloc(profile->stacks.count + 1, sizeof *is_broken);
-    for (uint32_t id = 1; id < profile->stacks.count; id++) {
-        const struct profile_stack *stack = &profile->stacks.items[id];
-        uint32_t frame = view_frame(view, id),
-                 own = profile->locations.items[stack->location].frame;
-        is_broken[id] =
-            is_broken[stack->caller] ||
-            profile->functions.items[profile->frames.items[own].function].kind == FUNCTION_MARKER;
-        leaves[id] = frame ? (struct leaf){id, stack->location, frame, !is_broken[id]}
-                           : leaves[stack->caller];
+    struct leaf *leaves = view->ground->leaves = xcalloc(profile->stacks.count + 1, sizeof *leaves);
+    SCOPED(heap)
+    bool *is_marker = xcalloc(profile->locations.count, sizeof *is_marker),
+         *is_broken = xcalloc(profile->stacks.count + 1, sizeof *is_broken);
+    for (size_t id = 0; id < profile->locations.count; id++) {
+        uint32_t function = profile->frames.items[profile->locations.items[id].frame].function;
+        is_marker[id] = profile->functions.items[function].kind == FUNCTION_MARKER;
     }
-    return leaves;
+    bool shows_all = view->ground->stack_mode == STACKS_ALL && !view->ground->hides_inlines;
+    for (uint32_t id = 1; id < profile->stacks.count; id++) {
+        struct profile_stack stack = profile->stacks.items[id];
+        uint32_t frame =
+            shows_all ? profile->locations.items[stack.location].frame : view_frame(view, id);
+        is_broken[id] = is_broken[stack.caller] | is_marker[stack.location];
+        leaves[id] =
+            frame ? (struct leaf){id, stack.location, frame, !is_broken[id]} : leaves[stack.caller];
+    }
 }
 
 bool ground_fits(const struct ground *ground, const struct selection *selection)
@@ -54,12 +60,12 @@ void ground_join(struct view *view, const struct view *relative)
     }
     struct ground *ground = view->ground = xmalloc(sizeof *ground);
     *ground = (struct ground){1, view->selection->hides_inlines, view->selection->stack_mode,
-                              xcalloc(profile->modules.count + 1, sizeof(bool)),
-                              .census = census_of(view)};
+                              .is_system = xcalloc(profile->modules.count + 1, sizeof(bool))};
     for (size_t module = 1; module < profile->modules.count; module++)
         ground->is_system[module] = is_system_module(&profile->modules.items[module]);
     view->is_system = ground->is_system;
-    ground->leaves = leaves_of(view);
+    SCOPED(background) struct background *job = background_start(find_leaves, view);
+    ground->census = census_of(view);
 }
 
 void ground_leave(struct ground *ground)
@@ -67,7 +73,7 @@ void ground_leave(struct ground *ground)
     if (!ground || --ground->users)
         return;
     const struct keepsake keepsakes[] = {ground->libc_users, ground->calls, ground->charges,
-                                         ground->cells};
+                                         ground->cells, ground->checkpoints};
     FOR_EACH_IN_ARRAY (keepsake, keepsakes)
         if (keepsake->value)
             keepsake->release(keepsake->value);

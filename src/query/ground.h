@@ -26,7 +26,7 @@ struct ground {
     bool *is_system;     /* by module */
     struct leaf *leaves; /* by stack */
     struct census census;
-    struct keepsake libc_users, calls, charges, cells;
+    struct keepsake libc_users, calls, charges, cells, checkpoints;
     bool expects_many; /* views, so that slow indexes will pay */
 };
 

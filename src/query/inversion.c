@@ -1,5 +1,6 @@
 #include "query/inversion.h"
 
+#include "base/sort.h"
 #include "query/podium.h"
 
 enum { COUNTED_CALLS_LIMIT = 50000 };
@@ -18,6 +19,12 @@ struct party {
     bool is_on_path;
 };
 
+/* A node that was found, and the rank of the first stack that passes through it. */
+struct arrival {
+    uint64_t rank;
+    uint32_t node;
+};
+
 struct inverting {
     const struct call_tree *tree;
     const struct view *view;
@@ -28,7 +35,7 @@ struct inverting {
     struct podium podium;
     uint64_t least;
     struct call_tree found;
-    u32_vector first_leaves; /* by node found */
+    VECTOR(struct arrival) arrivals;
 };
 
 static void follow_path(struct inverting *inverting, struct party party, size_t first_child)
@@ -98,8 +105,10 @@ static uint32_t keep(struct inverting *inverting, struct party party)
     uint64_t *cost = costs_row(&found->total, found->calls.count);
     for (size_t at = 0; at < party.count; at++)
         cost_add(cost, costs_at(&inverting->tree->self, climbers[at].leaf), found->total.width);
+    vector_push(&inverting->arrivals,
+                (struct arrival){call_tree_rank(inverting->tree, climbers[0].leaf),
+                                 (uint32_t)found->calls.count});
     vector_push(&found->calls, (struct call){party.caller, party.function});
-    vector_push(&inverting->first_leaves, climbers[0].leaf);
     return (uint32_t)found->calls.count - 1;
 }
 
@@ -110,32 +119,47 @@ static void leave_out(struct inverting *inverting, struct party party)
     for (size_t at = 0; !is_shown && at < party.count; at++)
         is_shown = view_shows(inverting->view, costs_at(&inverting->tree->self, climbers[at].leaf));
     inverting->inversion->omitted += is_shown;
-    if (inverting->inversion->path || inverting->tree->calls.count > COUNTED_CALLS_LIMIT)
+    if (inverting->inversion->path || inverting->tree->met_count > COUNTED_CALLS_LIMIT)
         inverting->inversion->omits_more = true;
     else if (is_shown)
         split(inverting, party, 0);
 }
 
 /* By the first stack that passes through each. Callers were found first, and so stay first. */
-static void renumber(const struct inverting *inverting, struct call_tree *inverted)
+static void renumber(struct inverting *inverting, struct call_tree *inverted)
 {
     const struct call_tree *found = &inverting->found;
-    SCOPED(heap) uint32_t *places = xcalloc(inverting->tree->calls.count + 1, sizeof *places);
-    FOR_EACH (leaf, &inverting->first_leaves)
-        places[*leaf + 1]++;
-    for (size_t leaf = 1; leaf < inverting->tree->calls.count; leaf++)
-        places[leaf] += places[leaf - 1];
+    vector_sort_by(&inverting->arrivals, rank);
     SCOPED(heap) uint32_t *numbers = xcalloc(found->calls.count, sizeof *numbers);
     *inverted =
         (struct call_tree){.self.width = found->total.width, .total.width = found->total.width};
     vector_resize(&inverted->calls, found->calls.count);
     costs_row(&inverted->total, found->calls.count - 1);
-    for (size_t node = 0; node < found->calls.count; node++) {
+    for (uint32_t number = 0; number < found->calls.count; number++) {
+        uint32_t node = inverting->arrivals.items[number].node;
         struct call call = found->calls.items[node];
-        uint32_t number = numbers[node] = places[inverting->first_leaves.items[node]]++;
+        numbers[node] = number;
         inverted->calls.items[number] = (struct call){numbers[call.caller], call.function};
         costs_add(&inverted->total, number, costs_at(&found->total, node));
     }
+}
+
+static void line_up_climbers(struct inverting *inverting)
+{
+    const struct call_tree *tree = inverting->tree;
+    SCOPED(vector) u32_vector leaves = {0};
+    vector_reserve(&leaves, tree->calls.count);
+    for (uint32_t leaf = 1; leaf < tree->calls.count; leaf++) {
+        leaves.items[leaves.count] = leaf;
+        leaves.count += !cost_is_zero(costs_at(&tree->self, leaf), tree->self.width);
+    }
+    call_tree_sort(tree, &leaves);
+    vector_reserve(&inverting->climbers, leaves.count);
+    vector_reserve(&inverting->spare, leaves.count);
+    FOR_EACH (leaf, &leaves)
+        vector_push(
+            &inverting->climbers,
+            (struct climber){*leaf, *leaf, costs_at(&tree->self, *leaf)[inverting->view->weight]});
 }
 
 void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
@@ -150,14 +174,9 @@ void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
                                       xcalloc(tree->skeleton->function_count, sizeof(uint32_t)),
                                   .podium.limit = inversion->heaviest,
                                   .found.total = view_new_costs(view)};
-    vector_reserve(&inverting.climbers, tree->calls.count);
-    vector_reserve(&inverting.spare, tree->calls.count);
-    for (uint32_t leaf = 1; leaf < tree->calls.count; leaf++)
-        if (!cost_is_zero(costs_at(&tree->self, leaf), tree->self.width))
-            vector_push(&inverting.climbers,
-                        (struct climber){leaf, leaf, costs_at(&tree->self, leaf)[view->weight]});
+    line_up_climbers(&inverting);
     vector_resize(&inverting.found.calls, 1);
-    vector_resize(&inverting.first_leaves, 1);
+    vector_resize(&inverting.arrivals, 1);
     costs_add(&inverting.found.total, 0, costs_at(&tree->total, 0));
     split(&inverting,
           (struct party){.count = (uint32_t)inverting.climbers.count,
@@ -175,7 +194,7 @@ void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
     vector_free(&inverting.climbers);
     vector_free(&inverting.spare);
     vector_free(&inverting.waiting);
-    vector_free(&inverting.first_leaves);
+    vector_free(&inverting.arrivals);
     free(inverting.party_of_function);
     podium_cleanup(&inverting.podium);
     call_tree_cleanup(&inverting.found);

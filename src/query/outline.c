@@ -1,5 +1,6 @@
 #include "query/outline.h"
 
+#include "query/call_sums.h"
 #include "query/keys.h"
 #include "query/podium.h"
 
@@ -28,14 +29,12 @@ static size_t row_for(struct gathering *gathering, struct outline_row row)
     return count - 1;
 }
 
-/* `total` may be NULL. */
 static void charge_call(struct gathering *gathering, struct outline_row call, const uint64_t *self,
                         const uint64_t *total)
 {
     size_t row = row_for(gathering, call);
     costs_add(&gathering->out.self, row, self);
-    if (total)
-        costs_add(&gathering->out.total, row, total);
+    costs_add(&gathering->out.total, row, total);
 }
 
 struct ranked {
@@ -179,13 +178,18 @@ static struct outline_rows next_callers(const struct outline *outline)
     const struct call *calls = outline->tree->calls.items;
     struct gathering gathering = gathering_for(outline);
     SCOPED(costs) struct costs costs = costs_by_call(outline);
-    for (uint32_t leaf = 1, call; leaf < outline->tree->calls.count; leaf++) {
-        if (costs_is_zero(&costs, call = leaf) || !climb(outline, &call) ||
-            !(call = calls[call].caller))
-            continue;
+    SCOPED(vector) u32_vector leaves = {0};
+    for (uint32_t leaf = 1, call; leaf < outline->tree->calls.count; leaf++)
+        if (!costs_is_zero(&costs, call = leaf) && climb(outline, &call) && calls[call].caller)
+            vector_push(&leaves, leaf);
+    call_tree_sort(outline->tree, &leaves);
+    FOR_EACH (leaf, &leaves) {
+        uint32_t call = *leaf;
+        climb(outline, &call);
+        struct call caller = calls[calls[call].caller];
         charge_call(&gathering,
-                    (struct outline_row){calls[call].function, .has_children = calls[call].caller},
-                    costs_at(&costs, leaf), costs_at(&costs, leaf));
+                    (struct outline_row){caller.function, .has_children = caller.caller},
+                    costs_at(&costs, *leaf), costs_at(&costs, *leaf));
     }
     return finish(&gathering);
 }
@@ -196,9 +200,13 @@ static struct outline_rows next_callees(const struct outline *outline)
     struct call_tree *tree = outline->tree;
     struct gathering gathering = gathering_for(outline);
     uint32_t parent = call_tree_find(tree, &outline->path);
-    for (uint32_t call = 1; call < tree->calls.count; call++) {
-        if (tree->calls.items[call].caller != parent)
-            continue;
+    SCOPED(vector) u32_vector children = {0};
+    for (uint32_t call = 1; call < tree->calls.count; call++)
+        if (tree->calls.items[call].caller == parent && call_tree_has(tree, call))
+            vector_push(&children, call);
+    call_tree_sort(tree, &children);
+    FOR_EACH (child, &children) {
+        uint32_t call = *child;
         const uint64_t *self = costs_row(&tree->self, call), *total = costs_row(&tree->total, call);
         size_t row = row_for(
             &gathering,
@@ -225,30 +233,28 @@ struct outline_rows outline_children(const struct outline *outline)
 struct outline_rows outline_functions(const struct outline *outline)
 {
     struct gathering gathering = gathering_for(outline);
-    SCOPED(vector) u32_vector upward = call_tree_upward(outline->tree);
-    SCOPED(function_costs) struct function_costs costs = function_costs_of(outline->tree, &upward);
-    for (size_t row = 0; row < costs.functions.count; row++)
-        charge_call(&gathering, (struct outline_row){.id = costs.functions.items[row]},
-                    costs_at(&costs.self, row), costs_at(&costs.total, row));
+    SCOPED(call_sums) struct call_sums sums = call_sums_by_function(outline->tree);
+    for (size_t row = 0; row < sums.calls.count; row++)
+        charge_call(&gathering, (struct outline_row){.id = sums.calls.items[row].function},
+                    costs_at(&sums.self, row), costs_at(&sums.total, row));
     return finish(&gathering);
 }
 
 struct outline_rows outline_neighbours(const struct outline *outline, bool wants_callers)
 {
-    const struct call_tree *tree = outline->tree;
-    const struct call *calls = tree->calls.items;
     struct gathering gathering = gathering_for(outline);
-    SCOPED(vector)
-    u32_vector upward = outline->path.count ? call_tree_upward(tree) : (u32_vector){0};
-    FOR_EACH (id, &upward) {
-        struct call call = calls[*id];
-        if (call.caller &&
-            (wants_callers ? call : calls[call.caller]).function == outline->path.items[0])
-            charge_call(
-                &gathering,
-                (struct outline_row){.id = (wants_callers ? calls[call.caller] : call).function},
-                costs_at(&tree->self, *id),
-                call_tree_repeats(tree, *id) ? NULL : costs_at(&tree->total, *id));
+    size_t function_count = outline->view->profile->functions.count;
+    if (!outline->path.count || outline->path.items[0] >= function_count)
+        return gathering.out;
+    SCOPED(heap) bool *is_chosen = xcalloc(function_count, sizeof *is_chosen);
+    is_chosen[outline->path.items[0]] = true;
+    SCOPED(call_sums) struct call_sums sums = call_sums_by_pair(outline->tree, is_chosen);
+    for (size_t row = 0; row < sums.calls.count; row++) {
+        struct call call = sums.calls.items[row];
+        if (is_chosen[wants_callers ? call.function : call.caller])
+            charge_call(&gathering,
+                        (struct outline_row){.id = wants_callers ? call.caller : call.function},
+                        costs_at(&sums.self, row), costs_at(&sums.total, row));
     }
     return finish(&gathering);
 }
@@ -258,20 +264,25 @@ static u32_vector find_stacks(const struct outline *outline, const struct costs 
 {
     const struct call_tree *tree = outline->tree;
     u32_vector leaves = {0};
-    SCOPED(heap) bool *is_below = xcalloc(tree->calls.count, sizeof *is_below);
-    bool looks_down = outline->direction >= CALLS_DOWN && outline->path.count;
+    bool looks_down = outline->direction >= CALLS_DOWN && outline->path.count,
+         takes_all = !looks_down && outline->path.count <= outline->keys.count;
+    SCOPED(heap) bool *is_below = xcalloc(looks_down ? tree->calls.count : 0, sizeof *is_below);
     uint32_t top =
         outline->direction == CALLS_DOWN ? call_tree_find(tree, &outline->path) : NO_CALL;
+    vector_reserve(&leaves, tree->calls.count);
     for (uint32_t leaf = 1, call; leaf < tree->calls.count; leaf++) {
         const struct call *node = &tree->calls.items[call = leaf];
-        is_below[leaf] =
-            looks_down &&
-            (is_below[node->caller] || leaf == top ||
-             (outline->direction == CALLS_THROUGH && node->function == outline->path.items[0]));
+        if (looks_down)
+            is_below[leaf] =
+                is_below[node->caller] || leaf == top ||
+                (outline->direction == CALLS_THROUGH && node->function == outline->path.items[0]);
         const uint64_t *cost = costs_at(costs, leaf);
-        if (!cost_is_zero(cost, costs->width) && view_shows(outline->view, cost) &&
-            (looks_down ? is_below[leaf] : climb(outline, &call)))
-            vector_push(&leaves, leaf);
+        bool is_shown = !cost_is_zero(cost, costs->width) & view_shows(outline->view, cost);
+        /* Without a branch for the usual question, as a stack may be as likely in as out. */
+        leaves.items[leaves.count] = leaf;
+        leaves.count += takes_all
+                            ? is_shown
+                            : is_shown && (looks_down ? is_below[leaf] : climb(outline, &call));
     }
     return leaves;
 }
@@ -282,28 +293,33 @@ static bool has_weight(const struct view *view, const uint64_t *cost)
     return cost[view->weight] || cost[COST_SAMPLES];
 }
 
-/* `costs` has a row for each id. */
+/* `costs` has a row for each id. Among equals, calls go by rank and others by their order. */
 static struct outline_rows pick_stacks(const struct outline *outline, const u32_vector *ids,
-                                       const struct costs *costs, size_t limit)
+                                       bool are_calls, const struct costs *costs, size_t limit)
 {
     const struct view *view = outline->view;
     struct gathering gathering = gathering_for(outline);
     SCOPED(podium) struct podium podium = {.limit = limit};
     struct costs sum = view_new_costs(view);
+    SCOPED(vector) u32_vector contenders = {0};
     size_t count = 0;
     costs_row(&sum, 0);
     FOR_EACH (id, ids) {
         const uint64_t *cost = costs_at(costs, *id);
         if (view_shows(view, cost))
             cost_add(sum.numbers.items, cost, sum.width);
-        if (has_weight(view, cost)) {
-            podium_offer(&podium, cost[view->weight]);
-            count++;
-        }
+        if (!has_weight(view, cost))
+            continue;
+        count++;
+        podium_offer(&podium, cost[view->weight]);
+        if (limit && cost[view->weight] >= podium_least(&podium))
+            vector_push(&contenders, *id);
     }
-    FOR_EACH (id, ids) {
+    if (are_calls)
+        call_tree_sort(outline->tree, &contenders);
+    FOR_EACH (id, &contenders) {
         const uint64_t *cost = costs_at(costs, *id);
-        if (limit && has_weight(view, cost) && podium_admits(&podium, cost[view->weight]))
+        if (podium_admits(&podium, cost[view->weight]))
             charge_call(&gathering, (struct outline_row){.id = *id}, cost, cost);
     }
     struct outline_rows rows = finish(&gathering);
@@ -318,7 +334,7 @@ struct outline_rows outline_stacks(const struct outline *outline, size_t limit)
     SCOPED(costs) struct costs grouped = has_groups ? costs_by_call(outline) : (struct costs){0};
     const struct costs *costs = has_groups ? &grouped : &outline->tree->self;
     SCOPED(vector) u32_vector leaves = find_stacks(outline, costs);
-    return pick_stacks(outline, &leaves, costs, limit);
+    return pick_stacks(outline, &leaves, true, costs, limit);
 }
 
 struct outline_rows outline_wakers(const struct outline *outline, size_t limit)
@@ -338,7 +354,7 @@ struct outline_rows outline_wakers(const struct outline *outline, size_t limit)
             vector_push(&wakers, waker);
         costs_add(&by_waker, waker, view_cost(view, tally));
     }
-    return pick_stacks(outline, &wakers, &by_waker, limit);
+    return pick_stacks(outline, &wakers, false, &by_waker, limit);
 }
 
 void outline_rows_cleanup(struct outline_rows *rows)

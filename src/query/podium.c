@@ -12,32 +12,22 @@ static void sink(u64_vector *heap, size_t at)
     items[at] = weight;
 }
 
-static bool is_full(const struct podium *podium)
-{
-    return podium->limit && podium->heap.count == podium->limit;
-}
-
-void podium_offer(struct podium *podium, uint64_t weight)
+void podium_seat(struct podium *podium, uint64_t weight)
 {
     if (podium->heap.count < podium->limit) {
         vector_push(&podium->heap, weight);
-        for (size_t at = is_full(podium) ? podium->limit / 2 : 0; at--;)
+        for (size_t at = podium_is_full(podium) ? podium->limit / 2 : 0; at--;)
             sink(&podium->heap, at);
-    } else if (podium->limit && weight > podium->heap.items[0]) {
+    } else {
         podium->heap.items[0] = weight;
         sink(&podium->heap, 0);
     }
 }
 
-uint64_t podium_least(const struct podium *podium)
-{
-    return is_full(podium) ? podium->heap.items[0] : 0;
-}
-
 bool podium_admits(struct podium *podium, uint64_t weight)
 {
     uint64_t least = podium_least(podium);
-    if (!is_full(podium) || weight > least)
+    if (!podium_is_full(podium) || weight > least)
         return true;
     for (size_t at = 0; !podium->is_closed && at < podium->heap.count; at++)
         podium->free_ties += podium->heap.items[at] == least;

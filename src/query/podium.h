@@ -12,8 +12,25 @@ struct podium {
     size_t refused;
 };
 
-void podium_offer(struct podium *podium, uint64_t weight);
+static inline bool podium_is_full(const struct podium *podium)
+{
+    return podium->limit && podium->heap.count == podium->limit;
+}
+
 /* Nothing lighter than this can be admitted, whatever else is offered. */
-uint64_t podium_least(const struct podium *podium);
+static inline uint64_t podium_least(const struct podium *podium)
+{
+    return podium_is_full(podium) ? podium->heap.items[0] : 0;
+}
+
+/* For a weight that has a place, so far. */
+void podium_seat(struct podium *podium, uint64_t weight);
+
+static inline void podium_offer(struct podium *podium, uint64_t weight)
+{
+    if (podium->heap.count < podium->limit || (podium->limit && weight > podium->heap.items[0]))
+        podium_seat(podium, weight);
+}
+
 bool podium_admits(struct podium *podium, uint64_t weight);
 void podium_cleanup(struct podium *podium);

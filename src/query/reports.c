@@ -36,6 +36,8 @@ enum view_detail report_detail(const struct report_kind *kind, const key_list *k
 {
     if (kind->make == report_modules || kind->make == report_tasks)
         return MERGES_CALLERS;
+    if (kind->is_tree || kind->make == report_gprof_cc)
+        return BY_STACK | EXPECTS_CALLS;
     if (!kind->takes_groups)
         return BY_STACK;
     enum view_detail detail = view_detail_for(keys);

@@ -1,36 +1,31 @@
 #include "query/skeleton.h"
 
-enum { SCANNED_CHILDREN = 4 };
-
 /* Most calls have few children, which a short list finds with fewer cache misses than a hash. */
-struct links {
-    uint32_t last_child, older_sibling;
-};
+enum { SCANNED_CHILDREN = 4 };
 
 struct growing {
     call_list calls;
-    VECTOR(struct links) links;
+    VECTOR(struct call_links) links;
     struct map other_children;
 };
 
-static uint32_t child_of(struct growing *growing, uint32_t caller, uint32_t function)
+static inline uint32_t child_of(struct growing *growing, uint32_t caller, uint32_t function)
 {
-    size_t listed = 0;
-    for (uint32_t child = growing->links.items[caller].last_child; child;
-         child = growing->links.items[child].older_sibling, listed++)
-        if (growing->calls.items[child].function == function)
-            return child;
-    uint32_t call = (uint32_t)growing->calls.count;
-    struct links links = {.older_sibling = growing->links.items[caller].last_child};
-    if (listed < SCANNED_CHILDREN) {
-        growing->links.items[caller].last_child = call;
-    } else {
+    uint32_t call = (uint32_t)growing->calls.count, *link = &growing->links.items[caller].child;
+    size_t scanned = 0;
+    for (; *link && scanned < SCANNED_CHILDREN;
+         link = &growing->links.items[*link].sibling, scanned++)
+        if (growing->calls.items[*link].function == function)
+            return *link;
+    if (scanned == SCANNED_CHILDREN) {
         uint64_t key = (uint64_t)caller << 32 | function,
                  known = map_get(&growing->other_children, key);
         if (known)
             return (uint32_t)known;
         map_put(&growing->other_children, key, call);
     }
+    struct call_links links = {.sibling = *link};
+    *link = call;
     vector_push(&growing->calls, (struct call){caller, function});
     vector_push(&growing->links, links);
     return call;
@@ -41,7 +36,8 @@ static void skeleton_free(void *value)
     struct skeleton *skeleton = value;
     vector_free(&skeleton->calls);
     free(skeleton->call_of_stack);
-    free(skeleton->reentries);
+    free(skeleton->links);
+    free(skeleton->recursions);
     free(skeleton);
 }
 
@@ -65,10 +61,9 @@ static struct skeleton *skeleton_new(const struct view *view)
             call = child_of(&growing, call, functions.items[--functions.count]);
         call_of_stack[stack] = call;
     }
-    vector_free(&growing.links);
     map_cleanup(&growing.other_children);
-    struct skeleton skeleton = {growing.calls, call_of_stack,
-                                .function_count = profile->functions.count};
+    struct skeleton skeleton = {growing.calls, call_of_stack, profile->functions.count,
+                                .links = growing.links.items};
     return xmemcopy(&skeleton, sizeof skeleton);
 }
 
@@ -80,33 +75,43 @@ struct skeleton *skeleton_of(const struct view *view)
     return kept->value;
 }
 
-/* In depth-first order a call's descendants follow it in one run, whose end tells what it covers.
- */
-const bool *skeleton_reentries(struct skeleton *skeleton)
+/* A call on the way from the root to the one that is being looked at. */
+struct step {
+    uint32_t function, sibling;
+    uint32_t same_above; /* the depth of the nearest call of the same function; 0 for none */
+};
+
+static enum recursion recursion_at(const struct step *path, size_t depth)
 {
-    if (skeleton->reentries)
-        return skeleton->reentries;
+    for (size_t same = path[depth].same_above; same > 1; same = path[same].same_above)
+        if (path[same - 1].function == path[depth - 1].function)
+            return REPEATS_CALL;
+    return path[depth].same_above ? REENTERS_FUNCTION : NOT_RECURSIVE;
+}
+
+const uint8_t *skeleton_recursions(struct skeleton *skeleton)
+{
+    if (skeleton->recursions)
+        return skeleton->recursions;
     const struct call *calls = skeleton->calls.items;
-    size_t count = skeleton->calls.count;
-    SCOPED(heap)
-    uint32_t *descendants = xcalloc(count, sizeof *descendants),
-             *taken = xcalloc(count, sizeof *taken),
-             *covered = xcalloc(skeleton->function_count, sizeof *covered);
-    SCOPED(heap) struct visit {
-        uint32_t call, function, last;
-    } *visits = xcalloc(count, sizeof *visits);
-    for (size_t call = count; --call;)
-        descendants[calls[call].caller] += descendants[call] + 1;
-    for (uint32_t call = 1; call < count; call++) {
-        uint32_t place = taken[call] = taken[calls[call].caller] + 1;
-        taken[calls[call].caller] = place + descendants[call];
-        visits[place] = (struct visit){call, calls[call].function, place + descendants[call]};
+    SCOPED(heap) struct call_links *links = TAKE(skeleton->links);
+    uint8_t *recursions = skeleton->recursions = xcalloc(skeleton->calls.count, sizeof *recursions);
+    SCOPED(heap) uint32_t *depth_of_function = xcalloc(skeleton->function_count, sizeof(uint32_t));
+    SCOPED(vector) VECTOR(struct step) path = {0};
+    vector_resize(&path, 1);
+    for (uint32_t call = links[0].child; call;) {
+        uint32_t function = calls[call].function, depth = (uint32_t)path.count;
+        __builtin_prefetch(&links[links[call].sibling]);
+        __builtin_prefetch(&calls[links[call].sibling]);
+        vector_push(&path,
+                    (struct step){function, links[call].sibling, depth_of_function[function]});
+        depth_of_function[function] = depth;
+        recursions[call] = (uint8_t)recursion_at(path.items, depth);
+        for (call = links[call].child; !call && path.count > 1;) {
+            struct step left = path.items[--path.count];
+            depth_of_function[left.function] = left.same_above;
+            call = left.sibling;
+        }
     }
-    skeleton->reentries = xcalloc(count, sizeof *skeleton->reentries);
-    for (size_t place = 1; place < count; place++) {
-        struct visit visit = visits[place];
-        skeleton->reentries[visit.call] = place <= covered[visit.function];
-        covered[visit.function] = MAX(covered[visit.function], visit.last);
-    }
-    return skeleton->reentries;
+    return recursions;
 }

@@ -9,15 +9,23 @@ struct call {
 
 typedef VECTOR(struct call) call_list;
 
+struct call_links {
+    uint32_t child, sibling; /* the first and the next; 0 for none */
+};
+
+/* What the callers of a call, at any distance, have in common with it. */
+enum recursion { NOT_RECURSIVE, REENTERS_FUNCTION, REPEATS_CALL /* from the same function, too */ };
+
 /* Node 0 is the root, and a node comes after its caller. */
 struct skeleton {
     call_list calls;
     uint32_t *call_of_stack;
     size_t function_count;
-    bool *reentries;
+    struct call_links *links; /* until the recursions are known */
+    uint8_t *recursions;
 };
 
 /* It belongs to the view's ground. */
 struct skeleton *skeleton_of(const struct view *view);
-/* By call: whether one of its callers, at any distance, is the same function. */
-const bool *skeleton_reentries(struct skeleton *skeleton);
+/* By call, an enum recursion. */
+const uint8_t *skeleton_recursions(struct skeleton *skeleton);

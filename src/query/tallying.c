@@ -1,7 +1,8 @@
 #include "query/tallying.h"
 
 #include "os/parallel.h"
-#include "query/sifting.h"
+#include "query/charging.h"
+#include "query/checkpoints.h"
 
 /* Each slice has tables of its own, so more of them would cost more to merge than they save. */
 enum { SLICE_LIMIT = 4, DENSE_LIMIT = 1 << 24, PREFETCH_DISTANCE = 24 };
@@ -24,8 +25,6 @@ struct slice {
 struct tallying {
     const struct view *view;
     enum view_detail detail;
-    size_t counted; /* the event whose samples a cost counts */
-    size_t plain; /* the same among the profile's events, if its values need no more than adding */
     u32_vector code_of_leaf; /* empty if each leaf is told apart */
     u32_vector task_of_span; /* by index plus one */
     VECTOR(const char *) tasks;
@@ -207,31 +206,13 @@ static void find_tallies(const struct tallying *tallying, struct slice *slice,
         __builtin_prefetch(&slice->other_counts.items[found[at]], 1, 2);
 }
 
-static void add_other_count(struct slice *slice, size_t tally, uint64_t count)
+static inline void add_other_count(struct slice *slice, size_t tally, uint64_t count)
 {
     if (!count)
         return;
     if (tally >= slice->other_counts.count)
         vector_resize(&slice->other_counts, slice->occasions.count);
     slice->other_counts.items[tally] += count;
-}
-
-static void add_other_sample(const struct tallying *tallying, struct slice *slice, size_t tally,
-                             const struct profile_sample *sample)
-{
-    const struct view *view = tallying->view;
-    uint64_t value = view_sample_value(view, sample),
-             count = profile_sample_count(view->profile, sample);
-    uint64_t own_count = view_sample_is_of(view, sample, tallying->counted) ? count : 0;
-    uint64_t *costs[] = {costs_at(&slice->costs, tally),
-                         costs_at(&slice->thread_costs, sample->thread)};
-    FOR_EACH_IN_ARRAY (cost, costs) {
-        (*cost)[COST_SAMPLES] += own_count;
-        (*cost)[COST_FIRST_EVENT + sample->event] += value;
-        if (view->intakes.items[sample->event].total)
-            (*cost)[view->intakes.items[sample->event].total] += value;
-    }
-    add_other_count(slice, tally, (sample->continues ? 0 : count) - own_count);
 }
 
 /* The hottest code of every query. */
@@ -241,7 +222,8 @@ static void add_batch(void *context, size_t index, const struct sample_batch *ba
     struct slice *slice = &tallying->slices[index];
     struct occasion occasions[BLOCK_SAMPLES];
     uint32_t found[BLOCK_SAMPLES];
-    size_t count = batch->count, width = slice->costs.width, plain = tallying->plain;
+    size_t count = batch->count, width = slice->costs.width;
+    const struct charging charging = charging_of(tallying->view);
     if (!count)
         return;
     for (size_t at = 0; at < count; at++) {
@@ -254,16 +236,9 @@ static void add_batch(void *context, size_t index, const struct sample_batch *ba
     for (size_t at = 0; at < count; at++) {
         const struct profile_sample *sample = batch->items[at];
         sample_fetch_next(sample);
-        if (sample->event != plain || sample->continues) {
-            add_other_sample(tallying, slice, found[at], sample);
-            continue;
-        }
-        uint64_t value = sample->value, *cost = costs + found[at] * width,
-                 *thread = threads + sample->thread * width;
-        cost[COST_SAMPLES]++;
-        cost[COST_FIRST_EVENT + plain] += value;
-        thread[COST_SAMPLES]++;
-        thread[COST_FIRST_EVENT + plain] += value;
+        add_other_count(slice, found[at],
+                        charge_sample(charging, sample, 1, costs + found[at] * width,
+                                      threads + sample->thread * width));
     }
 }
 
@@ -294,28 +269,35 @@ static void merge_into_first(struct tallying *tallying, struct slice *later)
         costs_add(&slice->thread_costs, thread, costs_row(&later->thread_costs, thread));
 }
 
-static void add_up_samples(struct tallying *tallying)
+static bool adopt_checkpoints(struct tallying *tallying, struct view *view,
+                              const struct sifting *sifting)
+{
+    struct slice *slice = tallying->slices;
+    if (tallying->detail != BY_STACK ||
+        !checkpoints_add_up(view, sifting, &slice->costs, &slice->thread_costs))
+        return false;
+    /* Stalls are still to be placed, after the samples. */
+    if (view->profile->stall_index.stalls.count) {
+        slice->by_place = xcalloc(tallying->place_count, sizeof *slice->by_place);
+        vector_resize(&slice->occasions, view->tallies.count);
+    }
+    return true;
+}
+
+static void add_up_samples(struct tallying *tallying, const struct sifting *sifting)
 {
     const struct view *view = tallying->view;
-    tallying->counted = view_is_stall_event(view, view->weight) ? view->time : view->weight;
-    size_t plain = tallying->counted - COST_FIRST_EVENT;
-    bool is_plain = plain < view->profile->events.count && view->intakes.items[plain].scale == 1 &&
-                    !view->intakes.items[plain].total && !view->profile->repeats.count;
-    tallying->plain = is_plain ? plain : SIZE_MAX;
-    SCOPED(sifting)
-    struct sifting sifting = sifting_of(&view->sieve, selection_range(view->selection),
-                                        MIN(parallel_width(), SLICE_LIMIT));
-    for (struct slice *slice = tallying->slices; slice < tallying->slices + sifting.slice_count;
+    for (struct slice *slice = tallying->slices; slice < tallying->slices + sifting->slice_count;
          slice++) {
         slice->costs = slice->thread_costs = view_new_costs(view);
         costs_row(&slice->thread_costs, view->profile->threads.count);
         slice->by_place = xcalloc(tallying->place_count, sizeof *slice->by_place);
-        size_t most = MIN(tallying->place_count, sifting.sample_limit);
+        size_t most = MIN(tallying->place_count, sifting->sample_limit);
         vector_reserve(&slice->occasions, most + BLOCK_SAMPLES);
         vector_reserve(&slice->costs.numbers, most * slice->costs.width);
     }
-    sifting_run(&sifting, add_batch, tallying);
-    for (size_t later = 1; later < sifting.slice_count; later++) {
+    sifting_run(sifting, add_batch, tallying);
+    for (size_t later = 1; later < sifting->slice_count; later++) {
         merge_into_first(tallying, &tallying->slices[later]);
         slice_cleanup(&tallying->slices[later]);
     }
@@ -363,28 +345,43 @@ static void add_wall_time(const struct view *view, struct costs *costs)
     }
 }
 
-/* Before the stalls are added, while a cost counts nothing but samples. */
-static void count_samples(struct view *view, const struct slice *slice)
+struct listing {
+    const struct view *view;
+    const struct slice *slice;
+    _Atomic uint64_t all, whole;
+};
+
+static void list_tallies(void *context, size_t first, size_t end)
 {
-    const struct leaf *leaves = view->ground->leaves;
-    const struct occasion *occasions = slice->occasions.items;
-    size_t count = slice->occasions.count;
+    struct listing *listing = context;
+    const struct slice slice = *listing->slice;
+    const struct leaf *leaves = listing->view->ground->leaves;
+    const struct occasion *occasions = slice.occasions.items;
+    struct tally *tallies = listing->view->tallies.items;
     uint64_t all = 0, whole = 0;
-    vector_reserve(&view->tallies, count + view->profile->stall_index.sites.count);
-    for (size_t id = 0; id < count; id++) {
-        __builtin_prefetch(&leaves[occasions[MIN(id + PREFETCH_DISTANCE, count - 1)].leaf]);
+    for (size_t id = first; id < end; id++) {
+        __builtin_prefetch(&leaves[occasions[MIN(id + PREFETCH_DISTANCE, end - 1)].leaf]);
         struct leaf leaf = leaves[occasions[id].leaf];
-        uint64_t samples = slice->costs.numbers.items[id * slice->costs.width + COST_SAMPLES] +
-                           (id < slice->other_counts.count ? slice->other_counts.items[id] : 0);
-        view->tallies.items[id] =
-            (struct tally){leaf.stack, occasions[id].thread, occasions[id].cpu, leaf.location,
-                           .frame = leaf.frame};
+        uint64_t samples = costs_at(&slice.costs, id)[COST_SAMPLES] +
+                           (id < slice.other_counts.count ? slice.other_counts.items[id] : 0);
+        tallies[id] = (struct tally){leaf.stack, occasions[id].thread, occasions[id].cpu,
+                                     leaf.location, .frame = leaf.frame};
         all += samples;
         whole += leaf.is_whole ? samples : 0;
     }
-    view->tallies.count = count;
-    view->sample_count = all;
-    view->whole_count = whole;
+    listing->all += all;
+    listing->whole += whole;
+}
+
+/* Before the stalls are added, while a cost counts nothing but samples. */
+static void count_samples(struct view *view, const struct slice *slice)
+{
+    struct listing listing = {view, .slice = slice};
+    view->tallies.count = slice->occasions.count;
+    vector_reserve(&view->tallies, view->tallies.count + view->profile->stall_index.sites.count);
+    parallel_ranges(view->tallies.count, list_tallies, &listing);
+    view->sample_count = listing.all;
+    view->whole_count = listing.whole;
 }
 
 /* Under a weight of stalls alone, a cost counts no samples. */
@@ -399,8 +396,13 @@ void view_add_up(struct view *view, enum view_detail detail, const struct tally 
     struct tallying tallying = {view, .detail = detail};
     struct slice *slice = tallying.slices;
     lay_out_places(&tallying);
-    add_up_samples(&tallying);
-    count_samples(view, slice);
+    SCOPED(sifting)
+    struct sifting sifting = sifting_of(&view->sieve, selection_range(view->selection),
+                                        MIN(parallel_width(), SLICE_LIMIT));
+    if (!adopt_checkpoints(&tallying, view, &sifting)) {
+        add_up_samples(&tallying, &sifting);
+        count_samples(view, slice);
+    }
     if (view_is_stall_event(view, view->weight) && view->weight != view->stalls + WALL_TIME) {
         forget_counts(&slice->costs);
         forget_counts(&slice->thread_costs);

@@ -127,6 +127,38 @@ static void pour_batch(void *context, size_t slice, const struct sample_batch *b
     }
 }
 
+/*
+ * Makes the very same sums as pour_batch, of unscaled time in one row. Most samples lie within the
+ * cell of the one before, which therefore stays in a register.
+ */
+static void pour_time(void *context, size_t slice, const struct sample_batch *batch)
+{
+    const struct pouring *pouring = context;
+    const struct time_grid grid = pouring->grid;
+    const double scale = cells_per_ns(grid), per_cell = 1 / scale;
+    size_t event = pouring->event - COST_FIRST_EVENT, cell = 0;
+    double *cells = pouring->cells[slice], sum = cells[0], low = 0, high = 1;
+    for (size_t at = 0, count = batch->count; at < count; at++) {
+        const struct profile_sample *sample = batch->items[at];
+        sample_fetch_next(sample);
+        if (sample->event != event)
+            continue;
+        double end = (double)(int64_t)(sample->time_ns - grid.from_ns) * scale,
+               start = end - (double)(int64_t)sample->value * scale;
+        if (start >= low && end <= high && start < end) {
+            sum += per_cell * (end - start);
+            continue;
+        }
+        cells[cell] = sum;
+        spread(cells, stretch_of(grid, scale, sample->time_ns, sample->value, true));
+        cell = (size_t)(int)MIN(MAX(end, 0), (double)(int)(grid.count - 1));
+        low = (int)cell;
+        high = low + 1;
+        sum = cells[cell];
+    }
+    cells[cell] = sum;
+}
+
 static void pour(struct pouring pouring, const struct sieve *sieve, double *cells)
 {
     const struct view *view = pouring.view;
@@ -137,7 +169,10 @@ static void pour(struct pouring pouring, const struct sieve *sieve, double *cell
     SCOPED(sifting) struct sifting sifting = sifting_of(sieve, range, SLICES);
     for (size_t slice = 0; slice < sifting.slice_count; slice++)
         pouring.cells[slice] = slice ? xcalloc(pouring.cell_count, sizeof *cells) : cells;
-    sifting_run(&sifting, pour_batch, &pouring);
+    size_t event = pouring.event - COST_FIRST_EVENT;
+    bool is_plain_time = !pouring.rows && pouring.event == view->time &&
+                         event < view->intakes.count && view->intakes.items[event].scale == 1;
+    sifting_run(&sifting, is_plain_time ? pour_time : pour_batch, &pouring);
     for (size_t slice = 1; slice < sifting.slice_count; slice++) {
         add_cells(cells, pouring.cells[slice], pouring.cell_count);
         free(pouring.cells[slice]);

@@ -1,4 +1,6 @@
 /* The reports that follow calls: top-down, bottom-up, and callers and callees. */
+#include "os/parallel.h"
+#include "query/call_sums.h"
 #include "query/inversion.h"
 #include "query/podium.h"
 #include "query/reports.h"
@@ -24,12 +26,23 @@ static void set_names(struct table *table, struct name_columns columns,
                    row->module ? profile->modules.items[row->module].name : NULL);
 }
 
-static void offer_shown(struct podium *podium, const struct view *view, const struct costs *costs,
-                        size_t first, size_t end)
+/* By rank, the calls that the view shows, but for those that the podium is sure to refuse. */
+static u32_vector contenders_of(const struct call_tree *tree, const struct view *view,
+                                struct podium *podium)
 {
-    for (size_t row = first; podium->limit && row < end; row++)
-        if (view_shows(view, costs_at(costs, row)))
-            podium_offer(podium, costs_at(costs, row)[view->weight]);
+    u32_vector contenders = {0};
+    for (uint32_t call = 1; call < tree->calls.count; call++) {
+        const uint64_t *cost = costs_at(&tree->total, call);
+        if (!call_tree_has(tree, call) || !view_shows(view, cost))
+            continue;
+        podium_offer(podium, cost[view->weight]);
+        if (cost[view->weight] >= podium_least(podium))
+            vector_push(&contenders, call);
+        else
+            podium->refused++;
+    }
+    call_tree_sort(tree, &contenders);
+    return contenders;
 }
 
 static void add_tree(struct table *table, const struct question *question, struct call_tree *tree,
@@ -37,7 +50,7 @@ static void add_tree(struct table *table, const struct question *question, struc
 {
     const struct view *view = question->view;
     SCOPED(podium) struct podium podium = {.limit = question->heaviest};
-    offer_shown(&podium, view, &tree->total, 1, tree->calls.count);
+    SCOPED(vector) u32_vector contenders = contenders_of(tree, view, &podium);
     table->is_tree = true;
     struct column_range total = table_add_costs(table, view, "", has_self ? "Total" : NULL);
     struct column_range self =
@@ -46,10 +59,11 @@ static void add_tree(struct table *table, const struct question *question, struc
     struct name_columns names = add_name_columns(table);
     SCOPED(heap) uint32_t *rows = xcalloc(tree->calls.count, sizeof *rows);
     rows[0] = NO_ROW;
-    for (uint32_t id = 1; id < tree->calls.count; id++) {
+    FOR_EACH (contender, &contenders) {
+        uint32_t id = *contender;
         const struct call *call = &tree->calls.items[id];
         const uint64_t *cost = costs_row(&tree->total, id);
-        if (!view_shows(view, cost) || !podium_admits(&podium, cost[view->weight]))
+        if (!podium_admits(&podium, cost[view->weight]))
             continue;
         uint32_t row = rows[id] = table_add_row(table, rows[call->caller], cost[view->weight]);
         table_set_costs(table, total, view, cost);
@@ -64,7 +78,7 @@ static void add_tree(struct table *table, const struct question *question, struc
 struct error *report_top_down(const struct question *question, struct table *table)
 {
     SCOPED(call_tree) struct call_tree tree;
-    call_tree_open(&tree, question->view);
+    call_tree_open_either(&tree, question->view);
     add_tree(table, question, &tree, true);
     return NULL;
 }
@@ -72,7 +86,7 @@ struct error *report_top_down(const struct question *question, struct table *tab
 struct error *report_callstacks(const struct question *question, struct table *table)
 {
     SCOPED(call_tree) struct call_tree tree = {0}, inverted = {0};
-    call_tree_open(&tree, question->view);
+    call_tree_open_either(&tree, question->view);
     struct inversion inversion = {.heaviest = question->heaviest};
     call_tree_invert(&inverted, &tree, question->view, &inversion);
     table->omitted_rows = inversion.omitted;
@@ -81,39 +95,17 @@ struct error *report_callstacks(const struct question *question, struct table *t
     return NULL;
 }
 
-/* The calls from one function to another, wherever they are in the tree. */
-struct edges {
-    call_list pairs; /* of functions */
-    struct costs total;
-};
-
-static void edges_cleanup(struct edges *edges)
+static void find_recursions(void *skeleton)
 {
-    vector_free(&edges->pairs);
-    costs_cleanup(&edges->total);
+    skeleton_recursions(skeleton);
 }
 
-/* Those from or to a function that has a row. */
-static struct edges edges_of(const struct call_tree *tree, const u32_vector *upward,
-                             const uint32_t *rows)
+static void open_for_sums(struct call_tree *tree, const struct view *view)
 {
-    const struct call *calls = tree->calls.items;
-    struct edges edges = {.total.width = tree->total.width};
-    SCOPED(map) struct map by_pair = {0};
-    FOR_EACH (call, upward) {
-        struct call pair = {calls[calls[*call].caller].function, calls[*call].function};
-        if (!calls[*call].caller || !pair.caller || (!rows[pair.caller] && !rows[pair.function]))
-            continue;
-        uint64_t key = (uint64_t)pair.caller << 32 | pair.function, edge = map_get(&by_pair, key);
-        if (!edge) {
-            costs_row(&edges.total, edges.pairs.count);
-            vector_push(&edges.pairs, pair);
-            map_put(&by_pair, key, edge = edges.pairs.count);
-        }
-        if (!call_tree_repeats(tree, *call))
-            costs_add(&edges.total, edge - 1, costs_at(&tree->total, *call));
-    }
-    return edges;
+    SCOPED(background)
+    struct background *job = background_start(find_recursions, skeleton_of(view));
+    call_tree_open_either(tree, view);
+    call_tree_upward_ranks(tree);
 }
 
 struct error *report_gprof_cc(const struct question *question, struct table *table)
@@ -121,9 +113,8 @@ struct error *report_gprof_cc(const struct question *question, struct table *tab
     enum { CALLERS = 1, CALLEES };
     const struct view *view = question->view;
     SCOPED(call_tree) struct call_tree tree;
-    call_tree_open(&tree, view);
-    SCOPED(vector) u32_vector upward = call_tree_upward(&tree);
-    SCOPED(function_costs) struct function_costs costs = function_costs_of(&tree, &upward);
+    open_for_sums(&tree, view);
+    SCOPED(call_sums) struct call_sums costs = call_sums_by_function(&tree);
     table->lists[CALLERS - 1] = "callers";
     table->lists[CALLEES - 1] = "callees";
     struct column_range total = table_add_costs(table, view, "", "Total");
@@ -131,28 +122,33 @@ struct error *report_gprof_cc(const struct question *question, struct table *tab
     size_t relation = table_add_column(table, "relation", "", COLUMN_TEXT, IN_TEXT | IN_CSV);
     struct name_columns names = add_name_columns(table);
     SCOPED(podium) struct podium podium = {.limit = question->heaviest};
-    offer_shown(&podium, view, &costs.total, 0, costs.functions.count);
+    for (size_t id = 0; id < costs.calls.count; id++)
+        if (view_shows(view, costs_at(&costs.total, id)))
+            podium_offer(&podium, costs_at(&costs.total, id)[view->weight]);
+    SCOPED(heap) bool *has_row = xcalloc(view->profile->functions.count, sizeof *has_row);
     SCOPED(heap)
-    uint32_t *rows = xcalloc(view->profile->functions.count, sizeof *rows); /* plus one */
-    for (size_t id = 0; id < costs.functions.count; id++) {
+    uint32_t *rows = xcalloc(view->profile->functions.count, sizeof *rows);
+    for (size_t id = 0; id < costs.calls.count; id++) {
         const uint64_t *cost = costs_at(&costs.total, id);
         if (!view_shows(view, cost) || !podium_admits(&podium, cost[view->weight]))
             continue;
-        rows[costs.functions.items[id]] = table_add_row(table, NO_ROW, cost[view->weight]) + 1;
+        uint32_t function = costs.calls.items[id].function;
+        rows[function] = table_add_row(table, NO_ROW, cost[view->weight]);
+        has_row[function] = true;
         table_set_costs(table, total, view, cost);
         table_set_costs(table, self, view, costs_at(&costs.self, id));
-        set_names(table, names, view->profile, costs.functions.items[id]);
+        set_names(table, names, view->profile, function);
     }
     table->omitted_rows += podium.refused;
-    SCOPED(edges) struct edges edges = edges_of(&tree, &upward, rows);
-    for (size_t id = 0; id < edges.pairs.count; id++) {
-        struct call call = edges.pairs.items[id];
+    SCOPED(call_sums) struct call_sums edges = call_sums_by_pair(&tree, has_row);
+    for (size_t id = 0; id < edges.calls.count; id++) {
+        struct call call = edges.calls.items[id];
         const uint64_t *cost = costs_at(&edges.total, id);
-        for (int list = CALLERS; view_shows(view, cost) && list <= CALLEES; list++) {
-            uint32_t owner = rows[list == CALLERS ? call.function : call.caller];
-            if (!owner)
+        for (int list = CALLERS; call.caller && view_shows(view, cost) && list <= CALLEES; list++) {
+            uint32_t owner = list == CALLERS ? call.function : call.caller;
+            if (!has_row[owner])
                 continue;
-            table_add_row(table, owner - 1, cost[view->weight]);
+            table_add_row(table, rows[owner], cost[view->weight]);
             vector_last(&table->rows)->list = (uint8_t)list;
             table_set_costs(table, total, view, cost);
             table_set_text(table, relation, list == CALLERS ? "caller" : "callee");

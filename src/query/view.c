@@ -1,9 +1,11 @@
 #include "query/view.h"
 
+#include "os/parallel.h"
 #include "profile/lacks.h"
 #include "query/carried.h"
 #include "query/choice.h"
 #include "query/hw_intake.h"
+#include "query/skeleton.h"
 #include "query/tallying.h"
 #include "query/wait_caller.h"
 
@@ -119,6 +121,11 @@ static void charge_wakers(const struct view *view, struct tally *sites)
     }
 }
 
+static void grow_skeleton(void *view)
+{
+    skeleton_of(view);
+}
+
 static struct error *open_view(struct view *view, const struct view *relative,
                                enum view_detail detail)
 {
@@ -128,11 +135,13 @@ static struct error *open_view(struct view *view, const struct view *relative,
     TRY(carried_check_selection(view->profile, view->selection));
     TRY(choose_events(view));
     ground_join(view, relative);
+    SCOPED(background)
+    struct background *job = detail & EXPECTS_CALLS ? background_start(grow_skeleton, view) : NULL;
     SCOPED(heap) struct tally *sites = tallies_of_sites(view);
     sieve_open(&view->sieve, view, sites, detail & TELLS_TASKS);
     if (view->selection->shows_wakers)
         charge_wakers(view, sites);
-    view_add_up(view, detail, sites);
+    view_add_up(view, detail % VIEW_DETAIL_LIMIT, sites);
     return NULL;
 }
 

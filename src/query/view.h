@@ -19,6 +19,8 @@ enum view_detail {
     MERGES_LINES = 16, /* and callers */
     MERGES_CODE = 32,  /* all of it, and the sites of stalls too */
     VIEW_DETAIL_LIMIT = 64,
+    /* No detail: a call tree will follow, whose skeleton can grow while the samples are added. */
+    EXPECTS_CALLS = 64,
     BY_THREAD = TELLS_THREADS | MERGES_CODE,
     BY_EVERYTHING = TELLS_THREADS | TELLS_CPUS | TELLS_TASKS,
 };

@@ -259,7 +259,7 @@ struct error *library_compare(struct exchange *exchange, pairing_reader *read)
 struct call_tree *desk_tree(struct desk *desk)
 {
     if (!desk->tree.calls.count)
-        call_tree_open(&desk->tree, &desk->view);
+        call_tree_open_either(&desk->tree, &desk->view);
     return &desk->tree;
 }
 

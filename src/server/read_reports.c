@@ -4,6 +4,7 @@
 #include "formats/finding_data.h"
 #include "formats/report_data.h"
 #include "formats/table_data.h"
+#include "os/parallel.h"
 #include "query/arrange.h"
 #include "query/choice.h"
 #include "query/focus.h"
@@ -14,18 +15,35 @@
 
 enum { TITLE_WIDTH = 100 };
 
+struct busy_cpus {
+    const struct view *view;
+    u64_vector histogram;
+};
+
+static void count_busy_cpus(void *context)
+{
+    struct busy_cpus *cpus = context;
+    cpus->histogram = busy_cpu_histogram(cpus->view);
+}
+
 struct error *read_summary(struct exchange *exchange, struct desk *desk)
 {
+    /* The histogram reads every sample, and the rest only the tallies. */
+    struct busy_cpus cpus = {.view = &desk->view};
+    struct background *counting = background_start(count_busy_cpus, &cpus);
     SCOPED(table) struct table hotspots = {0};
-    TRY(report_make_arranged(report_kinds, &(struct question){.view = &desk->view}, &hotspots));
-    SCOPED(vector) u64_vector histogram = busy_cpu_histogram(&desk->view);
+    struct error *error =
+        report_make_arranged(report_kinds, &(struct question){.view = &desk->view}, &hotspots);
+    SCOPED(json) json_t *run = summary_json(&desk->view, &(warning_list){0});
+    json_object_set_new(run, "findings", findings_json(&desk->view, desk->result->directory));
+    background_finish(counting);
+    SCOPED(vector) u64_vector histogram = cpus.histogram;
+    TRY(error);
     json_t *busy = json_array();
     FOR_EACH (time_ns, &histogram)
         json_array_append_new(busy, json_real((double)*time_ns / (double)NS_PER_SECOND));
-    json_t *run = summary_json(&desk->view, &(warning_list){0});
-    json_object_set_new(run, "findings", findings_json(&desk->view, desk->result->directory));
     SCOPED(json)
-    json_t *members = json_pack("{s:o, s:o, s:o, s:o}", "run", run, "busy_cpus", busy, "total",
+    json_t *members = json_pack("{s:O, s:o, s:o, s:o}", "run", run, "busy_cpus", busy, "total",
                                 json_cost(&desk->view, desk->view.total), "metrics",
                                 json_metric_values(desk_metrics(desk), NULL));
     struct sink sink = {0};

@@ -2,8 +2,10 @@
 #include "formats/digits.h"
 #include "formats/table_data.h"
 #include "query/arrange.h"
+#include "query/call_sums.h"
 #include "query/flame.h"
 #include "query/inversion.h"
+#include "query/outline.h"
 #include "query/timeline_cells.h"
 #include "support_profile.h"
 #include "support_test.h"
@@ -152,25 +154,20 @@ TEST(recursion_counts_a_sample_once_for_each_function_and_each_call)
     assert_no_error(view_open(&view, builder.profile, &all, BY_STACK));
     SCOPED(call_tree) struct call_tree tree;
     call_tree_open(&tree, &view);
-    SCOPED(vector) u32_vector upward = call_tree_upward(&tree);
-    SCOPED(function_costs) struct function_costs costs = function_costs_of(&tree, &upward);
-    assert_int_equal(costs.functions.count, FUNCTIONS);
-    for (size_t row = 0; row < FUNCTIONS; row++) {
-        uint32_t function = costs.functions.items[row];
-        assert_int_equal(costs_at(&costs.total, row)[COST_SAMPLES],
-                         cost_through(&tree, 0, function));
-        FOR_EACH (caller, &costs.functions) {
-            uint64_t samples = 0;
-            FOR_EACH (id, &upward) {
-                struct call call = tree.calls.items[*id];
-                if (call.function == function &&
-                    tree.calls.items[call.caller].function == *caller &&
-                    !call_tree_repeats(&tree, *id))
-                    samples += costs_at(&tree.total, *id)[COST_SAMPLES];
-            }
-            assert_int_equal(samples, cost_through(&tree, *caller, function));
+    SCOPED(heap) bool *is_wanted = xmalloc(builder.profile->functions.count);
+    memset(is_wanted, true, builder.profile->functions.count);
+    SCOPED(call_sums)
+    struct call_sums functions = call_sums_by_function(&tree),
+                     pairs = call_sums_by_pair(&tree, is_wanted);
+    assert_int_equal(functions.calls.count, FUNCTIONS);
+    assert_int_equal(pairs.calls.count, FUNCTIONS * FUNCTIONS);
+    const struct call_sums *both[] = {&functions, &pairs};
+    FOR_EACH_IN_ARRAY (sums, both)
+        for (size_t row = 0; row < (*sums)->calls.count; row++) {
+            struct call call = (*sums)->calls.items[row];
+            assert_int_equal(costs_at(&(*sums)->total, row)[COST_SAMPLES],
+                             cost_through(&tree, call.caller, call.function));
         }
-    }
 }
 
 static char *rows_of(const struct view *view, report_maker *make, size_t limit, size_t heaviest)

@@ -273,6 +273,33 @@ TEST(a_flipped_bit_never_changes_a_packed_column_in_silence)
     }
 }
 
+TEST(numbers_of_every_length_come_back_and_no_byte_may_be_left)
+{
+    enum { ROWS = 3000 };
+    const struct table_schema *table = table_schemas;
+    while (!text_equal(table->name, "samples"))
+        table++;
+    SCOPED(profile) struct profile *saved = profile_new();
+    struct rows rows = table_resize(saved, table, ROWS);
+    for (const struct column_schema *column = table->columns; column->name; column++) {
+        /* Stretches of small steps, of steps of any size, and of the longest. */
+        for (uint64_t row = 0, value = 0; row < ROWS; row++) {
+            uint64_t shifts[] = {59, hash_u64(~row) % 64, 0};
+            value += hash_u64(row) >> shifts[row / 200 % COUNT_OF(shifts)];
+            column_set(column, rows.items + row * table->row_size, value);
+        }
+    }
+    SCOPED(profile) struct profile *loaded = profile_new(), *spare = profile_new();
+    for (const struct column_schema *column = table->columns; column->name; column++) {
+        SCOPED(buffer) struct buffer part = {0};
+        assert_int_equal(part_pack(table, column, rows, 0, &part), ROWS);
+        assert_true(part_unpack(loaded, table, column, 0, ROWS, buffer_bytes(&part)));
+        assert_false(part_unpack(spare, table, column, 0, 100, buffer_bytes(&part)));
+        assert_false(part_unpack(spare, table, column, 0, ROWS + 100, buffer_bytes(&part)));
+    }
+    assert_memory_equal(loaded->samples.items, saved->samples.items, ROWS * table->row_size);
+}
+
 TEST(a_file_that_is_cut_short_is_refused)
 {
     SCOPED(profile) struct profile *saved = full_profile();
@@ -295,4 +322,5 @@ RUN_TESTS(SCRATCH_TEST(every_column_comes_back), SCRATCH_TEST(a_profile_without_
           SCRATCH_TEST(damaged_tables_are_refused),
           SCRATCH_TEST(a_stack_that_calls_itself_is_refused),
           cmocka_unit_test(a_flipped_bit_never_changes_a_packed_column_in_silence),
+          cmocka_unit_test(numbers_of_every_length_come_back_and_no_byte_may_be_left),
           SCRATCH_TEST(a_file_that_is_cut_short_is_refused))

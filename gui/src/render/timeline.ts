@@ -140,9 +140,11 @@ export function paintLanes(
   timeline: Timeline,
   run: Run,
   fullOf: (lane: Lane) => number,
+  isInSight: (index: number) => boolean,
 ): void {
   const height = LANE_HEIGHT - 5;
   timeline.lanes.forEach((lane, index) => {
+    if (!isInSight(timeline.first + index)) return;
     const top = index * LANE_HEIGHT + 3;
     paintSpans(surface, timeline, lane.spans, top - 1, height + 2);
     if (!lane.cells.length) return;

@@ -12,6 +12,7 @@ import {
   neighbourOf,
   pathOf,
 } from "../../model/flame";
+import { NO_FILTERS, routeFragment } from "../../model/route";
 import { surfaceOf } from "../../render/canvas";
 import { type FlameLook, paintFlame } from "../../render/flame";
 import { navigate, useRoute } from "../../state/route";
@@ -54,6 +55,8 @@ export function FlameCanvas({ flame, readoutOf, tipOf, openerOf, ...look }: Prop
   const hovered =
     pointer?.box && boxes[pointer.box.index] === pointer.box ? pointer.box : undefined;
   const currentTheme = useStore(theme);
+  // A filter changes nothing until its boxes arrive, and painting the old ones would delay asking for them.
+  const manner = routeFragment({ ...route, ...NO_FILTERS, zoom: "" });
 
   useLayoutEffect(() => {
     const surface = surfaceOf(canvas.current, width, height);
@@ -69,7 +72,7 @@ export function FlameCanvas({ flame, readoutOf, tipOf, openerOf, ...look }: Prop
         selected,
         matches: search ? matches : null,
       });
-  }, [boxes, width, height, scrollTop, route, currentTheme]);
+  }, [boxes, width, height, scrollTop, manner, currentTheme]);
 
   useLayoutEffect(() => {
     const top = (selected?.depth ?? 0) * FLAME_ROW;

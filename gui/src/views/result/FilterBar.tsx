@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Choice, Run } from "../../api/reading";
 import { formatCount } from "../../model/format";
 import { lacks, lackText } from "../../model/lacks";
@@ -196,12 +196,15 @@ export function FilterBar() {
     choices
       .toSorted((a, b) => weight.of(b.cost) - weight.of(a.cost))
       .map((choice) => ({ ...choice, cost: weight.format(weight.of(choice.cost)) }));
-  const options = {
-    process: ranked(overview.processes),
-    thread: ranked(overview.threads),
-    module: ranked(overview.modules),
-    task: ranked(overview.tasks),
-  };
+  const options = useMemo(
+    () => ({
+      process: ranked(overview.processes),
+      thread: ranked(overview.threads),
+      module: ranked(overview.modules),
+      task: ranked(overview.tasks),
+    }),
+    [overview, weight.event],
+  );
   return (
     <Filters run={run} options={options} end={run.start_time + (run.elapsed_time ?? 0)}>
       <span class="muted name">

@@ -27,6 +27,8 @@ const LABEL_WIDTH = 230;
 const CELL_WIDTH = 3;
 /** Lanes are asked for in whole pages, so that most scrolling needs no request. */
 const LANE_PAGE = 16;
+/** Painted beyond those in sight, so that scrolling shows no gap. Painting all would slow each filter. */
+const SPARE_LANES = 3;
 const EVENTS_GROUP = "[events]";
 /** Negative until the user has dragged the grip. */
 const lanesHeight = preference("lanes-height", -1);
@@ -57,7 +59,8 @@ export function TimelinePane() {
   const [scroller, size] = useSize<HTMLDivElement>();
   const totalCanvas = useRef<HTMLCanvasElement>(null);
   const lanesCanvas = useRef<HTMLCanvasElement>(null);
-  const [first, setFirst] = useState(0);
+  const [topLane, setTopLane] = useState(0);
+  const first = Math.floor(topLane / LANE_PAGE) * LANE_PAGE;
   const [flipped, setFlipped] = useState<string[]>([]);
   const open = viewpoint.report === "hw-events" ? toggled(flipped, EVENTS_GROUP) : flipped;
   const hasOpened = useRef(false);
@@ -103,12 +106,18 @@ export function TimelinePane() {
     const lanes = surfaceOf(lanesCanvas.current, width, timeline.lanes.length * LANE_HEIGHT);
     if (total) paintTotal(total, timeline, run, fullOf(timeline.total));
     if (lanes)
-      paintLanes(lanes, timeline, run, (lane) =>
-        lane.kind === "event"
-          ? Math.max(...lane.cells, 1)
-          : fullOf(cpuCell ? lane.cells : timeline.total),
+      paintLanes(
+        lanes,
+        timeline,
+        run,
+        (lane) =>
+          lane.kind === "event"
+            ? Math.max(...lane.cells, 1)
+            : fullOf(cpuCell ? lane.cells : timeline.total),
+        (index) =>
+          index >= topLane - SPARE_LANES && index <= topLane + height / LANE_HEIGHT + SPARE_LANES,
       );
-  }, [timeline, width, look]);
+  }, [timeline, width, look, topLane, height]);
 
   const zoomTo = (range: Range) =>
     navigate({
@@ -152,9 +161,7 @@ export function TimelinePane() {
         class="scroller lanes"
         ref={scroller}
         style={{ height: Math.min(height, (timeline?.lane_count ?? 1) * LANE_HEIGHT) }}
-        onScroll={(event) =>
-          setFirst(Math.floor(event.currentTarget.scrollTop / LANE_HEIGHT / LANE_PAGE) * LANE_PAGE)
-        }
+        onScroll={(event) => setTopLane(Math.floor(event.currentTarget.scrollTop / LANE_HEIGHT))}
       >
         <Awaited request={request}>
           {({ lanes, lane_count, first: firstLane }) => (

@@ -22,25 +22,42 @@ struct locator locator_for(const struct search_settings *search)
     return locator;
 }
 
-/* Unmapping large binaries takes as long as saving the profile, so the two are done at once. */
+/* What is left to do once a profile is made, and is done while it is being saved. */
+struct remains {
+    struct code_packing packing;
+    struct module_set modules;
+    struct earlier earlier;
+    struct profile *profile; /* NULL after a failure */
+    struct background *tidying;
+};
+
+/* Unmapping large binaries takes as long as writing their code. */
 static void tidy(void *context)
 {
-    SCOPED(heap) struct module_set *modules = context;
-    module_set_cleanup(modules);
+    struct remains *remains = context;
+    module_set_cleanup(&remains->modules);
+    earlier_cleanup(&remains->earlier);
     cache_trim();
 }
 
-static struct background *start_tidying(struct module_set *modules)
+static void await_code(void *context)
 {
-    if (modules->backlog) /* its chores point to the set */
-        backlog_close(TAKE(modules->backlog));
-    struct module_set *moved = xmemcopy(modules, sizeof *modules);
-    *modules = (struct module_set){0};
-    return background_start(tidy, moved);
+    struct remains *remains = context;
+    if (!remains->packing.packer)
+        return;
+    code_packing_finish(&remains->packing, remains->profile);
+    remains->tidying = background_start(tidy, remains);
+}
+
+static void remains_cleanup(struct remains *remains)
+{
+    await_code(remains);
+    background_cleanup(&remains->tidying);
+    *remains = (struct remains){0};
 }
 
 static struct error *make_profile(const struct result *result, const struct profile *known,
-                                  bool may_write, struct background **tidying, struct profile **out)
+                                  bool may_write, struct remains *remains, struct profile **out)
 {
     SCOPED(builder) struct builder builder;
     builder_open(&builder);
@@ -59,22 +76,26 @@ static struct error *make_profile(const struct result *result, const struct prof
     TRY(replay_capture(capture, &modules, &waits));
     module_guesses_announce(&modules);
 
-    SCOPED(earlier) struct earlier earlier;
-    earlier_open(&earlier, known);
-    name_all(&modules, &earlier);
+    struct earlier *earlier = &remains->earlier;
+    earlier_open(earlier, known);
+    name_all(&modules, earlier, &remains->packing);
     waits_finish(&waits, known);
     SCOPED(search_path) struct search_path sources = {0};
     string_list_add_all(&sources.roots, &result->search.source_directories);
-    keep_sources(&modules, &earlier,
+    keep_sources(&modules, earlier,
                  &(struct source_finder){result->search.source_maps, &sources, &locator.search,
                                          locator.servers});
-    TRY(module_files_finish(&modules));
-    *tidying = start_tidying(&modules);
-    *out = TAKE(builder.profile);
+    struct error *error = module_files_finish(&modules);
+    if (modules.backlog) /* its chores point to the set */
+        backlog_close(TAKE(modules.backlog));
+    remains->modules = modules;
+    modules = (struct module_set){0};
+    TRY(error);
+    *out = remains->profile = TAKE(builder.profile);
     return NULL;
 }
 
-static struct error *store(struct result *result, struct profile *profile)
+static struct error *store(struct result *result, struct profile *profile, struct remains *remains)
 {
     SCOPED(heap) char *path = result_path(result, PROFILE_NAME);
     SCOPED(heap)
@@ -82,7 +103,7 @@ static struct error *store(struct result *result, struct profile *profile)
         xmemcopy(profile->files.items, profile->files.count * sizeof *with_text);
     if (result->omits_source)
         forget_source_texts(profile);
-    struct error *error = profile_save(profile, path);
+    struct error *error = profile_save_awaiting_code(profile, path, await_code, remains);
     memcpy(profile->files.items, with_text, profile->files.count * sizeof *with_text);
     TRY(error);
     cache_hold_release(result_created_ns(result));
@@ -117,13 +138,15 @@ static struct error *load_or_make(struct result *result, const struct finalize_o
     bool has_capture = file_status(capture, &status);
     if (is_newer || (load_error && !has_capture))
         return TAKE(load_error);
+    SCOPED(remains) struct remains remains = {0};
     bool wants_change = options->is_forced || options->omits_source ||
                         (options->search && !search_settings_are_empty(options->search));
     if (known && !has_capture && profile_is_made(known)) {
         *out = TAKE(known);
         if (wants_change || options->needs_source)
             find_made_sources(*out, &result->search);
-        return wants_change && file_is_writable(result->directory) ? store(result, *out) : NULL;
+        return wants_change && file_is_writable(result->directory) ? store(result, *out, &remains)
+                                                                   : NULL;
     }
     /* A copy that broke off must not cost the samples that the profile has. */
     bool is_cut = known && has_capture && status.size < known->run.capture_size;
@@ -150,15 +173,17 @@ static struct error *load_or_make(struct result *result, const struct finalize_o
                          result->directory);
     if (may_write)
         drafts_remove(result->directory);
-    SCOPED(background) struct background *tidying = NULL;
-    SCOPED(error) struct error *store_error = make_profile(result, known, may_write, &tidying, out);
+
+    SCOPED(error) struct error *store_error = make_profile(result, known, may_write, &remains, out);
     if (store_error && (options->is_forced || !may_write))
         return TAKE(store_error);
     /* With a full disk the profile can still be shown, and is made again next time. */
-    if (store_error)
-        TRY(make_profile(result, known, false, &tidying, out));
-    else if (may_write)
-        store_error = store(result, *out);
+    if (store_error) {
+        remains_cleanup(&remains);
+        TRY(make_profile(result, known, false, &remains, out));
+    } else if (may_write) {
+        store_error = store(result, *out, &remains);
+    }
     if (store_error && options->is_forced)
         return TAKE(store_error);
     SCOPED(heap)

@@ -11,7 +11,6 @@ struct module_files {
     const struct module_set *set;
     struct module_info info;
     struct chore search;
-    bool has_twin; /* another module has the same identity */
 
     struct binary binary;
     struct module_tables *tables;
@@ -122,6 +121,8 @@ static void keep(void *context)
 static struct module_files *module_files_new(struct module_set *set, const struct module_info *info)
 {
     struct module_files *files = xcalloc(1, sizeof *files);
+    if (!set->backlog)
+        set->backlog = backlog_new();
     files->set = set;
     module_info_copy(&files->info, info);
     files->search = (struct chore){.work = search, .context = files};
@@ -135,32 +136,15 @@ static uint64_t identity_key(const struct module_info *info)
     return hash_bytes(identity_bytes(&info->identity));
 }
 
-/*
- * Not for twins, of which the second finds what the first has left in the cache and the result, so
- * that their order matters. Nor with servers: a download is too dear to be made on a guess.
- */
-static void start_forecasts(struct module_set *set)
+void module_forecast_files(struct module_set *set, const struct module_info *info)
 {
-    set->backlog = backlog_new();
-    if (set->locator->servers)
+    /* With servers, a search may download, which is too dear to be done on a guess. */
+    if (set->locator->servers || !info->identity.kind || info->kind == MODULE_ANONYMOUS ||
+        info->kind == MODULE_KERNEL_SYMBOLS || map_get(&set->forecasts, identity_key(info)))
         return;
-    SCOPED(vector) VECTOR(struct module_files *) stated = {0};
-    FOR_EACH (module, &set->all) {
-        const struct module_info *info = &(*module)->info;
-        if (!info->identity.kind || info->kind == MODULE_ANONYMOUS ||
-            info->kind == MODULE_KERNEL_SYMBOLS)
-            continue;
-        struct module_files *files = map_get_pointer(&set->forecasts, identity_key(info));
-        if (!files) {
-            files = module_files_new(set, info);
-            map_put_pointer(&set->forecasts, identity_key(info), files);
-            vector_push(&stated, files);
-        }
-        files->has_twin |= module_key_of(info) != module_key_of(&files->info);
-    }
-    FOR_EACH (files, &stated)
-        if (!(*files)->has_twin)
-            backlog_add(set->backlog, &(*files)->search, CHORE_LIKELY);
+    struct module_files *files = module_files_new(set, info);
+    map_put_pointer(&set->forecasts, identity_key(info), files);
+    backlog_add(set->backlog, &files->search, CHORE_LIKELY);
 }
 
 static void hand_over(struct module_set *set, struct module_files *files,
@@ -181,27 +165,22 @@ static void hand_over(struct module_set *set, struct module_files *files,
     backlog_add(set->backlog, &files->keeping, CHORE_CERTAIN);
 }
 
-/* The search finds what an earlier module of the same identity has left in the cache and result. */
-static struct module_files *search_now(struct module_set *set, const struct module_info *info)
+static bool is_same_search(const struct module_info *a, const struct module_info *b)
 {
-    struct module_files *twin = map_get_pointer(&set->last_reached, identity_key(info));
-    if (twin && twin->to_keep)
-        backlog_await(set->backlog, &twin->keeping);
-    struct module_files *files = module_files_new(set, info);
-    search(files);
-    return files;
+    return module_key_of(a) == module_key_of(b) && a->kind == b->kind && a->arch == b->arch;
 }
 
 void module_find_files(struct module_set *set, struct module_work *module)
 {
-    if (!set->backlog)
-        start_forecasts(set);
     uint64_t key = identity_key(&module->info);
-    struct module_files *files = map_get_pointer(&set->forecasts, key);
-    if (files && !files->has_twin)
-        backlog_await(set->backlog, &files->search);
-    if (!files || files->has_twin || module_key_of(&files->info) != module_key_of(&module->info))
-        files = search_now(set, &module->info);
+    struct module_files *files = map_get_pointer(&set->forecasts, key),
+                        *twin = map_get_pointer(&set->last_reached, key);
+    /* The second module of one identity must find what the first left in the cache and result. */
+    if (twin && twin->to_keep)
+        backlog_await(set->backlog, &twin->keeping);
+    if (twin || !files || !is_same_search(&files->info, &module->info))
+        files = module_files_new(set, &module->info);
+    backlog_await(set->backlog, &files->search);
     map_put_pointer(&set->last_reached, key, files);
     module->files = files;
     hand_over(set, files, module);

@@ -6,6 +6,8 @@
 
 #include "finalize/modules.h"
 
+/* Starts the search for a module that a stack may reach. It writes nothing. */
+void module_forecast_files(struct module_set *set, const struct module_info *info);
 /* Gives the module its binary and tables. Spare cores then write those to the cache and result. */
 void module_find_files(struct module_set *set, struct module_work *module);
 /* Returns when all tables are written, with the failure of the module that was reached first. */

@@ -26,6 +26,7 @@ void module_set_state(struct module_set *set, uint32_t stream_id, const struct m
     module_info_copy(&module->info, info);
     if (module_may_be_generated(info))
         module->info.kind = MODULE_ANONYMOUS;
+    module_forecast_files(set, &module->info);
 }
 
 void module_set_add_name(struct module_set *set, const struct module_name *name)

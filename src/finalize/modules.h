@@ -39,7 +39,7 @@ struct module_set {
     struct map by_key; /* of those reached: one file may have several ids in a stream */
     struct identity kernel_symbols;
     string_list guessed;
-    struct backlog *backlog; /* NULL until a module with an identity is reached */
+    struct backlog *backlog; /* NULL until a module with an identity is stated */
     struct map forecasts;    /* by identity: the files that are being found ahead */
     struct map last_reached; /* by identity: the files of the last such module */
     VECTOR(struct module_files *) files;

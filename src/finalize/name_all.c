@@ -25,18 +25,25 @@ static void study(void *namings, size_t row)
         naming_study(naming);
 }
 
-struct packing {
-    struct piece_list code;
-    struct buffer packed;
-};
-
 static void pack(void *context)
 {
-    struct packing *packing = context;
+    struct code_packing *packing = context;
     compress_pieces_quickly(&packing->packed, &packing->code);
 }
 
-void name_all(struct module_set *modules, struct earlier *earlier)
+void code_packing_finish(struct code_packing *packing, struct profile *profile)
+{
+    if (!packing->packer)
+        return;
+    background_finish(packing->packer);
+    if (profile)
+        profile->packed_code = arena_adopt(&profile->strings.arena, &packing->packed);
+    buffer_cleanup(&packing->packed);
+    vector_free(&packing->code.pieces);
+    *packing = (struct code_packing){0};
+}
+
+void name_all(struct module_set *modules, struct earlier *earlier, struct code_packing *packing)
 {
     struct profile *profile = modules->builder->profile;
     SCOPED(vector) naming_list namings = {0};
@@ -52,14 +59,14 @@ void name_all(struct module_set *modules, struct earlier *earlier)
     parallel_for(namings.count, study, namings.items);
 
     /* From here on, one thread fills the profile in order, while another packs the code. */
-    struct packing packing = {0};
+
     FOR_EACH (naming, &namings) {
         if (naming->is_generated)
-            jit_keep_routines(modules, naming->module->row, &packing.code);
+            jit_keep_routines(modules, naming->module->row, &packing->code);
         else
-            keep_routines(naming, &packing.code);
+            keep_routines(naming, &packing->code);
     }
-    struct background *packer = background_start(pack, &packing);
+    packing->packer = background_start(pack, packing);
     FOR_EACH (naming, &namings) {
         if (naming->is_generated)
             jit_keep_lines(modules, naming->module->row);
@@ -67,7 +74,4 @@ void name_all(struct module_set *modules, struct earlier *earlier)
             name_module(naming);
         naming_cleanup(naming);
     }
-    background_finish(packer);
-    profile->packed_code = arena_adopt(&profile->strings.arena, &packing.packed);
-    vector_free(&packing.code.pieces);
 }

@@ -17,6 +17,13 @@ struct guide {
 void guide_make(struct guide *guide, const void *items, size_t count, size_t item_size);
 void guide_cleanup(struct guide *guide);
 
+/* The index of an item near the address, such as for fetching it ahead. */
+static inline size_t guide_near(const struct guide *guide, uint64_t address)
+{
+    uint64_t stretch = (address - guide->base) >> guide->shift;
+    return stretch < guide->counts.count ? guide->counts.items[stretch] : 0;
+}
+
 /* As vector_count_up_to, for the vector that the guide was made of. */
 #define guide_count_up_to(guide, vector, field, key)                                               \
     ({                                                                                             \

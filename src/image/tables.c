@@ -94,6 +94,24 @@ void tables_close(struct module_tables *tables)
     free(tables);
 }
 
+static void prefetch_items(const void *items, size_t count, size_t item_size, size_t near)
+{
+    enum { LINE_SIZE = 64, LINE_COUNT = 4 };
+    size_t first = (near - (near > 0)) * item_size;
+    for (size_t at = first; at < MIN(first + (size_t)LINE_COUNT * LINE_SIZE, count * item_size);
+         at += LINE_SIZE)
+        __builtin_prefetch((const char *)items + at);
+}
+
+void tables_prefetch(const struct module_tables *tables, uint64_t elf_addr)
+{
+    const struct function_table *functions = &tables->functions;
+    prefetch_items(functions->symbols.items, functions->symbols.count,
+                   sizeof *functions->symbols.items, guide_near(&functions->guide, elf_addr));
+    prefetch_items(tables->code.items, tables->code.count, sizeof *tables->code.items,
+                   guide_near(&tables->code_guide, elf_addr));
+}
+
 struct bytes tables_code_at(const struct module_tables *tables, uint64_t elf_addr)
 {
     size_t count = guide_count_up_to(&tables->code_guide, &tables->code, elf_addr, elf_addr);

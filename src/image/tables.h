@@ -61,6 +61,8 @@ MUST_USE struct error *tables_read_description(struct module_tables *tables);
 /* Once the functions and the code are complete. */
 void tables_make_guides(struct module_tables *tables);
 
+/* For a caller that has other work to do before it asks for the function or the code there. */
+void tables_prefetch(const struct module_tables *tables, uint64_t elf_addr);
 /* From this address to the end of the kept code around it. */
 struct bytes tables_code_at(const struct module_tables *tables, uint64_t elf_addr);
 /* For 32-bit Arm: the instruction set of the code at this address, from a symbol or its looks. */

@@ -1,9 +1,20 @@
+#include "base/sort.h"
 #include "image/relocations.h"
 #include "image/tables.h"
+#include "os/parallel.h"
+
+/* With less call frame information, a second thread saves less than it costs to start. */
+enum { SIZE_FOR_A_THREAD = 512 << 10 };
+
+struct frame_source {
+    const struct image *image;
+    struct section section;
+};
 
 struct tables_draft {
     struct module_tables *tables;
-    image_list sources;   /* the module's files, then earlier tables */
+    image_list sources; /* the module's files, then earlier tables */
+    struct frame_source eh_frame, debug_frame;
     range_list frames;    /* covered by call frame information */
     range_list described; /* those of them whose code is not needed */
     code_end_finder *find_end;
@@ -27,22 +38,33 @@ static void add_section(struct tables_draft *draft, const char *name, struct sec
 
 static void add_unwind_tables(struct tables_draft *draft)
 {
-    SCOPED(vector) range_list blank = {0};
+
     struct image *image = images_find(&draft->sources, HAS_EH_FRAME);
     if (image) {
         add_section(draft, ".eh_frame_hdr", image_eh_frame_header(image));
-        add_section(draft, ".eh_frame", image_eh_frame(image));
-        frame_ranges_add(image, image_eh_frame(image), true, &draft->described, &blank);
+        draft->eh_frame = (struct frame_source){image, image_eh_frame(image)};
+        add_section(draft, ".eh_frame", draft->eh_frame.section);
     }
     if ((image = images_find(&draft->sources, HAS_DEBUG_FRAME))) {
-        add_section(draft, ".debug_frame", image_section(image, ".debug_frame"));
-        frame_ranges_add(image, image_section(image, ".debug_frame"), false, &draft->described,
-                         &blank);
+        draft->debug_frame = (struct frame_source){image, image_section(image, ".debug_frame")};
+        add_section(draft, ".debug_frame", draft->debug_frame.section);
     }
     if ((image = images_find(&draft->sources, HAS_EXIDX))) {
         add_section(draft, ".ARM.exidx", image_exidx(image));
         add_section(draft, ".ARM.extab", image_extab(image));
     }
+}
+
+/* It changes no image, so it can run beside the reading of their symbols. */
+static void list_frames(void *context)
+{
+    struct tables_draft *draft = context;
+    SCOPED(vector) range_list blank = {0};
+    const struct frame_source *const sources[] = {&draft->eh_frame, &draft->debug_frame};
+    FOR_EACH_IN_ARRAY (source, sources)
+        if ((*source)->image)
+            frame_ranges_add((*source)->image, (*source)->section, *source == &draft->eh_frame,
+                             &draft->described, &blank);
     ranges_sort(&draft->described);
     ranges_sort(&blank);
     ranges_merge(&draft->described, &blank, &draft->frames);
@@ -64,11 +86,19 @@ static void close_open_ends(struct tables_draft *draft, const struct image *code
  */
 static void add_functions(struct tables_draft *draft, const image_list *images)
 {
+    bool is_large = draft->eh_frame.section.bytes.size + draft->debug_frame.section.bytes.size >=
+                    SIZE_FOR_A_THREAD;
+    struct background *listing = is_large ? background_start(list_frames, draft) : NULL;
     FOR_EACH (image, &draft->sources)
         functions_add_symbols(&draft->tables->functions, *image);
     struct image *code = images_find(images, HAS_CODE);
     if (code)
         functions_add_stubs(&draft->tables->functions, code);
+    vector_sort_by(&draft->tables->functions.symbols, start); /* most of what finishing takes */
+    if (listing)
+        background_finish(listing);
+    else
+        list_frames(draft);
     functions_finish(&draft->tables->functions, &draft->frames);
     if (code)
         close_open_ends(draft, code);

@@ -97,14 +97,16 @@ static struct error *save_packed(sqlite3 *database, const struct table_schema *t
 
 static const struct table_schema run_table = {.name = "run", .columns = run_columns};
 
-static struct error *save_all(const struct profile *profile, const char *path)
+static struct error *save_all(const struct profile *profile, const char *path,
+                              void (*await_code)(void *context), void *context)
 {
     SCOPED(database) sqlite3 *database = NULL;
     /* No locks: the file is ours alone until it is renamed, and never changes after. */
     if (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, "unix-none") != SQLITE_OK)
         return database_error(database);
     /* Each page is a system call, and each table takes at least one. Few are read again. */
-    int page_size = profile->packed_code.size > 1 << 20 ? 16384 : 4096;
+    bool is_large =
+        profile->routines.count && vector_last(&profile->routines)->code_offset > 2 << 20;
     SCOPED(heap)
     char *setup =
         xasprintf("PRAGMA page_size=%d; PRAGMA cache_size=32;"
@@ -112,22 +114,31 @@ static struct error *save_all(const struct profile *profile, const char *path)
                   "PRAGMA application_id=%d; PRAGMA user_version=%d;"
                   "CREATE TABLE packed (table_name TEXT, column_name TEXT, first_row INTEGER, "
                   "row_count INTEGER, data BLOB)",
-                  page_size, APPLICATION_ID, PROFILE_VERSION);
+                  is_large ? 16384 : 4096, APPLICATION_ID, PROFILE_VERSION);
     TRY(execute(database, setup));
-    TRY(save_rows(database, &run_table, (struct rows){(uint8_t *)profile, 1, 1}));
+
     for (const struct table_schema *table = table_schemas; table->name; table++)
         TRY((table->is_packed ? save_packed : save_rows)(database, table,
                                                          table_rows(profile, table)));
+    if (await_code)
+        await_code(context);
+    TRY(save_rows(database, &run_table, (struct rows){(uint8_t *)profile, 1, 1}));
     return execute(database, "COMMIT");
 }
 
 struct error *profile_save(const struct profile *profile, const char *path)
 {
+    return profile_save_awaiting_code(profile, path, NULL, NULL);
+}
+
+struct error *profile_save_awaiting_code(const struct profile *profile, const char *path,
+                                         void (*await_code)(void *context), void *context)
+{
     SCOPED(heap) char *directory = path_directory(path);
     SCOPED(draft) struct draft draft = {0};
     TRY(draft_open(&draft, directory));
     SCOPED(heap) char *absolute = path_absolute(draft.path); /* SQLite reads "file:" as a URI */
-    TRY_WHILE(save_all(profile, absolute), "cannot write %s", path);
+    TRY_WHILE(save_all(profile, absolute, await_code, context), "cannot write %s", path);
     return draft_commit(&draft, path);
 }
 

@@ -152,6 +152,10 @@ struct rule rule_book_find(struct rule_book *book, struct frame_place where, str
         return (struct rule){.kind = RULE_NONE};
     /* A call can be the last instruction of its function. */
     uint64_t inside = where.elf_addr - where.follows_call;
+    /* Each of these lookups waits for memory, so they overlap. */
+    tables_prefetch(book->tables, inside);
+    struct rule_draft draft;
+    bool has_table = cfi_rule(&book->cfi, inside, arena, &draft);
     const struct function_symbol *function = functions_find(&book->tables->functions, inside);
     struct code_walk place = {
         book->tables, &book->cfi,     book->arch,     unwind_arch_of(book->arch),
@@ -159,12 +163,10 @@ struct rule rule_book_find(struct rule_book *book, struct frame_place where, str
     if (book->arch->id == ARCH_ARMV7 && !where.follows_call)
         place.is_thumb = code_is_thumb(function, inside, tables_code_at(book->tables, inside));
 
-    struct rule_draft draft;
     if (signal_frame_rule(&place, &draft))
         return rule_keep(&draft, arena);
     if (where.follows_call && starts_thread(&place))
         return (struct rule){.kind = RULE_OUTERMOST};
-    bool has_table = cfi_rule(&book->cfi, inside, arena, &draft);
     if ((!has_table || is_frameless(&place, &draft.rule)) && starts_program(&place))
         return (struct rule){.kind = RULE_OUTERMOST};
     if (has_table) {

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "os/parallel.h"
+#include "query/tally_order.h"
 
 /* How far ahead the nodes are fetched, which lie anywhere in memory. */
 enum { NEAR_AHEAD = 16, FAR_AHEAD = 32 };
@@ -72,6 +73,17 @@ static void take_calls(struct call_tree *tree, uint32_t *ends, size_t count)
     tree->met_count = tree->calls.count;
 }
 
+static void take_calls_by_rank(const struct filling *filling)
+{
+    SCOPED(vector) u32_vector order = view_tally_order(filling->view);
+    SCOPED(heap) uint32_t *ends = xcalloc(order.count + FAR_AHEAD, sizeof *ends);
+    for (size_t place = 0; place < order.count; place++)
+        ends[place] = filling->ends[order.items[place]];
+    take_calls(filling->tree, ends, order.count);
+    for (size_t place = 0; place < order.count; place++)
+        filling->ends[order.items[place]] = ends[place];
+}
+
 static struct costs own_costs(const struct filling *filling)
 {
     const struct costs tallied = filling->view->costs;
@@ -100,8 +112,11 @@ static void fill_earliness(const struct filling *filling)
     struct call_tree *tree = filling->tree;
     const struct call *calls = tree->calls.items;
     uint32_t *earliness = tree->earliness;
-    for (size_t id = filling->view->tallies.count; id--;)
-        earliness[filling->ends[id]] = ~(uint32_t)id;
+    const struct view view = *filling->view;
+    for (size_t id = 0; id < view.tallies.count; id++) {
+        uint32_t *end = &earliness[filling->ends[id]], own = ~view_tally_rank(&view, id);
+        *end = MAX(*end, own);
+    }
     earliness[0] = UINT32_MAX;
     size_t met_count = 1;
     for (size_t call = tree->calls.count; --call;) {
@@ -138,7 +153,10 @@ static void finish_filling(struct filling *filling)
 void call_tree_open(struct call_tree *tree, const struct view *view)
 {
     struct filling filling = start_filling(tree, view);
-    take_calls(tree, filling.ends, view->tallies.count);
+    if (view->first_rows.count)
+        take_calls_by_rank(&filling);
+    else
+        take_calls(tree, filling.ends, view->tallies.count);
     finish_filling(&filling);
 }
 

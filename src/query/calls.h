@@ -17,7 +17,7 @@ struct call_tree {
     /* If it is numbered: */
     u32_vector origins;       /* by call: its node in the skeleton */
     uint32_t *call_of_origin; /* 0 if there is none */
-    /* If it is in place: by call, the complement of the first tally through it; 0 for none. */
+    /* If it is in place: by call, the complement of its tallies' least rank; 0 for none. */
     uint32_t *earliness;
 };
 

@@ -1,31 +1,24 @@
 #include "query/checkpoints.h"
 
+#include "base/sort.h"
 #include "os/parallel.h"
 #include "query/charging.h"
+#include "query/tally_order.h"
 
-enum { STRETCHES = 12, LEAST_SAMPLES = 1 << 18, AHEAD = 24 };
+enum { STRETCHES = 12, SHARES = 16, LEAST_SAMPLES = 1 << 18, AHEAD = 24 };
 
-/* The first sample of a stack. */
-struct debut {
-    uint32_t row; /* of the sums; until those are numbered, the stack itself */
-    uint32_t thread, cpu;
-};
+#define NO_SAMPLE UINT32_MAX
 
-/* Debuts, and a bit for each row that has had its own. */
-struct cast {
-    VECTOR(struct debut) debuts;
-    uint64_t *is_met;
-};
-
+/* Each of its tables has a row for each thread, then for each sampled stack. */
 struct stretch {
     size_t first_block, end_block;
-    struct cast cast;
-    uint64_t *sums; /* up to its end: a row for each thread, then for each sampled stack */
+    uint64_t *sums;   /* of all samples up to its end */
+    uint32_t *firsts; /* a stack's first sample from its start on, or NO_SAMPLE */
 };
 
 struct checkpoints {
     size_t counted;
-    size_t width, event_width; /* a row is a cost without stalls, and perhaps its other count */
+    size_t width, event_width; /* a sum is a cost without stalls, and perhaps its other count */
     size_t row_count;
     uint32_t *row_of_stack; /* NULL if the sums would take too much memory */
     struct leaf *leaves;    /* by row */
@@ -37,9 +30,11 @@ struct job {
     struct charging charging;
     struct checkpoints *checkpoints;
     struct time_range range;
-    struct cast cast;
     uint64_t *sums;
-    struct tally *tallies;
+    uint32_t *firsts;
+    u32_vector openers; /* the row of the first stack of each location, in order */
+    size_t share_starts[SHARES + 1];
+    struct view *view;
     struct costs costs;
     _Atomic uint64_t sample_count, whole_count;
 };
@@ -47,23 +42,19 @@ struct job {
 struct block {
     const struct profile_sample *samples;
     size_t count;
+    uint32_t rows[BLOCK_SAMPLES];
 };
 
-static struct block block_at(const struct job *job, size_t index)
+/* The rows are found apart from their use, so that the misses in the cache overlap. */
+static void block_read(struct block *block, const struct job *job, size_t index)
 {
     const struct profile *profile = job->charging.view->profile;
-    size_t first = index * BLOCK_SAMPLES;
-    return (struct block){profile->samples.items + first,
-                          MIN(BLOCK_SAMPLES, profile->samples.count - first)};
-}
-
-/* Apart from their use, so that the misses in the cache overlap. */
-static void find_rows(const struct job *job, struct block block, uint32_t *rows)
-{
     const uint32_t *row_of_stack = job->checkpoints->row_of_stack;
-    for (size_t at = 0; at < block.count; at++) {
-        sample_fetch_next(&block.samples[at]);
-        rows[at] = row_of_stack ? row_of_stack[block.samples[at].stack] : block.samples[at].stack;
+    block->samples = profile->samples.items + index * BLOCK_SAMPLES;
+    block->count = MIN(BLOCK_SAMPLES, profile->samples.count - index * BLOCK_SAMPLES);
+    for (size_t at = 0; at < block->count; at++) {
+        sample_fetch_next(&block->samples[at]);
+        block->rows[at] = row_of_stack[block->samples[at].stack];
     }
 }
 
@@ -91,59 +82,30 @@ static size_t blocks_inside(const struct job *job, const struct stretch *stretch
     return count;
 }
 
-static struct cast cast_new(size_t row_count, size_t most)
+/* A NULL range is all time. */
+static void note_firsts(const struct block *block, size_t index, const struct time_range *range,
+                        uint32_t *firsts)
 {
-    struct cast cast = {.is_met = xcalloc(row_count / 64 + 1, sizeof(uint64_t))};
-    vector_reserve(&cast.debuts, MIN(most, row_count) + 1);
-    return cast;
+    for (size_t at = 0; at < block->count; at++) {
+        uint32_t sample = !range || is_within(&block->samples[at], *range)
+                              ? (uint32_t)(index * BLOCK_SAMPLES + at)
+                              : NO_SAMPLE;
+        firsts[block->rows[at]] = MIN(firsts[block->rows[at]], sample);
+    }
 }
 
-/* Without a branch, since whether a stack is new may be as hard to foresee as a coin. */
-static inline void cast_meet(struct cast *cast, struct debut debut, bool counts)
-{
-    uint64_t *word = &cast->is_met[debut.row / 64], bit = (uint64_t)counts << debut.row % 64;
-    cast->debuts.items[cast->debuts.count] = debut;
-    cast->debuts.count += (bit & ~*word) != 0;
-    *word |= bit;
-}
-
-/* The cast is passed by value, so that it can stay in registers. A NULL range is all time. */
-static struct cast meet_block(struct cast cast, const struct job *job, size_t index,
-                              const struct time_range *range)
-{
-    struct block block = block_at(job, index);
-    uint32_t rows[BLOCK_SAMPLES];
-    find_rows(job, block, rows);
-    for (size_t at = 0; at < block.count; at++)
-        cast_meet(&cast, (struct debut){rows[at], block.samples[at].thread, block.samples[at].cpu},
-                  !range || is_within(&block.samples[at], *range));
-    return cast;
-}
-
-static struct cast meet_stretch(struct cast cast, const struct stretch *stretch)
-{
-    const struct debut *debut = stretch->cast.debuts.items,
-                       *end = debut + stretch->cast.debuts.count;
-    for (; debut < end; debut++)
-        cast_meet(&cast, *debut, true);
-    return cast;
-}
-
-/* Adds the samples within the range or, if `takes_back`, subtracts the others. NULL is all time. */
-static void charge_block(const struct job *job, size_t index, const struct time_range *range,
-                         bool takes_back, uint64_t *sums)
+/* Adds the samples within the range or, if `takes_back`, subtracts the others. */
+static void charge_block(const struct job *job, const struct block *block,
+                         const struct time_range *range, bool takes_back, uint64_t *sums)
 {
     const struct charging charging = job->charging;
-    size_t width = job->checkpoints->width;
-    struct block block = block_at(job, index);
-    const struct profile_sample *samples = block.samples;
-    uint32_t rows[BLOCK_SAMPLES];
-    find_rows(job, block, rows);
-    for (size_t at = 0; at < block.count; at++) {
-        __builtin_prefetch(sums + rows[MIN(at + AHEAD, block.count - 1)] * width, 1);
+    const struct profile_sample *samples = block->samples;
+    size_t width = job->checkpoints->width, count = block->count;
+    for (size_t at = 0; at < count; at++) {
+        __builtin_prefetch(sums + block->rows[MIN(at + AHEAD, count - 1)] * width, 1);
         if (range && is_within(&samples[at], *range) == takes_back)
             continue;
-        uint64_t *cost = sums + rows[at] * width,
+        uint64_t *cost = sums + block->rows[at] * width,
                  others = charge_sample(charging, &samples[at], takes_back ? UINT64_MAX : 1, cost,
                                         sums + samples[at].thread * width);
         if (others)
@@ -151,63 +113,63 @@ static void charge_block(const struct job *job, size_t index, const struct time_
     }
 }
 
-static void find_debuts(void *context, size_t index)
+static uint32_t *new_firsts(const struct checkpoints *checkpoints)
 {
-    const struct job *job = context;
-    const struct profile *profile = job->charging.view->profile;
-    struct stretch *stretch = &job->checkpoints->stretches[index];
-    struct cast cast = cast_new(profile->stacks.count,
-                                (stretch->end_block - stretch->first_block) * BLOCK_SAMPLES);
-    for (size_t block = stretch->first_block; block < stretch->end_block; block++)
-        cast = meet_block(cast, job, block, NULL);
-    stretch->cast = cast;
+    size_t size = checkpoints->row_count * sizeof(uint32_t);
+    return memset(xmalloc(size), 0xff, size);
 }
 
 static void number_stacks(struct checkpoints *checkpoints, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    checkpoints->leaves =
-        xreallocarray(NULL, profile->threads.count + profile->stacks.count, sizeof(struct leaf));
+    SCOPED(heap) bool *is_sampled = xcalloc(profile->stacks.count, sizeof *is_sampled);
+    FOR_EACH (sample, &profile->samples)
+        is_sampled[sample->stack] = true;
+    size_t row = profile->threads.count;
+    checkpoints->leaves = xcalloc(row + profile->stacks.count, sizeof(struct leaf));
     checkpoints->row_of_stack = xcalloc(profile->stacks.count, sizeof(uint32_t));
-    checkpoints->row_count = profile->threads.count;
-    for (size_t word = 0; word <= profile->stacks.count / 64; word++) {
-        uint64_t bits = 0;
-        FOR_EACH_IN_ARRAY (stretch, checkpoints->stretches)
-            bits |= stretch->cast.is_met[word];
-        for (; bits; bits &= bits - 1) {
-            size_t stack = 64 * word + (size_t)__builtin_ctzll(bits);
-            checkpoints->leaves[checkpoints->row_count] = view->ground->leaves[stack];
-            checkpoints->row_of_stack[stack] = (uint32_t)checkpoints->row_count++;
-        }
+    for (size_t stack = 0; stack < profile->stacks.count; stack++) {
+        checkpoints->leaves[row] = view->ground->leaves[stack];
+        checkpoints->row_of_stack[stack] = (uint32_t)row;
+        row += is_sampled[stack];
     }
-    FOR_EACH_IN_ARRAY (stretch, checkpoints->stretches)
-        free(TAKE(stretch->cast.is_met));
+    checkpoints->row_count = row;
 }
 
-static void sum_stretch(void *context, size_t index)
+static void fill_stretch(void *context, size_t index)
 {
     const struct job *job = context;
     struct stretch *stretch = &job->checkpoints->stretches[index];
     stretch->sums =
         xcalloc(job->checkpoints->row_count * job->checkpoints->width, sizeof(uint64_t));
-    for (size_t block = stretch->first_block; block < stretch->end_block; block++)
-        charge_block(job, block, NULL, false, stretch->sums);
-    FOR_EACH (debut, &stretch->cast.debuts)
-        debut->row = job->checkpoints->row_of_stack[debut->row];
+    stretch->firsts = new_firsts(job->checkpoints);
+    struct block block;
+    for (size_t at = stretch->first_block; at < stretch->end_block; at++) {
+        block_read(&block, job, at);
+        note_firsts(&block, at, NULL, stretch->firsts);
+        charge_block(job, &block, NULL, false, stretch->sums);
+    }
 }
 
 static void accumulate(void *context, size_t first, size_t end)
 {
-    struct stretch *stretches = context;
+    const struct checkpoints *checkpoints = context;
+    const struct stretch *stretches = checkpoints->stretches;
+    size_t width = checkpoints->width;
     for (size_t index = 1; index < STRETCHES; index++)
-        cost_add(stretches[index].sums + first, stretches[index - 1].sums + first, end - first);
+        cost_add(stretches[index].sums + first * width, stretches[index - 1].sums + first * width,
+                 (end - first) * width);
+    for (size_t index = STRETCHES - 1; index--;)
+        for (size_t row = first; row < end; row++)
+            stretches[index].firsts[row] =
+                MIN(stretches[index].firsts[row], stretches[index + 1].firsts[row]);
 }
 
 static void checkpoints_drop_tables(struct checkpoints *checkpoints)
 {
     FOR_EACH_IN_ARRAY (stretch, checkpoints->stretches) {
-        vector_free(&stretch->cast.debuts);
         free(TAKE(stretch->sums));
+        free(TAKE(stretch->firsts));
     }
     free(TAKE(checkpoints->row_of_stack));
     free(TAKE(checkpoints->leaves));
@@ -236,8 +198,6 @@ static struct checkpoints *checkpoints_new(struct charging charging)
     for (size_t index = 0, blocks = view->ground->census.blocks.count; index < STRETCHES; index++)
         checkpoints->stretches[index] = (struct stretch){
             blocks * index / STRETCHES, .end_block = blocks * (index + 1) / STRETCHES};
-    struct job job = {charging, .checkpoints = checkpoints};
-    parallel_for(STRETCHES, find_debuts, &job);
     number_stacks(checkpoints, view);
     size_t size = checkpoints->row_count * checkpoints->width;
     /* They may take as much memory as the samples do. */
@@ -246,8 +206,8 @@ static struct checkpoints *checkpoints_new(struct charging charging)
         checkpoints_drop_tables(checkpoints);
         return checkpoints;
     }
-    parallel_for(STRETCHES, sum_stretch, &job);
-    parallel_ranges(size, accumulate, checkpoints->stretches);
+    parallel_for(STRETCHES, fill_stretch, &(struct job){charging, .checkpoints = checkpoints});
+    parallel_ranges(checkpoints->row_count, accumulate, checkpoints);
     return checkpoints;
 }
 
@@ -261,19 +221,62 @@ static struct checkpoints *checkpoints_of(struct charging charging)
     return kept->value;
 }
 
-static void order_stacks(struct job *job)
+/* From a stretch's start, its table serves for as long as the blocks lie within the range. */
+static void find_firsts(struct job *job)
 {
-    struct cast cast = cast_new(job->checkpoints->row_count, SIZE_MAX);
-    FOR_EACH_IN_ARRAY (stretch, job->checkpoints->stretches) {
-        bool is_whole = blocks_inside(job, stretch) == stretch->end_block - stretch->first_block;
-        if (is_whole)
-            cast = meet_stretch(cast, stretch);
-        for (size_t block = stretch->first_block; !is_whole && block < stretch->end_block; block++)
-            if (overlap_of(job, block) != OUTSIDE)
-                cast = meet_block(cast, job, block, &job->range);
+    const struct stretch *stretch = job->checkpoints->stretches;
+    uint32_t *firsts = job->firsts = new_firsts(job->checkpoints);
+    struct block block;
+    for (size_t at = 0, count = stretch[STRETCHES - 1].end_block; at < count;) {
+        while (stretch->end_block <= at)
+            stretch++;
+        if (at == stretch->first_block && overlap_of(job, at) == INSIDE) {
+            while (at < count && overlap_of(job, at) == INSIDE)
+                at++;
+            for (size_t row = 0, rows = job->checkpoints->row_count; row < rows; row++)
+                firsts[row] =
+                    MIN(firsts[row], stretch->firsts[row] |
+                                         -(uint32_t)(stretch->firsts[row] >= at * BLOCK_SAMPLES));
+            continue;
+        }
+        if (overlap_of(job, at) != OUTSIDE) {
+            block_read(&block, job, at);
+            note_firsts(&block, at, &job->range, firsts);
+        }
+        at++;
     }
-    free(TAKE(cast.is_met));
-    job->cast = cast;
+}
+
+static size_t share_start(const struct job *job, size_t share)
+{
+    return job->checkpoints->row_count * share / SHARES;
+}
+
+/* Also finds where the other stacks of each share of the rows will be listed, after those. */
+static void find_openers(struct job *job)
+{
+    size_t location_count = job->view->profile->locations.count, count = 0;
+    SCOPED(heap) uint64_t *earliest = xreallocarray(NULL, location_count, sizeof *earliest);
+    memset(earliest, 0xff, location_count * sizeof *earliest);
+    const struct leaf *leaves = job->checkpoints->leaves;
+    const uint32_t *firsts = job->firsts;
+    for (size_t share = 0; share < SHARES; share++) {
+        for (size_t row = share_start(job, share), end = share_start(job, share + 1); row < end;
+             row++) {
+            uint64_t *known = &earliest[leaves[row].location],
+                     own = (uint64_t)firsts[row] << 32 | row;
+            if (own < *known)
+                *known = own;
+            count += firsts[row] != NO_SAMPLE;
+        }
+        job->share_starts[share + 1] = count;
+    }
+    sort_by_leading_u64(earliest, location_count, sizeof *earliest);
+    for (size_t at = 0; at < location_count && earliest[at] >> 32 != NO_SAMPLE; at++) {
+        vector_push(&job->openers, (uint32_t)earliest[at]);
+        for (size_t share = 0; share_start(job, share) <= (uint32_t)earliest[at]; share++)
+            job->share_starts[share]++;
+    }
 }
 
 /* A stretch that is mostly within the range is taken whole, and the rest of it taken back. */
@@ -292,37 +295,45 @@ static void sum_range(struct job *job)
         uint64_t negation = is_taken[index] ? 0 : UINT64_MAX;
         for (size_t at = 0, end = is_taken[index] != is_taken[index + 1] ? size : 0; at < end; at++)
             sums[at] += (stretch->sums[at] ^ negation) - negation;
-        for (size_t block = stretch->first_block; block < stretch->end_block; block++)
-            if (overlap_of(job, block) != (is_taken[index] ? INSIDE : OUTSIDE))
-                charge_block(job, block, &job->range, is_taken[index], sums);
+        for (size_t at = stretch->first_block; at < stretch->end_block; at++) {
+            if (overlap_of(job, at) == (is_taken[index] ? INSIDE : OUTSIDE))
+                continue;
+            struct block block;
+            block_read(&block, job, at);
+            charge_block(job, &block, &job->range, is_taken[index], sums);
+        }
     }
 }
 
 static void order_or_sum(void *job, size_t index)
 {
-    (index ? sum_range : order_stacks)(job);
+    if (index) {
+        sum_range(job);
+        return;
+    }
+    find_firsts(job);
+    find_openers(job);
 }
 
-static void list_tallies(void *context, size_t first, size_t end)
+/* Those of the rows that have samples become tallies from `id` on, and then have none. */
+static void list_rows(struct job *job, size_t row, size_t end, size_t id)
 {
-    struct job *job = context;
-    const struct debut *debuts = job->cast.debuts.items;
     const struct leaf *leaves = job->checkpoints->leaves;
     const struct costs costs = job->costs;
+    struct tally *tallies = job->view->tallies.items;
+    uint32_t *first_rows = job->view->first_rows.items, *firsts = job->firsts;
     size_t width = job->checkpoints->width, event_width = job->checkpoints->event_width;
     uint64_t all = 0, whole = 0;
-    for (size_t id = first; id < end; id++) {
-        size_t later = debuts[MIN(id + AHEAD, end - 1)].row;
-        __builtin_prefetch(job->sums + later * width);
-        __builtin_prefetch(&leaves[later]);
-        struct debut debut = debuts[id];
-        struct leaf leaf = leaves[debut.row];
-        const uint64_t *sums = job->sums + debut.row * width;
+    for (const uint64_t *sums = job->sums + row * width; row < end; row++, sums += width) {
+        if (firsts[row] == NO_SAMPLE)
+            continue;
+        struct leaf leaf = leaves[row];
         uint64_t samples = sums[COST_SAMPLES] + (width > event_width ? sums[event_width] : 0);
         for (size_t i = 0; i < costs.width; i++)
             costs_at(&costs, id)[i] = i < event_width ? sums[i] : 0;
-        job->tallies[id] =
-            (struct tally){leaf.stack, debut.thread, debut.cpu, leaf.location, .frame = leaf.frame};
+        tallies[id] = (struct tally){leaf.stack, .location = leaf.location, leaf.frame};
+        first_rows[id++] = firsts[row];
+        firsts[row] = NO_SAMPLE;
         all += samples;
         whole += leaf.is_whole ? samples : 0;
     }
@@ -330,12 +341,34 @@ static void list_tallies(void *context, size_t first, size_t end)
     job->whole_count += whole;
 }
 
+static void list_share(void *context, size_t share)
+{
+    struct job *job = context;
+    list_rows(job, share_start(job, share), share_start(job, share + 1), job->share_starts[share]);
+}
+
+static void list_tallies(struct job *job)
+{
+    struct view *view = job->view;
+    size_t count = view->tallies.count = view->first_rows.count = job->share_starts[SHARES],
+           most = count + view->profile->stall_index.sites.count;
+    vector_reserve(&view->tallies, most);
+    vector_reserve(&view->first_rows, count);
+    vector_reserve(&job->costs.numbers, most * job->costs.width);
+    job->costs.numbers.count = count * job->costs.width;
+    for (size_t id = 0; id < job->openers.count; id++)
+        list_rows(job, job->openers.items[id], job->openers.items[id] + 1, id);
+    parallel_for(SHARES, list_share, job);
+    view->sample_count = job->sample_count;
+    view->whole_count = job->whole_count;
+}
+
 static bool could_pay(const struct view *view, const struct sifting *sifting)
 {
     const struct selection *selection = view->selection;
     size_t samples = view->profile->samples.count;
     return view->ground->expects_many && selection->has_time_range && !selection->filters.count &&
-           !selection->only_threads && samples >= LEAST_SAMPLES && samples < UINT32_MAX / 2 &&
+           !selection->only_threads && samples >= LEAST_SAMPLES && samples < STALL_RANKS &&
            sifting->sample_limit > samples / STRETCHES;
 }
 
@@ -343,29 +376,23 @@ bool checkpoints_add_up(struct view *view, const struct sifting *sifting, struct
                         struct costs *thread_costs)
 {
     const struct profile *profile = view->profile;
-    struct job job = {charging_of(view), .range = sifting->range, .costs = view_new_costs(view)};
+    struct job job = {charging_of(view), .range = sifting->range, .view = view,
+                      .costs = view_new_costs(view)};
     if (!could_pay(view, sifting))
         return false;
     const struct checkpoints *checkpoints = job.checkpoints = checkpoints_of(job.charging);
     if (!checkpoints->row_of_stack)
         return false;
     parallel_for(2, order_or_sum, &job);
-    size_t count = view->tallies.count = job.cast.debuts.count,
-           most = count + profile->stall_index.sites.count;
-    vector_reserve(&view->tallies, most);
-    vector_reserve(&job.costs.numbers, most * job.costs.width);
-    job.costs.numbers.count = count * job.costs.width;
-    job.tallies = view->tallies.items;
-    parallel_ranges(count, list_tallies, &job);
-    view->sample_count = job.sample_count;
-    view->whole_count = job.whole_count;
+    list_tallies(&job);
     *costs = job.costs;
     *thread_costs = view_new_costs(view);
     costs_row(thread_costs, profile->threads.count);
     for (size_t thread = 0; thread < profile->threads.count; thread++)
         cost_add(costs_at(thread_costs, thread), job.sums + thread * checkpoints->width,
                  checkpoints->event_width);
-    vector_free(&job.cast.debuts);
+    vector_free(&job.openers);
+    free(job.firsts);
     free(job.sums);
     return true;
 }

@@ -8,9 +8,9 @@
 #include "query/view.h"
 
 /*
- * Lists the view's samples as tallies by stack, counts them, and gives their costs. False if that
- * would not pay, or if the view has filters besides its time range. The first call that could pay
- * makes the checkpoints, which belong to the view's ground.
+ * Lists the view's samples as tallies by stack, IN_ANY_ORDER, counts them, and gives their costs.
+ * False if that would not pay, or if the view has filters besides its time range. The first call
+ * that could pay makes the checkpoints, which belong to the view's ground.
  */
 bool checkpoints_add_up(struct view *view, const struct sifting *sifting, struct costs *costs,
                         struct costs *thread_costs);

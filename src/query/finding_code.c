@@ -1,6 +1,8 @@
 /* Findings in the samples: hot functions, and what the runtime and the kernel do for them. */
+#include "base/sort.h"
 #include "profile/lacks.h"
 #include "query/finding_parts.h"
+#include "query/tally_order.h"
 #include "query/wait_caller.h"
 
 #include <fnmatch.h>
@@ -142,6 +144,13 @@ static struct known_charges *known_charges_of(const struct view *view)
     return kept->value;
 }
 
+/* What a view charges to one kind. */
+struct kind_sum {
+    uint64_t rank; /* of its first tally */
+    uint64_t cost;
+    uint32_t kind;
+};
+
 static void charge_lines(const struct view *view, size_t event, struct ledger *lines)
 {
     const struct profile *profile = view->profile;
@@ -151,9 +160,8 @@ static void charge_lines(const struct view *view, size_t event, struct ledger *l
     for (size_t row = 0; row < COUNT_OF(activities); row++)
         string_list_split(&blaming.patterns[row], activities[row].patterns, " ");
     struct known_charges *known = known_charges_of(view);
-    SCOPED(vector) u64_vector costs = {0}; /* by kind */
-    SCOPED(vector) u32_vector met = {0};
-    vector_resize(&costs, known->kinds.sums.count);
+    SCOPED(vector) VECTOR(struct kind_sum) sums = {0};
+    vector_resize(&sums, known->kinds.sums.count);
     FOR_EACH (tally, &view->tallies) {
         uint64_t cost = view_cost(view, tally)[event];
         uint32_t *kind = &known->of_stack[tally->stack];
@@ -162,16 +170,19 @@ static void charge_lines(const struct view *view, size_t event, struct ledger *l
         if (!*kind) {
             struct charge charge = charge_of(&blaming, tally->stack);
             *kind = (uint32_t)ledger_add(&known->kinds, charge.frame, charge);
-            vector_resize(&costs, known->kinds.sums.count);
+            vector_resize(&sums, known->kinds.sums.count);
         }
-        if (!costs.items[*kind - 1])
-            vector_push(&met, *kind - 1);
-        costs.items[*kind - 1] += cost;
+        struct kind_sum *sum = &sums.items[*kind - 1];
+        uint32_t rank = view_tally_rank(view, (size_t)(tally - view->tallies.items));
+        if (!sum->cost || rank < sum->rank)
+            *sum = (struct kind_sum){rank, sum->cost, *kind - 1};
+        sum->cost += cost;
     }
-    FOR_EACH (kind, &met) {
-        struct charge charge = known->kinds.sums.items[*kind];
-        charge.cost = costs.items[*kind];
-        if (charge.frame)
+    vector_sort_by(&sums, rank);
+    FOR_EACH (sum, &sums) {
+        struct charge charge = known->kinds.sums.items[sum->kind];
+        charge.cost = sum->cost;
+        if (charge.cost && charge.frame)
             ledger_add(lines, charge.frame, charge);
     }
 }

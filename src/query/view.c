@@ -6,6 +6,7 @@
 #include "query/choice.h"
 #include "query/hw_intake.h"
 #include "query/skeleton.h"
+#include "query/tally_order.h"
 #include "query/tallying.h"
 #include "query/wait_caller.h"
 
@@ -142,6 +143,8 @@ static struct error *open_view(struct view *view, const struct view *relative,
     if (view->selection->shows_wakers)
         charge_wakers(view, sites);
     view_add_up(view, detail % VIEW_DETAIL_LIMIT, sites);
+    if (!(detail & IN_ANY_ORDER))
+        view_put_in_order(view);
     return NULL;
 }
 
@@ -177,6 +180,7 @@ void view_cleanup(struct view *view)
     vector_free(&view->intakes);
     string_pool_cleanup(&view->names);
     vector_free(&view->tallies);
+    vector_free(&view->first_rows);
     costs_cleanup(&view->costs);
     costs_cleanup(&view->thread_costs);
     free(view->total);

@@ -21,6 +21,8 @@ enum view_detail {
     VIEW_DETAIL_LIMIT = 64,
     /* No detail: a call tree will follow, whose skeleton can grow while the samples are added. */
     EXPECTS_CALLS = 64,
+    /* Nor this: its readers heed tally_order.h. */
+    IN_ANY_ORDER = 128,
     BY_THREAD = TELLS_THREADS | MERGES_CODE,
     BY_EVERYTHING = TELLS_THREADS | TELLS_CPUS | TELLS_TASKS,
 };
@@ -49,6 +51,7 @@ struct view {
     bool has_counts;       /* an imported format may have weights alone */
     uint64_t whole_count;  /* those of them whose stacks are whole */
     VECTOR(struct tally) tallies;
+    u32_vector first_rows;     /* of the samples, by tally; empty if the tallies are in order */
     struct costs costs;        /* a row for each tally */
     struct costs thread_costs; /* a row for each thread */
     uint64_t *total;

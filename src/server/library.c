@@ -2,6 +2,7 @@
 
 #include "finalize/finalize.h"
 #include "os/file.h"
+#include "query/tally_order.h"
 #include "server/routes.h"
 
 #include <pthread.h>
@@ -165,8 +166,9 @@ static struct error *take_desk(struct volume *volume, const struct exchange *exc
     FOR_EACH (other, &volume->desks)
         relative =
             ground_fits((*other)->view.ground, &desk->selection) ? &(*other)->view : relative;
-    TRY(relative ? view_open_beside(&desk->view, relative, &desk->selection, BY_STACK)
-                 : view_open(&desk->view, volume->profile, &desk->selection, BY_STACK));
+    TRY(relative
+            ? view_open_beside(&desk->view, relative, &desk->selection, BY_STACK | IN_ANY_ORDER)
+            : view_open(&desk->view, volume->profile, &desk->selection, BY_STACK));
     desk->view.ground->expects_many = true;
     if (volume->desks.count == DESK_LIMIT) {
         desk_free(volume->desks.items[0]);
@@ -254,6 +256,12 @@ struct error *library_compare(struct exchange *exchange, pairing_reader *read)
     struct error *error = compare_locked(library, exchange, read);
     pthread_mutex_unlock(&library->lock);
     return error;
+}
+
+const struct view *desk_ordered_view(struct desk *desk)
+{
+    view_put_in_order(&desk->view);
+    return &desk->view;
 }
 
 struct call_tree *desk_tree(struct desk *desk)

@@ -19,8 +19,8 @@ struct desk {
 
     struct selection selection;
     char *event;
-    struct view view;
-    /* These are made on demand. */
+    struct view view; /* IN_ANY_ORDER */
+                      /* These are made on demand. */
     struct call_tree tree;
     struct view by_thread, by_task;
     struct metric_set metrics;
@@ -38,6 +38,7 @@ void library_free(struct library *library);
 MUST_USE struct error *library_read(struct exchange *exchange, desk_reader *read);
 /* The same, with the runs and the selection that they ask to compare. */
 MUST_USE struct error *library_compare(struct exchange *exchange, pairing_reader *read);
+const struct view *desk_ordered_view(struct desk *desk);
 struct call_tree *desk_tree(struct desk *desk);
 const struct metric_set *desk_metrics(struct desk *desk);
 const struct view *desk_thread_view(struct desk *desk);

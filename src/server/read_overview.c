@@ -120,7 +120,7 @@ static json_t *json_export_formats(void)
 
 struct error *read_overview(struct exchange *exchange, struct desk *desk)
 {
-    const struct view *view = &desk->view;
+    const struct view *view = desk_ordered_view(desk);
     const struct search_settings *search = &desk->result->search;
     SCOPED(warning_list) warning_list warnings = {0};
     warnings_of(view, desk->result->directory, &warnings);

@@ -73,7 +73,7 @@ static void write_listing(FILE *out, struct question question, const char *kind,
 struct error *read_listing(struct exchange *exchange, struct desk *desk)
 {
     SCOPED(focus) struct focus focus = {0};
-    struct question question = {.view = &desk->view,
+    struct question question = {.view = desk_ordered_view(desk),
                                 .function = exchange_text(exchange, "function"),
                                 .result_directory = desk->result->directory};
     SCOPED(error) struct error *unresolved = focus_open(&focus, &question);
@@ -101,7 +101,7 @@ static struct error *export_report(struct exchange *exchange, struct desk *desk,
     SCOPED(table) struct table table = {0};
     const char *grouping = exchange_text(exchange, "group-by");
     TRY(key_list_parse(&keys, grouping ? grouping : ""));
-    warnings_of(&desk->view, desk->result->directory, &warnings);
+    warnings_of(desk_ordered_view(desk), desk->result->directory, &warnings);
     SCOPED(view) struct view view;
     TRY(view_open_beside(&view, &desk->view, &desk->selection,
                          report_detail(&report_kinds[kind], &keys)));

@@ -2,9 +2,11 @@
 #include "formats/table_data.h"
 #include "query/arrange.h"
 #include "query/call_sums.h"
+#include "query/findings.h"
 #include "query/flame.h"
 #include "query/inversion.h"
 #include "query/outline.h"
+#include "query/tally_order.h"
 #include "query/timeline_cells.h"
 #include "support_profile.h"
 #include "support_test.h"
@@ -69,64 +71,6 @@ static void complicate(struct builder *builder)
     profile_index_stalls(profile);
 }
 
-#define assert_same_items(a, b)                                                                    \
-    do {                                                                                           \
-        assert_int_equal((a).count, (b).count);                                                    \
-        if ((a).count)                                                                             \
-            assert_memory_equal((a).items, (b).items, (a).count * sizeof *(a).items);              \
-    } while (0)
-
-static void assert_range_as_plain(const struct view *whole, const char *range, const char *event)
-{
-    struct selection selection = {.event = event};
-    assert_no_error(selection_set_time_filter(&selection, range));
-    SCOPED(view) struct view plain, quick;
-    whole->ground->expects_many = false;
-    assert_no_error(view_open_beside(&plain, whole, &selection, BY_STACK));
-    whole->ground->expects_many = true;
-    assert_no_error(view_open_beside(&quick, whole, &selection, BY_STACK));
-    assert_non_null(whole->ground->checkpoints.value);
-    assert_int_equal(quick.sample_count, plain.sample_count);
-    assert_int_equal(quick.whole_count, plain.whole_count);
-    assert_in_range(plain.whole_count, 1, plain.sample_count - 1);
-    assert_same_items(quick.tallies, plain.tallies);
-    assert_same_items(quick.costs.numbers, plain.costs.numbers);
-    assert_same_items(quick.thread_costs.numbers, plain.thread_costs.numbers);
-}
-
-TEST(checkpoints_give_the_tallies_of_any_time_range)
-{
-    SCOPED(builder) struct builder builder;
-    make_run(&builder, LONG_RUN, 5000);
-    const char *const ranges[] = {"0:", "0:100", "20:251", "30.0005:60", "47:200", "130:9999"};
-    const char *const events[] = {NULL, "cycles", "wait-time", "wall-time"};
-    for (int round = 0; round < 3; round++) {
-        if (round == 1) /* samples far out of their order part the range in two */
-            for (size_t row = 120000; row < 140000; row++)
-                builder.profile->samples.items[row].time_ns = 10000 * MS;
-        if (round == 2)
-            complicate(&builder);
-        setenv("SONDE_THREADS", round ? "3" : "1", 1);
-        SCOPED(view) struct view whole;
-        const struct selection all = {0};
-        assert_no_error(view_open(&whole, builder.profile, &all, BY_STACK));
-        for (size_t at = 0; at < COUNT_OF(ranges); at++)
-            assert_range_as_plain(&whole, ranges[at],
-                                  round == 2 ? events[at % COUNT_OF(events)] : NULL);
-    }
-    unsetenv("SONDE_THREADS");
-}
-
-TEST(a_time_range_is_right_where_checkpoints_would_be_too_large)
-{
-    SCOPED(builder) struct builder builder;
-    make_run(&builder, LONG_RUN, 70000);
-    SCOPED(view) struct view whole;
-    const struct selection all = {0};
-    assert_no_error(view_open(&whole, builder.profile, &all, BY_STACK));
-    assert_range_as_plain(&whole, "20:251", NULL);
-}
-
 static void print_rows(struct buffer *out, struct outline_rows rows, const struct call_tree *stacks)
 {
     buffer_printf(out, "\n%zu:", rows.count);
@@ -172,6 +116,90 @@ static void print_answers(struct buffer *out, const struct view *view, struct ca
     SCOPED(call_tree) struct call_tree inverted;
     call_tree_invert(&inverted, tree, view, &(struct inversion){.path = &path, 300});
     print_flame(out, view, &inverted, &path);
+}
+
+#define assert_same_items(a, b)                                                                    \
+    do {                                                                                           \
+        assert_int_equal((a).count, (b).count);                                                    \
+        if ((a).count)                                                                             \
+            assert_memory_equal((a).items, (b).items, (a).count * sizeof *(a).items);              \
+    } while (0)
+
+static char *answers_of(const struct view *view,
+                        void (*open)(struct call_tree *tree, const struct view *view))
+{
+    SCOPED(buffer) struct buffer out = {0};
+    SCOPED(call_tree) struct call_tree tree;
+    open(&tree, view);
+    uint64_t steps[] = {tree.skeleton->calls.items[2].function};
+    for (size_t length = 0; length <= COUNT_OF(steps); length++)
+        print_answers(&out, view, &tree, (u64_vector){steps, length, 0});
+    SCOPED(finding_list) finding_list findings = findings_of(view);
+    FOR_EACH (finding, &findings)
+        buffer_print(&out, finding->text);
+    return xstrdup(buffer_text(&out));
+}
+
+static void assert_range_as_plain(const struct view *whole, const char *range, const char *event,
+                                  bool has_checkpoints)
+{
+    struct selection selection = {.event = event};
+    assert_no_error(selection_set_time_filter(&selection, range));
+    SCOPED(view) struct view plain, quick;
+    whole->ground->expects_many = false;
+    assert_no_error(view_open_beside(&plain, whole, &selection, BY_STACK));
+    whole->ground->expects_many = true;
+    assert_no_error(view_open_beside(&quick, whole, &selection, BY_STACK | IN_ANY_ORDER));
+    assert_int_equal(quick.first_rows.count != 0, has_checkpoints);
+    SCOPED(heap)
+    char *expected = answers_of(&plain, call_tree_open),
+         *numbered = answers_of(&quick, call_tree_open),
+         *in_place = answers_of(&quick, call_tree_open_in_place);
+    assert_string_equal(numbered, expected);
+    assert_string_equal(in_place, expected);
+    view_put_in_order(&quick);
+    assert_int_equal(quick.sample_count, plain.sample_count);
+    assert_int_equal(quick.whole_count, plain.whole_count);
+    assert_in_range(plain.whole_count, 1, plain.sample_count - 1);
+    assert_same_items(quick.tallies, plain.tallies);
+    assert_same_items(quick.costs.numbers, plain.costs.numbers);
+    assert_same_items(quick.thread_costs.numbers, plain.thread_costs.numbers);
+}
+
+TEST(checkpoints_give_the_tallies_of_any_time_range)
+{
+    SCOPED(builder) struct builder builder;
+    make_run(&builder, LONG_RUN, 3000);
+    FOR_EACH (sample, &builder.profile->samples) /* so that costs are small, and often equal */
+        sample->value = sample->time_ns % (97 * MS) ? 0 : MS;
+    const char *const ranges[] = {"0:", "0:100", "20:251", "30.0005:60", "47:200", "130:9999"};
+    const char *const events[] = {NULL, "cycles", "wait-time", "wall-time"};
+    for (int round = 0; round < 3; round++) {
+        if (round == 1) /* samples far out of their order part the range in two */
+            for (size_t row = 120000; row < 140000; row++)
+                builder.profile->samples.items[row].time_ns = 10000 * MS;
+        if (round == 2)
+            complicate(&builder);
+        setenv("SONDE_THREADS", round ? "3" : "1", 1);
+        SCOPED(view) struct view whole;
+        const struct selection all = {0};
+        assert_no_error(view_open(&whole, builder.profile, &all, BY_STACK));
+        for (size_t at = 0; at < COUNT_OF(ranges); at++)
+            assert_range_as_plain(&whole, ranges[at],
+                                  round == 2 ? events[at % COUNT_OF(events)] : NULL, true);
+    }
+    unsetenv("SONDE_THREADS");
+}
+
+TEST(a_time_range_is_right_where_checkpoints_would_be_too_large)
+{
+    SCOPED(builder) struct builder builder;
+    make_run(&builder, LONG_RUN, 50000);
+    complicate(&builder);
+    SCOPED(view) struct view whole;
+    const struct selection all = {0};
+    assert_no_error(view_open(&whole, builder.profile, &all, BY_STACK));
+    assert_range_as_plain(&whole, "20:251", NULL, false);
 }
 
 TEST(a_tree_in_place_answers_as_a_numbered_one)

@@ -32,6 +32,7 @@ struct filling {
     struct call_tree *tree;
     const struct view *view;
     uint32_t *ends; /* by tally: its call */
+    enum tree_costs costs;
 };
 
 static void find_origins(void *context, size_t first, size_t end)
@@ -44,12 +45,13 @@ static void find_origins(void *context, size_t first, size_t end)
 }
 
 /* The ends are nodes of the skeleton. */
-static struct filling start_filling(struct call_tree *tree, const struct view *view)
+static struct filling start_filling(struct call_tree *tree, const struct view *view,
+                                    enum tree_costs costs)
 {
     *tree =
         (struct call_tree){.self = view_new_costs(view), view_new_costs(view), skeleton_of(view)};
     struct filling filling = {tree, view,
-                              xcalloc(view->tallies.count + FAR_AHEAD, sizeof(uint32_t))};
+                              xcalloc(view->tallies.count + FAR_AHEAD, sizeof(uint32_t)), costs};
     parallel_ranges(view->tallies.count, find_origins, &filling);
     return filling;
 }
@@ -132,11 +134,11 @@ enum { FILL_TOTAL, FILL_SELF, FILL_EARLINESS, FILL_COUNT };
 static void fill_part(void *context, size_t part)
 {
     const struct filling *filling = context;
-    if (part == FILL_TOTAL)
+    if (part == FILL_TOTAL && filling->costs & WITH_TOTAL)
         fill_total(filling);
-    else if (part == FILL_SELF)
+    else if (part == FILL_SELF && filling->costs & WITH_SELF)
         filling->tree->self = own_costs(filling);
-    else if (filling->tree->earliness)
+    else if (part == FILL_EARLINESS && filling->tree->earliness)
         fill_earliness(filling);
 }
 
@@ -150,30 +152,35 @@ static void finish_filling(struct filling *filling)
     free(filling->ends);
 }
 
+static void open_tree(struct call_tree *tree, const struct view *view, bool is_in_place,
+                      enum tree_costs costs)
+{
+    struct filling filling = start_filling(tree, view, costs);
+    if (is_in_place) {
+        tree->calls = tree->skeleton->calls;
+        tree->earliness = xcalloc(tree->calls.count, sizeof *tree->earliness);
+    } else if (view->first_rows.count) {
+        take_calls_by_rank(&filling);
+    } else {
+        take_calls(tree, filling.ends, view->tallies.count);
+    }
+    finish_filling(&filling);
+}
+
 void call_tree_open(struct call_tree *tree, const struct view *view)
 {
-    struct filling filling = start_filling(tree, view);
-    if (view->first_rows.count)
-        take_calls_by_rank(&filling);
-    else
-        take_calls(tree, filling.ends, view->tallies.count);
-    finish_filling(&filling);
+    open_tree(tree, view, false, WITH_BOTH);
 }
 
 void call_tree_open_in_place(struct call_tree *tree, const struct view *view)
 {
-    struct filling filling = start_filling(tree, view);
-    tree->calls = tree->skeleton->calls;
-    tree->earliness = xcalloc(tree->calls.count, sizeof *tree->earliness);
-    finish_filling(&filling);
+    open_tree(tree, view, true, WITH_BOTH);
 }
 
-void call_tree_open_either(struct call_tree *tree, const struct view *view)
+void call_tree_open_either(struct call_tree *tree, const struct view *view, enum tree_costs costs)
 {
-    if (view->tallies.count >= skeleton_of(view)->calls.count / CALLS_FOR_A_TALLY)
-        call_tree_open_in_place(tree, view);
-    else
-        call_tree_open(tree, view);
+    open_tree(tree, view, view->tallies.count >= skeleton_of(view)->calls.count / CALLS_FOR_A_TALLY,
+              costs);
 }
 
 uint32_t call_tree_child(const struct call_tree *tree, uint32_t caller, uint64_t function)

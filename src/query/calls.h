@@ -24,12 +24,15 @@ struct call_tree {
 #define NO_CALL UINT32_MAX
 #define NO_RANK UINT64_MAX
 
+/* Each takes much memory in a large tree. */
+enum tree_costs { WITH_SELF = 1, WITH_TOTAL = 2, WITH_BOTH = WITH_SELF | WITH_TOTAL };
+
 /* The view must outlive the tree. This one has just the view's calls, numbered by rank. */
 void call_tree_open(struct call_tree *tree, const struct view *view);
 /* This one has all the skeleton's nodes, which is quicker if the view meets many of them. */
 void call_tree_open_in_place(struct call_tree *tree, const struct view *view);
 /* The quicker of the two, for a reader that heeds call_tree_has and call_tree_rank. */
-void call_tree_open_either(struct call_tree *tree, const struct view *view);
+void call_tree_open_either(struct call_tree *tree, const struct view *view, enum tree_costs costs);
 /* Both give NO_CALL if there is no such node. They search, so are for following one path. */
 uint32_t call_tree_child(const struct call_tree *tree, uint32_t caller, uint64_t function);
 uint32_t call_tree_find(const struct call_tree *tree, const u64_vector *functions);

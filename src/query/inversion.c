@@ -177,10 +177,10 @@ void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
     line_up_climbers(&inverting);
     vector_resize(&inverting.found.calls, 1);
     vector_resize(&inverting.arrivals, 1);
-    costs_add(&inverting.found.total, 0, costs_at(&tree->total, 0));
+    costs_add(&inverting.found.total, 0, view->total);
     split(&inverting,
           (struct party){.count = (uint32_t)inverting.climbers.count,
-                         costs_at(&tree->total, 0)[view->weight],
+                         view->total[view->weight],
                          inversion->path},
           0);
     while (inverting.waiting.count) {

@@ -16,6 +16,6 @@ struct inversion {
     bool omits_more; /* counting them all would have been slow */
 };
 
-/* Only `total` is filled. `inversion` may be NULL. */
+/* Only `self` is read, and only `total` is filled. `inversion` may be NULL. */
 void call_tree_invert(struct call_tree *inverted, const struct call_tree *tree,
                       const struct view *view, struct inversion *inversion);

@@ -26,9 +26,9 @@ static void set_names(struct table *table, struct name_columns columns,
                    row->module ? profile->modules.items[row->module].name : NULL);
 }
 
-/* By rank, the calls that the view shows, but for those that the podium is sure to refuse. */
-static u32_vector contenders_of(const struct call_tree *tree, const struct view *view,
-                                struct podium *podium)
+/* By rank, the calls that the view shows and the podium admits. */
+static u32_vector winners_of(const struct call_tree *tree, const struct view *view,
+                             struct podium *podium)
 {
     u32_vector contenders = {0};
     for (uint32_t call = 1; call < tree->calls.count; call++) {
@@ -42,7 +42,26 @@ static u32_vector contenders_of(const struct call_tree *tree, const struct view 
             podium->refused++;
     }
     call_tree_sort(tree, &contenders);
+    size_t count = 0;
+    FOR_EACH (call, &contenders)
+        if (podium_admits(podium, costs_at(&tree->total, *call)[view->weight]))
+            contenders.items[count++] = *call;
+    contenders.count = count;
     return contenders;
+}
+
+/* `rows` has the row of each call, plus one. */
+static struct costs own_costs_of_rows(const struct call_tree *tree, const struct view *view,
+                                      const uint32_t *rows, size_t row_count)
+{
+    struct costs costs = view_new_costs(view);
+    costs_row(&costs, row_count);
+    FOR_EACH (tally, &view->tallies) {
+        uint32_t row = rows[call_tree_at(tree, tally)];
+        if (row)
+            cost_add(costs_at(&costs, row - 1), view_cost(view, tally), costs.width);
+    }
+    return costs;
 }
 
 static void add_tree(struct table *table, const struct question *question, struct call_tree *tree,
@@ -50,25 +69,27 @@ static void add_tree(struct table *table, const struct question *question, struc
 {
     const struct view *view = question->view;
     SCOPED(podium) struct podium podium = {.limit = question->heaviest};
-    SCOPED(vector) u32_vector contenders = contenders_of(tree, view, &podium);
+    SCOPED(vector) u32_vector winners = winners_of(tree, view, &podium);
     table->is_tree = true;
     struct column_range total = table_add_costs(table, view, "", has_self ? "Total" : NULL);
     struct column_range self =
         has_self ? table_add_costs(table, view, "self_", "Self") : (struct column_range){0};
     size_t depth = table_add_column(table, "depth", "Depth", COLUMN_ID, IN_DATA);
     struct name_columns names = add_name_columns(table);
-    SCOPED(heap) uint32_t *rows = xcalloc(tree->calls.count, sizeof *rows);
-    rows[0] = NO_ROW;
-    FOR_EACH (contender, &contenders) {
-        uint32_t id = *contender;
-        const struct call *call = &tree->calls.items[id];
-        const uint64_t *cost = costs_row(&tree->total, id);
-        if (!podium_admits(&podium, cost[view->weight]))
-            continue;
-        uint32_t row = rows[id] = table_add_row(table, rows[call->caller], cost[view->weight]);
+    SCOPED(heap) uint32_t *rows = xcalloc(tree->calls.count, sizeof *rows); /* plus one */
+    for (uint32_t row = 0; row < winners.count; row++)
+        rows[winners.items[row]] = row + 1;
+    SCOPED(costs)
+    struct costs own =
+        has_self ? own_costs_of_rows(tree, view, rows, winners.count) : (struct costs){0};
+    FOR_EACH (id, &winners) {
+        const struct call *call = &tree->calls.items[*id];
+        const uint64_t *cost = costs_at(&tree->total, *id);
+        uint32_t row = table_add_row(table, call->caller ? rows[call->caller] - 1 : NO_ROW,
+                                     cost[view->weight]);
         table_set_costs(table, total, view, cost);
         if (has_self)
-            table_set_costs(table, self, view, costs_row(&tree->self, id));
+            table_set_costs(table, self, view, costs_at(&own, row));
         table_set_number(table, depth, table->rows.items[row].depth);
         set_names(table, names, view->profile, call->function);
     }
@@ -78,7 +99,7 @@ static void add_tree(struct table *table, const struct question *question, struc
 struct error *report_top_down(const struct question *question, struct table *table)
 {
     SCOPED(call_tree) struct call_tree tree;
-    call_tree_open_either(&tree, question->view);
+    call_tree_open_either(&tree, question->view, WITH_TOTAL);
     add_tree(table, question, &tree, true);
     return NULL;
 }
@@ -86,7 +107,7 @@ struct error *report_top_down(const struct question *question, struct table *tab
 struct error *report_callstacks(const struct question *question, struct table *table)
 {
     SCOPED(call_tree) struct call_tree tree = {0}, inverted = {0};
-    call_tree_open_either(&tree, question->view);
+    call_tree_open_either(&tree, question->view, WITH_SELF);
     struct inversion inversion = {.heaviest = question->heaviest};
     call_tree_invert(&inverted, &tree, question->view, &inversion);
     table->omitted_rows = inversion.omitted;
@@ -104,7 +125,7 @@ static void open_for_sums(struct call_tree *tree, const struct view *view)
 {
     SCOPED(background)
     struct background *job = background_start(find_recursions, skeleton_of(view));
-    call_tree_open_either(tree, view);
+    call_tree_open_either(tree, view, WITH_BOTH);
     call_tree_upward_ranks(tree);
 }
 

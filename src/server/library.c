@@ -267,7 +267,7 @@ const struct view *desk_ordered_view(struct desk *desk)
 struct call_tree *desk_tree(struct desk *desk)
 {
     if (!desk->tree.calls.count)
-        call_tree_open_either(&desk->tree, &desk->view);
+        call_tree_open_either(&desk->tree, &desk->view, WITH_BOTH);
     return &desk->tree;
 }
 

@@ -246,8 +246,9 @@ TEST(stacks_without_samples_change_no_report)
 }
 
 /* Goes up from each stack's end in turn. */
-static struct call_sums plain_sums(const struct call_tree *tree, bool are_pairs)
+static struct call_sums plain_sums(const struct call_tree *tree, const bool *is_wanted)
 {
+    bool are_pairs = is_wanted;
     const struct call *calls = tree->calls.items;
     struct call_sums sums = {.self.width = tree->self.width, .total.width = tree->self.width};
     SCOPED(map) struct map rows = {0}, last_leaves = {0};
@@ -258,6 +259,8 @@ static struct call_sums plain_sums(const struct call_tree *tree, bool are_pairs)
             struct call call = {are_pairs ? calls[calls[at].caller].function : 0,
                                 calls[at].function};
             uint64_t key = (uint64_t)call.caller << 32 | call.function;
+            if (are_pairs && !is_wanted[call.caller] && !is_wanted[call.function])
+                continue;
             if (!map_get(&rows, key)) {
                 costs_row(&sums.self, sums.calls.count);
                 vector_push(&sums.calls, call);
@@ -282,15 +285,20 @@ TEST(sums_of_calls_are_the_same_in_any_number_of_slices)
     assert_no_error(view_open(&view, builder.profile, &all, BY_STACK));
     SCOPED(call_tree) struct call_tree numbered;
     call_tree_open(&numbered, &view);
-    SCOPED(heap) bool *is_wanted = xmalloc(builder.profile->functions.count);
-    memset(is_wanted, true, builder.profile->functions.count);
     for (int round = 0; round < 4; round++) {
-        bool are_pairs = round % 2;
-        setenv("SONDE_THREADS", round < 2 ? "1" : "3", 1);
+        /* With so many functions, pairs are hashed. */
+        if (round == 3)
+            vector_resize(&builder.profile->functions, 1000);
+        size_t functions = skeleton_of(&view)->function_count = builder.profile->functions.count;
+        SCOPED(heap) bool *is_wanted = xcalloc(functions, sizeof *is_wanted);
+        for (size_t function = 0; function < functions; function++)
+            is_wanted[function] = function % 3 == 0;
+        bool are_pairs = round;
+        setenv("SONDE_THREADS", round == 1 ? "1" : "3", 1);
         SCOPED(call_tree) struct call_tree tree;
         call_tree_open_in_place(&tree, &view);
         SCOPED(call_sums)
-        struct call_sums expected = plain_sums(&numbered, are_pairs),
+        struct call_sums expected = plain_sums(&numbered, are_pairs ? is_wanted : NULL),
                          found = are_pairs ? call_sums_by_pair(&tree, is_wanted)
                                            : call_sums_by_function(&tree);
         assert_true(expected.calls.count >= FUNCTIONS);

@@ -17,10 +17,17 @@ static void deal_locations(const struct profile *profile, naming_list *namings)
     }
 }
 
-static void study(void *namings, size_t row)
+static void place(void *namings, size_t row)
 {
     struct naming *naming = (struct naming *)namings + row;
     vector_sort_by(&naming->places, offset);
+    if (naming->places.count && !naming->is_generated)
+        naming_place(naming);
+}
+
+static void study(void *namings, size_t row)
+{
+    struct naming *naming = (struct naming *)namings + row;
     if (naming->places.count && !naming->is_generated)
         naming_study(naming);
 }
@@ -29,6 +36,17 @@ static void pack(void *context)
 {
     struct code_packing *packing = context;
     compress_pieces_quickly(&packing->packed, &packing->code);
+}
+
+static void start_packing(const naming_list *namings, struct code_packing *packing)
+{
+    FOR_EACH (naming, namings) {
+        if (naming->is_generated)
+            jit_keep_routines(naming->modules, naming->module->row, &packing->code);
+        else
+            keep_routines(naming, &packing->code);
+    }
+    packing->packer = background_start(pack, packing);
 }
 
 void code_packing_finish(struct code_packing *packing, struct profile *profile)
@@ -56,17 +74,15 @@ void name_all(struct module_set *modules, struct earlier *earlier, struct code_p
     deal_locations(profile, &namings);
     if (modules->backlog)
         backlog_drop_likely(modules->backlog);
+    parallel_for(namings.count, place, namings.items);
+    /* Packing takes longest, so it starts as early as it can. */
+    if (!earlier->profile)
+        start_packing(&namings, packing);
     parallel_for(namings.count, study, namings.items);
+    if (earlier->profile)
+        start_packing(&namings, packing);
 
-    /* From here on, one thread fills the profile in order, while another packs the code. */
-
-    FOR_EACH (naming, &namings) {
-        if (naming->is_generated)
-            jit_keep_routines(modules, naming->module->row, &packing->code);
-        else
-            keep_routines(naming, &packing->code);
-    }
-    packing->packer = background_start(pack, packing);
+    /* From here on, one thread fills the profile in order. */
     FOR_EACH (naming, &namings) {
         if (naming->is_generated)
             jit_keep_lines(modules, naming->module->row);

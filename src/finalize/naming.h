@@ -43,11 +43,15 @@ struct naming {
 };
 
 /*
- * The steps, in order. The first reads the module's files. It changes only the module's own rows
- * of the profile, so modules can be studied at once.
+ * The steps, in order. The first two change only the module's own rows of the profile, so they can
+ * run for several modules at once. The first finds addresses; the second reads the module's files.
  */
+void naming_place(struct naming *naming);
 void naming_study(struct naming *naming);
-/* Adds the functions that the places lie in to the profile, and their bytes to `code`. */
+/*
+ * Adds the functions that the places lie in to the profile, and their bytes to `code`. It needs the
+ * study only for what an earlier profile knew.
+ */
 void keep_routines(struct naming *naming, struct piece_list *code);
 void name_module(struct naming *naming);
 void naming_cleanup(struct naming *naming);

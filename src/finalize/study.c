@@ -90,12 +90,11 @@ static void prefer_earlier_names(struct naming *naming)
     }
 }
 
-void naming_study(struct naming *naming)
+void naming_place(struct naming *naming)
 {
     struct profile *profile = naming->builder->profile;
     const struct module_work *module = naming->module;
-    struct profile_module *row = &profile->modules.items[module->row];
-    naming->earlier_row = earlier_module(naming->earlier, row);
+    naming->earlier_row = earlier_module(naming->earlier, &profile->modules.items[module->row]);
     naming->uses_list = module_is_kernel(module) && !module_segments(module)->count;
     bool uses_tables = module->tables && !naming->uses_list;
     naming->functions = uses_tables ? &module->tables->functions : &naming->listed;
@@ -105,6 +104,13 @@ void naming_study(struct naming *naming)
                                                                    place->offset, &place->address);
         profile->locations.items[place->location].address = place->address;
     }
+}
+
+void naming_study(struct naming *naming)
+{
+    const struct module_work *module = naming->module;
+    struct profile_module *row = &naming->builder->profile->modules.items[module->row];
+    bool uses_tables = naming->functions != &naming->listed;
     if (naming->uses_list)
         read_list(naming);
     bool is_whole = !naming->uses_list && choose_debug_info(naming) == DEBUG_WHOLE;

@@ -156,3 +156,22 @@ def test_a_profile_is_the_same_for_any_number_of_threads(sonde, profile_of):
         profiles.append((copy / "profile.db").read_bytes())
         shutil.rmtree(copy)
     assert profiles[0] == profiles[1]
+
+
+@pytest.mark.parametrize("width", ["1", "5"])
+def test_no_profile_is_stored_without_its_tables(sonde, profile_of, width):
+    copy = shutil.copytree(profile_of("mangled.cpp").path, sonde.cwd / "copy")
+    sonde.environment["SONDE_THREADS"] = width
+    (copy / "profile.db").unlink()
+    shutil.rmtree(copy / "modules")
+    (copy / "modules").write_text("in the way")
+    assert "cannot make the directory" in sonde.run("finalize", "-r", copy, status=1).stderr
+    unsaved = sonde.run("report", "assembly", "-r", copy)
+    assert "this profile was not saved: cannot make the directory" in unsaved.stderr
+    assert not (copy / "profile.db").exists()
+
+    (copy / "modules").unlink()
+    saved = sonde.run("report", "assembly", "-r", copy)
+    # Only modules/ names the targets of calls that no stack reached.
+    assert re.sub(r" <.*>| ", "", saved.stdout) == re.sub(r" <.*>| ", "", unsaved.stdout)
+    assert (copy / "profile.db").exists() and any((copy / "modules").iterdir())

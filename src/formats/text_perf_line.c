@@ -103,6 +103,11 @@ static bool is_ids(const struct word *word)
     return consists_of(word, "-/" DIGITS) && is_digit(word->end[-1]);
 }
 
+static bool is_time_of_day(const struct word *word)
+{
+    return consists_of(word, DIGITS ":.") && word->end - word->start > 2 && word->start[2] == ':';
+}
+
 static bool is_period(const struct word *words, size_t at)
 {
     const struct word *word = &words[at];
@@ -115,8 +120,7 @@ static bool is_period(const struct word *words, size_t at)
 static void read_task(const struct word *words, size_t count, struct script_heading *heading)
 {
     /* -F misc and tod add the processor's mode and the date. */
-    if (count > 2 && consists_of(&words[count - 1], DIGITS ":.") &&
-        words[count - 1].start[2] == ':')
+    if (count > 2 && is_time_of_day(&words[count - 1]))
         count -= 2;
     if (count > 1 && consists_of(&words[count - 1], "KUHGgMESp") &&
         (is_cpu(&words[count - 2]) || is_ids(&words[count - 2])))

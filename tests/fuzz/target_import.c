@@ -13,7 +13,13 @@ static bool run_text(const struct text_format *format, struct bytes input)
     uint64_t choice = hash_u64(hash_bytes(input));
     SCOPED(text_file) struct text_file file = {.decimal_mark = choice % 16 ? 0 : ','};
     file.unit = format->takes_unit && choice % 7 == 0 ? &units[1] : NULL;
-    if (!text_file_open(&file, input) || !format->recognize(&file))
+    if (!text_file_open(&file, input))
+        return false;
+    /* Each line on its own, so that ASan sees a read past either of its ends. */
+    SCOPED(string_list) string_list copies = {0};
+    FOR_EACH (line, &file.lines)
+        string_list_take(&copies, line->text = xstrdup(line->text));
+    if (!format->recognize(&file))
         return false;
     SCOPED(made_profile) struct made_profile made;
     made_profile_open(&made, format->name);

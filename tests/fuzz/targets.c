@@ -63,6 +63,15 @@ bool target_run(const struct fuzz_target *target, struct bytes input)
     return is_accepted;
 }
 
+/* A short vector gets no spare room, so that ASan sees a read past its end or from its old place.
+ */
+STAND_IN(void *, vector_grow, (void *items, size_t *capacity, size_t needed, size_t item_size))
+{
+    if (needed > 16)
+        return __real_vector_grow(items, capacity, needed, item_size);
+    return xreallocarray(items, *capacity = needed, item_size);
+}
+
 struct buffer *input_add(input_list *inputs, struct bytes bytes)
 {
     vector_push(inputs, (struct buffer){0});

@@ -7,6 +7,8 @@
 
 #include <fnmatch.h>
 
+enum { AHEAD = 16 }; /* how many tallies early their stacks are fetched */
+
 struct activity {
     const char *kind, *words;
     const char *patterns; /* of the functions that do it, between spaces */
@@ -163,6 +165,9 @@ static void charge_lines(const struct view *view, size_t event, struct ledger *l
     SCOPED(vector) VECTOR(struct kind_sum) sums = {0};
     vector_resize(&sums, known->kinds.sums.count);
     FOR_EACH (tally, &view->tallies) {
+        uint32_t later = tally[MIN(AHEAD, vector_last(&view->tallies) - tally)].stack;
+        __builtin_prefetch(&known->of_stack[later]);
+        __builtin_prefetch(&profile->stacks.items[later]);
         uint64_t cost = view_cost(view, tally)[event];
         uint32_t *kind = &known->of_stack[tally->stack];
         if (!cost)

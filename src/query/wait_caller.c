@@ -118,7 +118,8 @@ static bool *find_users_of_shared_libc(const struct profile *profile, const bool
         bool is_libc = is_system[module] && profile->modules.items[module].kind == MODULE_FILE;
         is_under_libc[id] = is_libc || is_under_libc[stacks[id].caller];
         is_user[module] |= is_under_libc[id];
-        is_user[profile->locations.items[stacks[stacks[id].caller].location].module] |= is_libc;
+        if (is_libc)
+            is_user[profile->locations.items[stacks[stacks[id].caller].location].module] = true;
     }
     return is_user;
 }

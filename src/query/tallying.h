@@ -1,4 +1,4 @@
-/* Adds a view's samples and stalls up. Tallies are numbered as they are first met. */
+/* Adds a view's samples and stalls up. tally_order.h says in what order the tallies are. */
 #pragma once
 
 #include "query/view.h"

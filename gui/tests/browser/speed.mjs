@@ -29,6 +29,8 @@ await runScenario({
     const range = (round) => `${(round * seconds) / 62.5}:${((50 + round) * seconds) / 62.5}`;
     await page.locator(".app").waitFor();
     const found = { "first view": await timeChange(page, `result=${result}`) };
+    // The server prepares for the later ones, and their median would hide that.
+    found["first time filter, 80%"] = await timeChange(page, `result=${result}&time=${range(0.5)}`);
     for (const view of ["summary", "bottom-up", "top-down", "caller-callee", "flame"]) {
       const base = `result=${result}&view=${view}`;
       await timeChange(page, base);

@@ -35,8 +35,7 @@ static void print_options(const struct action *action)
         if (!option_is_offered(option, action->bit))
             continue;
         SCOPED(heap)
-        char *term = option_synopsis(option),
-             *text = option_description(option, action->bit);
+        char *term = option_synopsis(option), *text = option_description(option, action->bit);
         print_entry(term, text);
     }
 }

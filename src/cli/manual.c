@@ -44,8 +44,7 @@ static void print_list(const char *heading, const struct word_list *list)
 static void print_option(const struct option *option, unsigned action_bit)
 {
     SCOPED(heap)
-    char *term = option_synopsis(option),
-         *text = option_description(option, action_bit);
+    char *term = option_synopsis(option), *text = option_description(option, action_bit);
     print_entry(term, text);
 }
 

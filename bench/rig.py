@@ -38,6 +38,7 @@ class Cost:
     seconds: float
     own_cpu: float
     tree_cpu: float
+    kernel_cpu: float  # the part of the tree's that is system time
     stopwatch_cpu: float
     peak_bytes: int
 

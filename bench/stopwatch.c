@@ -34,10 +34,9 @@ static double seconds_on(clockid_t clock)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static double cpu_seconds_in(const struct rusage *usage)
+static double seconds_in(struct timeval time)
 {
-    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
-           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
 static pid_t start(char **command, bool is_silenced)
@@ -78,9 +77,10 @@ int main(int count, char **arguments)
     FILE *file = fopen(arguments[1 + lingers], "w");
     require(file, "open the file");
     fprintf(file,
-            "{\"seconds\": %.6f, \"own_cpu\": %.6f, \"tree_cpu\": %.6f, \"stopwatch_cpu\": %.6f, "
-            "\"peak_bytes\": %lld}\n",
-            elapsed, own_cpu, cpu_seconds_in(&tree), seconds_on(CLOCK_PROCESS_CPUTIME_ID),
+            "{\"seconds\": %.6f, \"own_cpu\": %.6f, \"tree_cpu\": %.6f, \"kernel_cpu\": %.6f, "
+            "\"stopwatch_cpu\": %.6f, \"peak_bytes\": %lld}\n",
+            elapsed, own_cpu, seconds_in(tree.ru_utime) + seconds_in(tree.ru_stime),
+            seconds_in(tree.ru_stime), seconds_on(CLOCK_PROCESS_CPUTIME_ID),
             tree.ru_maxrss * 1024LL);
     require(fclose(file) == 0, "write the file");
     if (lingers) {

@@ -111,7 +111,9 @@ def time_reports(rig: Rig, findings: Findings, table: Table, result: Path,
             words = report.split()
             costs = repeat(rig, lambda: rig.time(rig.sonde, "report", *words, "-r", result))
             seconds = median(cost.seconds for cost in costs)
-            table.add(f"`{report}`", seconds, max(cost.peak_bytes for cost in costs) / MB,
+            table.add(f"`{report}`", seconds, median(cost.tree_cpu for cost in costs),
+                      median(cost.kernel_cpu for cost in costs),
+                      max(cost.peak_bytes for cost in costs) / MB,
                       check=Check(REPORT_GOAL, seconds))
 
 
@@ -120,7 +122,8 @@ def measure_large(rig: Rig, findings: Findings) -> None:
     samples, threads, stacks = recipe["samples"], recipe["threads"], recipe["stacks"]
     finalizing = findings.table(
         f"Finalizing {samples:,} samples, {threads:,} threads, {stacks:,} stacks", "Sonde")
-    reports = findings.table("`sonde report`", "Seconds", "Peak MB")
+    reports = findings.table("`sonde report`", "Seconds", "CPU seconds", "In the kernel",
+                             "Peak MB")
     with findings.attempt("finalizing"):
         importing = time_import(rig, recipe, result, "--no-summary")
         costs = [time_finalizing(rig, result) for _ in range(rig.runs(3))]
@@ -129,6 +132,7 @@ def measure_large(rig: Rig, findings: Findings) -> None:
         pace, peak = samples / seconds / 1e6, max(cost.peak_bytes for cost in costs) / MB
         finalizing.add("Seconds", seconds)
         finalizing.add("CPU seconds", median(cost.tree_cpu for cost in costs))
+        finalizing.add("Of those, in the kernel", median(cost.kernel_cpu for cost in costs))
         finalizing.add("Million samples a second", pace, check=Check(PACE_GOAL, pace))
         finalizing.add("Peak memory, MB", peak, check=Check(MEMORY_GOAL, peak))
         finalizing.add("The capture, MB", capture_of(rig, recipe).stat().st_size / MB)

@@ -73,11 +73,11 @@ def test_numbers_have_three_digits_and_no_exponent():
 
 
 def test_the_collector_gets_the_cpu_time_that_is_nobody_elses():
-    whole, workload = Cost(9, 2, 16, 64, 0), Cost(8, 4, 10, 1, 0)
+    whole, workload = Cost(9, 2, 16, 7, 64, 0), Cost(8, 4, 10, 3, 1, 0)
     assert split_cpu(whole, workload, has_host=True) == (3, 2)
     assert split_cpu(whole, workload, has_host=False) == (5, 0)
     with pytest.raises(CommandFailed, match="not waited for"):
-        split_cpu(Cost(9, 2, 3, 0, 0), workload, has_host=True)
+        split_cpu(Cost(9, 2, 3, 1, 0, 0), workload, has_host=True)
 
 
 @pytest.mark.parametrize("resident_ring_kb", [0, 8196])
@@ -117,6 +117,14 @@ def test_a_missed_goal_is_named_and_fails_the_run():
     findings.table("Time, s", "Sonde").add("first", 3, check=Check(at_most(1), 3))
     assert conclusion([findings]) == (
         "0 of 1 measured goals are met.\n  Time, s: first: MISSED by 3.00×", False)
+
+
+def test_the_stopwatch_tells_the_kernels_share(sonde, scratch):
+    rig = Rig(sonde.binary, scratch)
+    copying = rig.time("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100")
+    counting = rig.time("sh", "-c", "i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done")
+    assert copying.tree_cpu / 2 < copying.kernel_cpu <= copying.tree_cpu
+    assert counting.kernel_cpu < counting.tree_cpu / 2
 
 
 def test_the_rig_watches_a_build_under_sonde_and_reports_a_failed_command(sonde, scratch):

@@ -19,7 +19,7 @@
 static struct error *error_make(char *message, bool is_usage)
 {
     struct error *error = xmalloc(sizeof *error);
-    *error = (struct error){message, ERROR_OTHER, is_usage};
+    *error = (struct error){message, ERROR_OTHER, .is_usage = is_usage};
     return error;
 }
 
@@ -37,7 +37,9 @@ struct error *error_errno(const char *format, ...)
 {
     int cause = errno;
     SCOPED(heap) char *what = FORMATTED(format);
-    return error_make(xasprintf("%s: %s", what, strerror(cause)), false);
+    struct error *error = error_make(xasprintf("%s: %s", what, strerror(cause)), false);
+    error->lacks_space = cause == ENOSPC || cause == EDQUOT;
+    return error;
 }
 
 struct error *error_wrap(struct error *error, const char *format, ...)
@@ -45,6 +47,16 @@ struct error *error_wrap(struct error *error, const char *format, ...)
     SCOPED(heap) char *context = FORMATTED(format);
     SCOPED(heap) char *cause = error->message;
     error->message = xasprintf("%s: %s", context, cause);
+    return error;
+}
+
+struct error *error_advise_on_space(struct error *error, const char *remedy)
+{
+    if (error && error->lacks_space) {
+        SCOPED(heap) char *cause = error->message;
+        error->message = xasprintf("%s; %s", cause, remedy);
+        error->lacks_space = false;
+    }
     return error;
 }
 

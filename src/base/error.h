@@ -13,7 +13,8 @@ enum error_kind {
 struct error {
     char *message;
     enum error_kind kind;
-    bool is_usage; /* the command line was wrong, as opposed to the world */
+    bool is_usage;    /* the command line was wrong, as opposed to the world */
+    bool lacks_space; /* a disk or quota is full, and the message has no remedy yet */
 };
 
 MUST_USE NEVER_NULL struct error *error_new(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -23,6 +24,8 @@ MUST_USE NEVER_NULL struct error *error_errno(const char *format, ...) PRINTF_LI
 /* Puts a context before the message. */
 MUST_USE NEVER_NULL struct error *error_wrap(struct error *error, const char *format, ...)
     PRINTF_LIKE(2, 3);
+/* Appends the remedy if the error is for lack of space. It passes NULL and other errors on. */
+MUST_USE struct error *error_advise_on_space(struct error *error, const char *remedy);
 /* As JSON names it; NULL for ERROR_OTHER. */
 const char *error_kind_key(enum error_kind kind);
 void error_free(struct error *error);

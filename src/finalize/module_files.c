@@ -14,7 +14,7 @@ struct module_files {
 
     struct binary binary;
     struct module_tables *tables;
-    char *tables_path; /* NULL if the result has them already */
+    char *tables_path; /* in the cache; NULL if the result has them already, or there is no cache */
     struct error *error;
 
     /* After the module has taken the binary and the tables. */
@@ -48,20 +48,27 @@ static bool shares_tables(const struct module_info *info)
            text_equal(info->anchors.items[0].name, "_stext");
 }
 
-/* Tables are made once for each set of files, and then found in the cache. */
-static struct error *make_tables(struct module_files *files, struct module_tables **earlier)
+static char *cached_path_of(const struct module_files *files, const struct module_tables *earlier)
 {
-    uint64_t stamp = hash_pair(TABLES_VERSION, *earlier ? (*earlier)->image->stamp : 0);
+    uint64_t stamp = hash_pair(TABLES_VERSION, earlier ? earlier->image->stamp : 0);
     FOR_EACH (image, &files->binary.images)
         stamp = hash_pair(stamp, (*image)->stamp);
     FOR_EACH (anchor, &files->info.anchors)
         stamp += hash_pair(hash_bytes(bytes_of_text(anchor->name)),
                            anchor->runtime_addr - files->info.anchors.items[0].runtime_addr);
     SCOPED(heap) char *directory = NULL;
-    TRY(user_cache_directory("tables", &directory));
-    files->tables_path = xasprintf("%s/%s-%016" PRIx64, directory,
-                                   identity_format(&files->info.identity).text, stamp);
-    file_mark_used(files->tables_path);
+    if (!succeeded(user_cache_directory("tables", &directory)))
+        return NULL;
+    char *path = xasprintf("%s/%s-%016" PRIx64, directory,
+                           identity_format(&files->info.identity).text, stamp);
+    file_mark_used(path);
+    return path;
+}
+
+/* Tables are made once for each set of files, and then found in the cache. */
+static struct error *make_tables(struct module_files *files, struct module_tables **earlier)
+{
+    files->tables_path = cached_path_of(files, *earlier);
     if ((files->tables = open_tables(files->tables_path, &files->info.identity)))
         return NULL;
     return tables_make(&files->info, &files->binary.images, earlier, find_code_end, &files->tables);
@@ -95,19 +102,27 @@ static void search(void *context)
     }
 }
 
+/* The cache only saves making them again, so a full one is no failure. */
+static bool cache_tables(const struct module_files *files)
+{
+    if (!tables_were_made(files->to_keep))
+        return true;
+    if (!files->tables_path || !succeeded(tables_save(files->to_keep, files->tables_path)))
+        return false;
+    if (shares_tables(&files->info))
+        error_free(cache_link(&files->info.identity, CACHED_TABLES, files->tables_path));
+    return true;
+}
+
 static struct error *keep_tables(const struct module_files *files)
 {
-    if (tables_were_made(files->to_keep)) {
-        TRY(tables_save(files->to_keep, files->tables_path));
-        if (shares_tables(&files->info))
-            TRY(cache_link(&files->info.identity, CACHED_TABLES, files->tables_path));
-    }
+    bool is_cached = cache_tables(files);
     if (!files->set->may_write)
         return NULL;
     TRY(directory_make_all(files->set->directory));
     SCOPED(heap) char *kept_path = kept_path_of(files);
     /* They are still in memory if the cache has lost them since. */
-    return succeeded(file_link_or_copy(files->tables_path, kept_path))
+    return is_cached && succeeded(file_link_or_copy(files->tables_path, kept_path))
                ? NULL
                : tables_save(files->to_keep, kept_path);
 }
@@ -159,7 +174,8 @@ static void hand_over(struct module_set *set, struct module_files *files,
     found.attempts = module->binary.attempts;
     module->binary = found;
     module->tables = TAKE(files->tables);
-    if (files->error || !module->tables || !files->tables_path)
+    if (files->error || !module->tables ||
+        !(files->tables_path || tables_were_made(module->tables)))
         return;
     files->to_keep = module->tables;
     backlog_add(set->backlog, &files->keeping, CHORE_CERTAIN);

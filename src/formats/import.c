@@ -36,7 +36,7 @@ static struct error *staging_open(struct staging *staging)
     SCOPED(heap) char *parent = NULL;
     TRY(user_cache_directory("imports", &parent));
     staging->directory = xasprintf("%s/%016" PRIx64, parent, random_u64());
-    return directory_make_all(staging->directory);
+    return user_cache_advise(directory_make_all(staging->directory));
 }
 
 static const struct importer {
@@ -234,7 +234,8 @@ struct error *import_result(const struct import_options *options, struct new_dir
     SCOPED(staging) struct staging staging = {0};
     SCOPED(result) struct result *result = NULL;
     TRY(staging_open(&staging));
-    TRY_WHILE(stage(options, staging.directory), "cannot import %s", options->source);
+    TRY_WHILE(user_cache_advise(stage(options, staging.directory)), "cannot import %s",
+              options->source);
     TRY_WHILE(describe_staged(staging.directory, &result), "cannot import %s", options->source);
     const struct analysis *analysis = analysis_find(result_get(result, "analysis"));
     TRY(result_directory_create(options->result_template, analysis ? analysis->abbreviation : "im",
@@ -244,5 +245,5 @@ struct error *import_result(const struct import_options *options, struct new_dir
         result_directory_discard(directory);
     else
         *out = TAKE(result);
-    return error;
+    return error_advise_on_space(error, "make room, or name a place on another disk with -r");
 }

@@ -14,6 +14,8 @@ enum cache_role { CACHED_FILE, CACHED_DEBUG, CACHED_TABLES };
  * then counts as in use, and no trim removes it for a while.
  */
 char *cache_path(const struct identity *identity, enum cache_role role);
+/* The same, for an identity as a profile spells it. */
+char *cache_path_by_name(const char *identity, enum cache_role role);
 MUST_USE struct error *cache_link(const struct identity *identity, enum cache_role role,
                                   const char *path);
 

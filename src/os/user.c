@@ -73,6 +73,11 @@ struct error *user_cache_directory(const char *name, char **out)
     return NULL;
 }
 
+struct error *user_cache_advise(struct error *error)
+{
+    return error_advise_on_space(error, "make room, or set XDG_CACHE_HOME to a larger disk");
+}
+
 char *user_seal(const char *text)
 {
     char host[256] = "";

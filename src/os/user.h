@@ -12,6 +12,8 @@ NEVER_NULL char *user_home(void);
 NEVER_NULL char *user_path(enum user_place place, const char *name);
 /* A directory in the cache, made if need be. With an unwritable home it is a temporary one. */
 MUST_USE struct error *user_cache_directory(const char *name, char **out);
+/* Passes on the outcome of a write to the cache, with the remedy if that is full. */
+MUST_USE struct error *user_cache_advise(struct error *error);
 /* A private directory for sockets, the same from every terminal and desktop of this user. */
 MUST_USE struct error *user_runtime_directory(char **out);
 /* A mark for text that this user wrote on this machine, which a stranger's file cannot have. */

@@ -1,5 +1,6 @@
 #include "query/targets.h"
 
+#include "image/cache.h"
 #include "image/stubs.h"
 #include "result/result.h"
 #include "symbols/demangle.h"
@@ -9,14 +10,29 @@
 /* A branch within a function would repeat all its template arguments on every line. */
 enum { BRANCH_NAME_WIDTH = 60 };
 
+/* A profile that could not be saved has left its tables only in the cache. */
+static struct module_tables *open_tables(const struct profile_module *module,
+                                         const char *result_directory)
+{
+    SCOPED(tables) struct module_tables *tables = NULL;
+    SCOPED(heap)
+    char *kept =
+        xasprintf("%s/" MODULES_NAME "/%s", result_directory, path_base_name(module->identity));
+    /* A kernel's cached tables may count from another anchor. */
+    if (succeeded(tables_open(kept, &tables)) || module->kind != MODULE_FILE)
+        return TAKE(tables);
+    SCOPED(heap) char *cached = cache_path_by_name(module->identity, CACHED_TABLES);
+    return cached && succeeded(tables_open(cached, &tables)) &&
+                   text_equal(identity_format(&tables->identity).text, module->identity)
+               ? TAKE(tables)
+               : NULL;
+}
+
 struct target_namer target_namer_open(const struct profile *profile, uint32_t module,
                                       const char *result_directory)
 {
-    struct target_namer namer = {.profile = profile, module};
-    SCOPED(heap)
-    char *path = xasprintf("%s/" MODULES_NAME "/%s", result_directory,
-                           path_base_name(profile->modules.items[module].identity));
-    error_free(tables_open(path, &namer.tables));
+    struct target_namer namer = {
+        profile, module, .tables = open_tables(&profile->modules.items[module], result_directory)};
     FOR_EACH (function, &profile->functions)
         if (function->module == module && function->address)
             map_put_pointer(&namer.sampled, function->address, function);

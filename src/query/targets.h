@@ -8,7 +8,7 @@
 struct target_namer {
     const struct profile *profile;
     uint32_t module;
-    struct module_tables *tables; /* NULL if the result has none */
+    struct module_tables *tables; /* NULL if neither the result nor the cache has any */
     struct map sampled;           /* from an address to the function that starts there */
     struct map references;        /* from an address to the name that a relocation gives it */
 };

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -112,15 +113,29 @@ def test_a_stalled_host_costs_counted_samples_and_bounded_memory(sonde, build, t
     assert run.result.whole_stack_share() >= 99
 
 
-def test_a_full_disk_gives_an_error_and_what_was_written_opens(sonde, build):
+@contextlib.contextmanager
+def small_disk(sonde, size, script='"$@"'):
+    """Each command finds a new disk of that size at `small`. The script runs the command."""
     if subprocess.run(["unshare", "--mount", "true"], stderr=subprocess.DEVNULL).returncode:
         pytest.skip("this user cannot make a mount namespace")
-    (sonde.cwd / "small").mkdir()
-    script = 'mount -t tmpfs -o size=24k none small && "$@"; s=$?; cp -r small/run .; exit $s'
+    (sonde.cwd / "small").mkdir(exist_ok=True)
+    script = f"mount -t tmpfs -o size={size} none small && {script}"
     sonde.wrapper = ["unshare", "--mount", "sh", "-c", script, "sh"]
-    options = ["-r", "small/run", "-k", "sampling-interval=0.25"]
-    outcome = sonde.run("collect", "hotspots", *options, build("until_stopped.c"), status=1)
+    yield
     sonde.wrapper = []
+
+
+def full_disk(sonde, result=None, has_cache=False):
+    """It may hold a copy of the result, as `small/run`."""
+    copy = f"cp -r {result.path} small/run" if result else "true"
+    cache = "XDG_CACHE_HOME=$PWD/small" if has_cache else ""
+    return small_disk(sonde, "1m", f'{copy} && ! cp /dev/zero small 2>/dev/null && {cache} "$@"')
+
+
+def test_a_full_disk_gives_an_error_and_what_was_written_opens(sonde, build):
+    options = ["-r", "small/run", "-k", "sampling-interval=0.25"]
+    with small_disk(sonde, "24k", '"$@"; s=$?; cp -r small/run .; exit $s'):
+        outcome = sonde.run("collect", "hotspots", *options, build("until_stopped.c"), status=1)
     assert "No space left" in outcome.stderr and "-r" in outcome.stderr
     assert "work" in outcome.stdout
     check_partial(sonde.result("run"), 0.1)
@@ -129,6 +144,40 @@ def test_a_full_disk_gives_an_error_and_what_was_written_opens(sonde, build):
 @pytest.fixture
 def deferred(sonde, build):
     return sonde.collect(build("three_to_one.c"), "0.3", options=DEFERRED)
+
+
+def calls_in_main(result):
+    """Those that are named. No sample falls in strtod's stub, so only the tables know it."""
+    return re.findall(r"call.*<(.*)>", result.report("assembly", "--function", "main"))
+
+
+def test_a_full_cache_does_not_hinder_a_finalization(sonde, deferred):
+    with full_disk(sonde, has_cache=True):
+        sonde.run("finalize", "-r", deferred.path)
+    shutil.rmtree(sonde.cache)
+    assert deferred.rows("hotspots")[0]["function"] == "heavy"
+    assert calls_in_main(deferred) == ["strtod@plt", "run_rounds"]
+
+
+def test_a_result_on_a_full_disk_is_shown_though_the_cache_is_full_too(sonde, deferred):
+    with full_disk(sonde, deferred, has_cache=True):
+        outcome = sonde.run("report", "hotspots", "-r", "small/run")
+    assert "heavy" in outcome.stdout
+    assert "this profile was not saved" in outcome.stderr and "No space left" in outcome.stderr
+
+
+def test_a_profile_that_cannot_be_saved_names_what_its_code_calls(sonde, deferred):
+    with full_disk(sonde, deferred):
+        assert calls_in_main(sonde.result("small/run")) == ["strtod@plt", "run_rounds"]
+
+
+def test_an_import_tells_which_disk_is_full_and_what_to_do(sonde, deferred):
+    with full_disk(sonde, has_cache=True):
+        refusal = sonde.refuses("import", deferred.path)
+    assert "No space left on device; make room, or set XDG_CACHE_HOME" in refusal
+    with full_disk(sonde):
+        refusal = sonde.refuses("import", deferred.path, "-r", "small/run")
+    assert "No space left on device; make room, or name a place on another disk" in refusal
 
 
 def test_a_killed_finalization_damages_nothing(sonde, deferred):

@@ -162,7 +162,6 @@ static void print_metrics(const struct console *console, const struct metric_set
 
 void metric_print_summary(const struct console *console, const struct view *view)
 {
-
     SCOPED(metric_set) struct metric_set set = metric_set_of(view);
     if (set.metrics.count)
         print_metrics(console, &set);

@@ -165,7 +165,6 @@ struct error *report_outcome(struct reading *reading, const struct settings *set
 
 struct error *run_report(const struct settings *settings, int *status)
 {
-
     SCOPED(report) struct report report = {0};
     SCOPED(reading) struct reading reading = {0};
     TRY(read_options(settings, &report));

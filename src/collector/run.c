@@ -162,7 +162,6 @@ static void run_stop(struct run *run, enum end_reason reason)
 
 static void obey(struct run *run, enum command command, const char *text)
 {
-
     if (command == COMMAND_PAUSE)
         timetable_pause(&run->timetable, &run->recorder, run->sampler);
     else if (command == COMMAND_RESUME)

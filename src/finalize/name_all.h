@@ -13,6 +13,5 @@ struct code_packing {
 
 /* Leaves another thread packing the code, which lies in the modules and in `earlier`. */
 void name_all(struct module_set *modules, struct earlier *earlier, struct code_packing *packing);
-/* Waits for that, and gives the code to the profile unless it is NULL. Once done, it does nothing.
- */
+/* Waits for that, and gives the code to the profile, if any. A second call does nothing. */
 void code_packing_finish(struct code_packing *packing, struct profile *profile);

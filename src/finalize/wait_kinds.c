@@ -180,7 +180,6 @@ static bool is_in_innermost_frames(const struct wait_evidence *evidence)
 
 static enum wait_kind judge_futex(const struct wait_evidence *evidence)
 {
-
     struct futex_call call = futex_call_of(&evidence->call);
     if (call.command == FUTEX_LOCK_PI || call.command == FUTEX_LOCK_PI2)
         return WAIT_MUTEX;

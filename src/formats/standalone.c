@@ -100,7 +100,6 @@ static struct error *unpack(struct bytes bytes, const struct file_view *source,
 {
     SCOPED(splitter) struct splitter splitter = {.source = source};
     SCOPED(heap) char *path = path_join(directory, CAPTURE_NAME);
-
     TRY(draft_open(&splitter.capture, directory));
     TRY(split(&splitter, bytes));
     return draft_commit(&splitter.capture, path);

@@ -87,7 +87,6 @@ void frame_ranges_add(const struct image *image, struct section section, bool is
                       range_list *described, range_list *blank)
 {
     /* Entries take some fifty bytes each. Room that stays unused costs nothing. */
-
     vector_reserve(described, described->count + section.bytes.size / 32);
     struct frame_table table = frame_table_of(image, section, is_eh_frame);
     frame_table_each(&table, add_range, &(struct gathering){image, described, blank});

@@ -38,7 +38,6 @@ static void add_section(struct tables_draft *draft, const char *name, struct sec
 
 static void add_unwind_tables(struct tables_draft *draft)
 {
-
     struct image *image = images_find(&draft->sources, HAS_EH_FRAME);
     if (image) {
         add_section(draft, ".eh_frame_hdr", image_eh_frame_header(image));

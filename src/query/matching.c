@@ -64,7 +64,6 @@ static const char *stem_of(struct matching *matching, const char *name)
 
 bool process_is_named_after(const char *name, const struct profile_module *module)
 {
-
     return text_equal(name, module->name) ||
            (strlen(name) == PROCESS_NAME_LIMIT && text_starts_with(module->name, name));
 }

@@ -73,7 +73,6 @@ static struct error *unknown_event(const char *name, const string_list *names)
 
 static struct error *choose_events(struct view *view)
 {
-
     const char *wanted =
         view->selection->event ? view->selection->event : view->selection->preferred_event;
     SCOPED(string_list) string_list names = {0};

@@ -202,7 +202,6 @@ static const char *const other_files[] = {"result/" MANIFEST_NAME, "result/" CAP
 /* The stored result is finalized again, with these tables for its program. */
 static bool run_tables(struct bytes input)
 {
-
     SCOPED(tables) struct module_tables *tables = NULL;
     write_file(STORED_TABLES, input);
     if (!succeeded(tables_open(STORED_TABLES, &tables)))

@@ -135,9 +135,8 @@ static struct error *check_emptiness(const struct comparison *comparison)
             has_weight = view_sample_is_of(view, &run->profile->samples.items[at], view->weight);
         if (!has_weight)
             return comparison_refuse(
-                error_new("%s is empty: it has no samples%s%s; profile a longer "
-                          "run",
-                          run->name, view->weight ? " of " : "",
+                error_new("%s is empty: it has no samples%s%s; profile a longer run", run->name,
+                          view->weight ? " of " : "",
                           view->weight ? view_event(view, view->weight)->name : ""));
     }
     return NULL;

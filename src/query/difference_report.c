@@ -248,9 +248,8 @@ static struct error *compare_waits(struct comparison *comparison, const key_list
     FOR_EACH (run, &comparison->runs) {
         const struct view *view = &run->view;
         if (!view->stalls)
-            return comparison_refuse(error_new("%s has no waits; 'sonde collect threading' records "
-                                               "them",
-                                               run->name));
+            return comparison_refuse(
+                error_new("%s has no waits; 'sonde collect threading' records them", run->name));
         if (view->weight != view->stalls + WAIT_TIME && view->weight != view->stalls + WAIT_COUNT)
             return error_usage("waits are compared by wait-time or wait-count; for %s, compare "
                                "hotspots",

@@ -97,12 +97,22 @@ def test_the_page_has_the_figures_of_the_reports(sonde, build, profile_of):
     def figures(cells):
         return [float(cell.rstrip("s")) for cell in cells]
 
+    def totals(page):
+        return figures(re.match(r"all \(([\d.]+)s", graph)[1] for graph in page["graphs"])
+
+    def waited(result):
+        return [pytest.approx(sum(row["wait_time"] for row in result.rows("waits")), abs=0.00051)]
+
     result = sonde.result(profile_of("three_to_one.c").path)
     options = "--filter", f"module={result.rows('hotspots')[0]['module']}"
-    sonde.run("collect", "threading", "-r", "waits", "--", build("waits.c"), "lock-and-sleep")
-    waiting = sonde.result("waits")
-    page, threads = open_each((export(result, "run.html", *options).path, None, []),
-                              (export(waiting, "waits.html").path, None, []))
+    sleeper = build("waits.c"), "lock-and-sleep"
+    sonde.run("collect", "threading", "-r", "waits", "--", *sleeper, "work")
+    sonde.run("collect", "threading", "-r", "idle", "--knob", "sampling-interval=1000",
+              "--", *sleeper)
+    waiting, unsampled = sonde.result("waits"), sonde.result("idle")
+    page, threads, idle = open_each((export(result, "run.html", *options).path, None, []),
+                                    (export(waiting, "waits.html").path, None, []),
+                                    (export(unsampled, "idle.html").path, None, []))
 
     rows, summary = result.rows("hotspots", *options), result.json("summary", *options)
     _, *shown, total = page["hotspots"]
@@ -118,9 +128,8 @@ def test_the_page_has_the_figures_of_the_reports(sonde, build, profile_of):
 
     waits = waiting.rows("waits", "--group-by", "function,source-line,wait-kind,wait-object")
     assert figures([threads["waits"][0][0]]) == seconds(waits[:1], "wait_time")
-    _, of_waits = threads["graphs"]
-    assert float(re.match(r"all \(([\d.]+)s", of_waits)[1]) == pytest.approx(
-        sum(row["wait_time"] for row in waits), abs=0.00051)
+    assert totals(threads) == seconds([waiting.json("summary")], "cpu_time") + waited(waiting)
+    assert totals(idle) == waited(unsampled)
 
 
 def test_a_huge_profile_gives_a_small_file_that_says_what_it_leaves_out(sonde):

@@ -105,7 +105,7 @@ def test_a_time_filter_cuts_samples_and_slices(profile_of):
 
 
 def test_waits_are_slices_with_their_stacks(sonde, build):
-    sonde.run("collect", "threading", "-r", "run", "--", build("waits.c"), "lock-and-sleep")
+    sonde.run("collect", "threading", "-r", "run", "--", build("waits.c"), "lock-and-sleep", "work")
     result = sonde.result("run")
     trace = Trace(export(result, "perfetto", "--event", "wait-time"))
     assert (trace.event, trace.stacks) == ("cpu-clock", result.stacks("--event", "cpu-clock"))

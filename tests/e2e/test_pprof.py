@@ -112,7 +112,7 @@ def test_a_round_trip_changes_no_total(sonde, profile_of):
 
 
 def test_waits_are_sample_types_and_the_chosen_event_is_the_default(sonde, go, build):
-    sonde.run("collect", "threading", "-r", "run", "--", build("waits.c"), "lock-and-sleep")
+    sonde.run("collect", "threading", "-r", "run", "--", build("waits.c"), "lock-and-sleep", "work")
     result = sonde.result("run")
     path = exported(sonde, result, "--event", "wait-count")
     counts = weights(result, "--event", "wait-count", scale=1)

@@ -193,6 +193,13 @@ static void noisy_service(void)
     play_during(serve_input);
 }
 
+/* The other scenes may take too little CPU time for a single sample. */
+KEPT void work(void)
+{
+    for (clock_t began = clock(); clock() < began + CLOCKS_PER_SEC / 20;)
+        continue;
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -203,7 +210,8 @@ int main(int count, char **arguments)
                   {"deadlock", deadlock},
                   {"library", library},
                   {"noisy-service", noisy_service},
-                  {"ping-pong", ping_pong}};
+                  {"ping-pong", ping_pong},
+                  {"work", work}};
     if (pipe(ping) || pipe(pong))
         return 1;
     for (int i = 1; i < count; i++)
